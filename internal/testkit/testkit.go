@@ -1,0 +1,108 @@
+// Package testkit gives tests the built programs, a scratch home, and the
+// optional corpus and real servers.
+package testkit
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/pith/pith/internal/atomicfile"
+)
+
+// Root returns the folder of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Corpus returns a path inside the corpus, or skips the test without one.
+func Corpus(t testing.TB, parts ...string) string {
+	t.Helper()
+	dir := cmp.Or(os.Getenv("PITH_CORPUS"), filepath.Join(Root(), "..", "shared", "data"))
+	path := filepath.Join(append([]string{dir}, parts...)...)
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("no corpus at %s; set PITH_CORPUS", path)
+	}
+	return path
+}
+
+// Tool returns the path of a third-party program, or skips the test without it.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	if strings.HasPrefix(name, "mcp") {
+		Tool(t, "node")
+	}
+	tools := filepath.Join(Root(), ".tools")
+	for _, candidate := range []string{filepath.Join(tools, "node_modules", ".bin", name), filepath.Join(tools, "env", "bin", name), name} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	t.Skipf("%s is not installed; .ci/run installs it", name)
+	return ""
+}
+
+// hostEnv is the environment before any test changed HOME, for the go command.
+var hostEnv = os.Environ()
+
+var build = sync.OnceValues(func() (string, error) {
+	args, dir := []string{"build"}, filepath.Join(Root(), ".tools", "bin")
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args, dir = append(args, "-race"), dir+"-race"
+	}
+	unlock, err := atomicfile.Lock(context.Background(), filepath.Join(dir, ".lock"))
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	cmd := exec.Command("go", append(args, "-ldflags=-w", "-o", dir, "./cmd/...", "./internal/testkit/...")...)
+	cmd.Dir, cmd.Env, cmd.Stderr = Root(), hostEnv, os.Stderr
+	return dir, cmd.Run()
+})
+
+// Binary returns the path of pith or of a program under internal/testkit,
+// built with the race detector when the test is.
+func Binary(t testing.TB, name string) string {
+	t.Helper()
+	dir, err := build()
+	if err != nil {
+		t.Fatalf("build: %v", err)
+	}
+	return filepath.Join(dir, name)
+}
+
+// Env returns a whole environment that keeps a program inside the scratch home.
+func Env(t testing.TB, home string) []string {
+	return []string{
+		"HOME=" + home,
+		"USERPROFILE=" + home,
+		"PATH=" + Binary(t, "") + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"GORACE=atexit_sleep_ms=0 halt_on_error=1",
+	}
+}
+
+// Scripts runs the testscript files in params.Dir against the built binary,
+// each with $WORK/home as its HOME.
+func Scripts(t *testing.T, params testscript.Params) {
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		home := filepath.Join(env.WorkDir, "home")
+		env.Vars = append(env.Vars, Env(t, home)...)
+		if err := os.MkdirAll(home, 0o700); err != nil || setup == nil {
+			return err
+		}
+		return setup(env)
+	}
+	testscript.Run(t, params)
+}
