@@ -3,9 +3,14 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/rawjson"
 )
 
 // Transport says how a server is reached.
@@ -56,4 +61,57 @@ func Home() string {
 // Getenv reads a PITH_ variable, and falls back to its MCPTOON_ counterpart.
 func Getenv(name string) string {
 	return cmp.Or(os.Getenv(name), os.Getenv("MCPTOON_"+strings.TrimPrefix(name, "PITH_")))
+}
+
+// IsURL reports whether text is the address of a remote server.
+func IsURL(text string) bool {
+	scheme, _, found := strings.Cut(text, "://")
+	return found && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
+// TransportOf infers a remote server's transport: SSE if a step of its path is
+// "sse", and otherwise streamable HTTP.
+func TransportOf(url string) Transport {
+	if _, rest, found := strings.Cut(url, "://"); found {
+		url = rest
+	}
+	if end := strings.IndexAny(url, "?&#"); end >= 0 {
+		url = url[:end]
+	}
+	if strings.Contains(url+"/", "/sse/") {
+		return SSE
+	}
+	return HTTP
+}
+
+// Allows reports whether the server's tool lists let a tool through.
+func (s Server) Allows(tool string) bool {
+	matches := func(pattern string) bool { return matchGlob(pattern, tool) }
+	return !slices.ContainsFunc(s.ExcludeTools, matches) &&
+		(len(s.IncludeTools) == 0 || slices.ContainsFunc(s.IncludeTools, matches))
+}
+
+// matchGlob knows only "*". path.Match would stop it at a slash and choke on a
+// bracket, and either would let a denied tool through.
+func matchGlob(pattern, name string) bool {
+	part, pattern, starred := strings.Cut(pattern, "*")
+	if !starred {
+		return part == name
+	}
+	name, found := strings.CutPrefix(name, part)
+	for found {
+		if part, pattern, starred = strings.Cut(pattern, "*"); !starred {
+			return strings.HasSuffix(name, part)
+		}
+		_, name, found = strings.Cut(name, part)
+	}
+	return false
+}
+
+// Fingerprint is a hash of what decides which server is reached, and as whom.
+// The name, description, tool lists, timeout and switch do not count.
+func (s Server) Fingerprint() string {
+	s.Description, s.IncludeTools, s.ExcludeTools, s.Timeout, s.Disabled = "", nil, nil, 0, false
+	sum := sha256.Sum256(rawjson.Marshal(s))
+	return hex.EncodeToString(sum[:16])
 }

@@ -1,0 +1,158 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/rawjson"
+)
+
+// formatVersion is the version of config.json and of the trust record.
+const formatVersion = 1
+
+// Config is the servers and settings in force. It does not change once loaded.
+type Config struct {
+	Servers  []Server // in file order, disabled ones too
+	Settings Settings
+	Warnings []string // what was skipped, and why
+
+	policies map[string]string      // "server:tool" to mode
+	sources  map[string]string      // server to the file that defines it
+	broken   map[string]error       // servers whose entry cannot be used
+	stamps   map[string]fs.FileInfo // each file looked for; nil where it was absent
+}
+
+func newConfig() *Config {
+	return &Config{
+		Settings: Defaults(),
+		policies: map[string]string{},
+		sources:  map[string]string{},
+		broken:   map[string]error{},
+		stamps:   map[string]fs.FileInfo{},
+	}
+}
+
+// Server finds a server by its exact name, or else in any letter case.
+func (c *Config) Server(name string) (Server, error) {
+	var names, alike []string
+	var found Server
+	for _, s := range c.Servers {
+		if s.Name == name {
+			return s, nil
+		}
+		if names = append(names, s.Name); strings.EqualFold(s.Name, name) {
+			found, alike = s, append(alike, strconv.Quote(s.Name))
+		}
+	}
+	if err := c.broken[name]; err != nil {
+		return Server{}, err
+	}
+	const mostListed = 20
+	hint := "the servers are " + strings.Join(names, ", ")
+	switch near := nearest(name, names); {
+	case len(alike) == 1:
+		return found, nil
+	case len(alike) > 1:
+		hint = "did you mean " + strings.Join(alike, " or ") + "?"
+	case near != "":
+		hint = fmt.Sprintf("did you mean %q?", near)
+	case len(names) == 0:
+		hint = "none is configured; add one with: pith add NAME -- COMMAND"
+	case len(names) > mostListed:
+		hint = fmt.Sprintf("pith list shows all %d servers", len(names))
+	}
+	return Server{}, fmt.Errorf("no server is named %q\nhint: %s", name, hint)
+}
+
+// Source returns the file or variable that has the last word on a server.
+func (c *Config) Source(server string) string { return c.sources[server] }
+
+// merge lays one document over what was read before it.
+func (c *Config) merge(source string, document rawjson.Object) {
+	for _, section := range document {
+		var read func(source string, members rawjson.Object)
+		switch foldKey(section.Name) {
+		case "mcpservers", "servers":
+			read = c.mergeServers
+		case "settings":
+			read = c.mergeSettings
+		case "policies":
+			read = c.mergePolicies
+		default:
+			if near := nearest(section.Name, []string{"mcpServers", "servers", "settings", "policies"}); near != "" {
+				c.warn(source, fmt.Errorf("unknown key %q\nhint: did you mean %q?", section.Name, near))
+			} else if looksLikeServer(section.Value) {
+				c.warn(source, fmt.Errorf("%q looks like a server\nhint: put it inside \"mcpServers\"", section.Name))
+			}
+			continue
+		}
+		if kind := section.Value.Kind(); kind != '{' && kind != 'n' {
+			c.warn(source, wrongKind(strconv.Quote(section.Name), "an object", section.Value))
+		}
+		read(source, rawjson.AsObject(section.Value))
+	}
+}
+
+func (c *Config) mergeServers(source string, entries rawjson.Object) {
+	for _, entry := range entries {
+		at, base := -1, Server{}
+		if _, seen := c.sources[entry.Name]; seen {
+			if at = slices.IndexFunc(c.Servers, func(s Server) bool { return s.Name == entry.Name }); at >= 0 {
+				base = c.Servers[at]
+			}
+			if c.sources[entry.Name] == source {
+				c.warn(source, fmt.Errorf("server %q is defined twice; the last one counts", entry.Name))
+			}
+		}
+		c.sources[entry.Name] = source
+		delete(c.broken, entry.Name)
+		server, notes, err := parseServer(entry.Name, entry.Value, base)
+		for _, note := range notes {
+			c.warn(source, fmt.Errorf("server %q: %s", entry.Name, note))
+		}
+		switch {
+		case err != nil:
+			err = fmt.Errorf("server %q cannot be used: %w", entry.Name, err)
+			c.warn(source, err)
+			c.broken[entry.Name] = fmt.Errorf("%s: %w", source, err)
+			if at >= 0 { // the definition that it was to replace may be the wrong one to reach
+				c.Servers = slices.Delete(c.Servers, at, at+1)
+			}
+		case at >= 0:
+			c.Servers[at] = server
+		default:
+			c.Servers = append(c.Servers, server)
+		}
+	}
+}
+
+func (c *Config) mergeSettings(source string, settings rawjson.Object) {
+	for _, setting := range settings {
+		text, _ := asText(setting)
+		changed, err := c.Settings.With(setting.Name, text)
+		if err == nil {
+			c.Settings = changed
+		} else if !errors.Is(err, ErrForeignSetting) && setting.Value.Kind() != 'n' {
+			c.warn(source, err)
+		}
+	}
+}
+
+func (c *Config) mergePolicies(source string, policies rawjson.Object) {
+	for _, policy := range policies {
+		mode := strings.ToLower(strings.TrimSpace(rawjson.Unquote(policy.Value)))
+		if mode == "" || !strings.Contains(policy.Name, ":") {
+			c.warn(source, fmt.Errorf("policy %q is skipped\nhint: write it as \"server:tool\": \"mode\"", policy.Name))
+			continue
+		}
+		c.policies[policy.Name] = mode
+	}
+}
+
+func (c *Config) warn(source string, err error) {
+	c.Warnings = append(c.Warnings, source+": "+err.Error())
+}

@@ -1,0 +1,345 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/pith/pith/internal/rawjson"
+)
+
+// parseServer reads one entry. An entry with neither command nor URL amends
+// base, the definition that an earlier file gave the name. The fields of other
+// programs are ignored; notes names those that look like a misspelling.
+func parseServer(name string, value rawjson.Value, base Server) (s Server, notes []string, err error) {
+	if value.Kind() != '{' {
+		return s, nil, wrongKind("the entry", "an object", value)
+	}
+	fields := rawjson.AsObject(value)
+	if !slices.ContainsFunc(fields, func(m rawjson.Member) bool {
+		return slices.Contains([]string{"command", "url", "serverurl", "httpurl"}, foldKey(m.Name))
+	}) {
+		s = base
+	}
+	s.Name = name
+	for _, field := range fields {
+		if field.Value.Kind() == 'n' {
+			continue
+		}
+		known, err := s.readField(field)
+		if err != nil {
+			return s, nil, err
+		}
+		if known {
+			continue
+		}
+		names := []string{"command", "args", "headers", "description", "includeTools", "excludeTools", "timeout", "disabled"}
+		if near := nearest(field.Name, names); near != "" {
+			notes = append(notes, fmt.Sprintf("unknown field %q\nhint: did you mean %q?", field.Name, near))
+		}
+	}
+	return s, notes, s.complete()
+}
+
+// readField sets one field, under pith's name for it or another program's.
+func (s *Server) readField(field rawjson.Member) (known bool, err error) {
+	var text string
+	var list []string
+	switch foldKey(field.Name) {
+	case "type", "transport":
+		if text, err = asText(field); err == nil {
+			s.Type, err = ParseTransport(text)
+		}
+	case "command":
+		if list, err = asList(field); len(list) > 0 {
+			s.Command, s.Args = list[0], slices.Concat(list[1:], s.Args)
+		}
+	case "args":
+		if field.Value.Kind() == '"' {
+			return true, wrongKind(`"args"`, "an array, with one string for each argument", field.Value)
+		}
+		list, err = asList(field)
+		s.Args = slices.Concat(s.Args, list)
+	case "env", "environment":
+		s.Env, err = asTexts(field, s.Env)
+	case "cwd":
+		s.Cwd, err = asText(field)
+	case "url", "serverurl", "httpurl":
+		s.URL, err = asText(field)
+	case "headers", "httpheaders":
+		s.Headers, err = asTexts(field, s.Headers)
+	case "auth", "oauth":
+		err = s.readAuth(field)
+	case "description":
+		s.Description, err = asText(field)
+	case "includetools", "enabledtools":
+		s.IncludeTools, err = asNames(field)
+	case "excludetools", "disabledtools":
+		list, err = asNames(field)
+		s.ExcludeTools = slices.Concat(s.ExcludeTools, list)
+	case "timeout":
+		s.Timeout, err = asNumber(field)
+	case "ssereadtimeout":
+		if s.Timeout == 0 {
+			s.Timeout, err = asNumber(field)
+		}
+	case "disabled":
+		s.Disabled, err = asSwitch(field)
+	case "enabled":
+		s.Disabled, err = asSwitch(field)
+		s.Disabled = !s.Disabled
+	default:
+		return false, nil
+	}
+	return true, err
+}
+
+// readAuth reads an object of OAuth settings, or mcp-compressor's "auth", which
+// is the word "oauth" or a bearer token.
+func (s *Server) readAuth(auth rawjson.Member) (err error) {
+	if token := rawjson.Unquote(auth.Value); foldKey(auth.Name) == "auth" && token != "" && token != "oauth" && token != "none" {
+		s.Headers = with(s.Headers, "Authorization", "Bearer "+token)
+	}
+	for _, field := range rawjson.AsObject(auth.Value) {
+		if field.Value.Kind() == 'n' {
+			continue
+		}
+		switch foldKey(field.Name) {
+		case "clientid":
+			s.OAuth.ClientID, err = asText(field)
+		case "clientsecret":
+			s.OAuth.ClientSecret, err = asText(field)
+		case "clientmetadataurl":
+			s.OAuth.ClientMetadataURL, err = asText(field)
+		case "grant":
+			s.OAuth.Grant, err = asText(field)
+		case "scopes", "scope":
+			s.OAuth.Scopes, err = asList(field)
+			s.OAuth.Scopes = strings.Fields(strings.Join(s.OAuth.Scopes, " "))
+		case "callbackport":
+			var port float64
+			port, err = asNumber(field)
+			s.OAuth.CallbackPort = int(port)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ParseTransport reads a transport's name in the spelling of any agent.
+func ParseTransport(name string) (Transport, error) {
+	switch foldKey(name) {
+	case "", "remote":
+		return "", nil
+	case "stdio", "local":
+		return Stdio, nil
+	case "http", "streamablehttp":
+		return HTTP, nil
+	case "sse":
+		return SSE, nil
+	}
+	return "", fmt.Errorf("unknown transport %q\nhint: use stdio, http or sse", name)
+}
+
+// complete infers the transport and checks that the definition can be used.
+func (s *Server) complete() error {
+	if strings.TrimSpace(s.Name) == "" || strings.ContainsFunc(s.Name, unicode.IsControl) {
+		return errors.New("the name is blank or holds a control character")
+	}
+	if IsURL(s.Command) && s.URL == "" {
+		if err := s.commandAsURL(); err != nil {
+			return err
+		}
+	}
+	s.URL = strings.TrimSpace(s.URL)
+	switch {
+	case s.Type == "" && s.Command != "" && s.URL != "":
+		return errors.New("it has both \"command\" and \"url\"\nhint: remove one, or choose with \"type\"")
+	case s.Type == "" && s.Command == "" && s.URL == "":
+		return errors.New(`it has neither "command" nor "url"`)
+	case s.Type == Stdio || s.Type == "" && s.Command != "":
+		if s.Type, s.URL = Stdio, ""; strings.TrimSpace(s.Command) == "" {
+			return errors.New(`a stdio server needs a "command"`)
+		}
+	case !IsURL(s.URL) && !strings.HasPrefix(s.URL, "${"):
+		return errors.New(`a remote server needs a "url" that starts with http:// or https://`)
+	default:
+		s.Type, s.Command, s.Args = cmp.Or(s.Type, TransportOf(s.URL)), "", nil
+	}
+	for name := range s.Env {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return errors.New(`a name in "env" is empty or holds "="`)
+		}
+	}
+	for name, value := range s.Headers {
+		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' || r == ':' }) {
+			return errors.New("a header's name is empty, or holds a space, a colon or a character outside ASCII")
+		}
+		if strings.ContainsAny(value, "\r\n\x00") {
+			return fmt.Errorf("header %q holds a line break", name)
+		}
+	}
+	return nil
+}
+
+// commandAsURL reads mcp-compressor's form of a remote server: the URL as the
+// command, and flags as its arguments.
+func (s *Server) commandAsURL() error {
+	for args := s.Args; len(args) > 0; args = args[1:] {
+		flag, value, joined := strings.Cut(args[0], "=")
+		if !joined && len(args) > 1 {
+			args = args[1:]
+			value = args[0]
+		}
+		switch flag {
+		case "-H", "--header":
+			name, text, err := ParseHeader(value)
+			if err != nil {
+				return err
+			}
+			s.Headers = with(s.Headers, name, text)
+		case "--auth", "-t", "--timeout": // pith logs in when asked to, and this timeout never had an effect
+		default:
+			return errors.New("\"command\" is a URL, so \"args\" can hold only -H and --auth\nhint: use \"url\" and \"headers\"")
+		}
+	}
+	if s.URL, s.Command = s.Command, ""; s.Type == Stdio {
+		s.Type = ""
+	}
+	return nil
+}
+
+// ParseHeader splits "Name: value" or "Name=value".
+func ParseHeader(header string) (name, value string, err error) {
+	at := strings.IndexAny(header, ":=")
+	if at <= 0 {
+		return "", "", errors.New("a header lacks its name or its value\nhint: write it as 'Name: value'")
+	}
+	return strings.TrimSpace(header[:at]), strings.TrimSpace(header[at+1:]), nil
+}
+
+// foldKey makes excludeTools, exclude_tools and Exclude-Tools the same key.
+func foldKey(key string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == ' ' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, key)
+}
+
+// nearest returns the candidate that word may be a slip for, or "".
+func nearest(word string, candidates []string) string {
+	best, bestDistance := "", min(len(word)/3, 2)+1
+	for _, candidate := range candidates {
+		if distance := levenshtein.ComputeDistance(foldKey(word), foldKey(candidate)); distance < bestDistance {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best
+}
+
+// with returns a copy of texts in which name has value.
+func with(texts map[string]string, name, value string) map[string]string {
+	out := map[string]string{}
+	maps.Copy(out, texts)
+	out[name] = value
+	return out
+}
+
+// wrongKind never quotes the value, which may be a secret.
+func wrongKind(what, want string, value rawjson.Value) error {
+	return fmt.Errorf("%s is %s, but must be %s", what, rawjson.KindName(value.Kind()), want)
+}
+
+// asText takes a number or a boolean as the text that it was written with.
+func asText(field rawjson.Member) (string, error) {
+	switch field.Value.Kind() {
+	case '"':
+		return rawjson.Unquote(field.Value), nil
+	case '0', 't', 'f':
+		return string(field.Value), nil
+	}
+	return "", wrongKind(strconv.Quote(field.Name), "a string", field.Value)
+}
+
+// asList takes a lone string as a list of one.
+func asList(field rawjson.Member) (list []string, err error) {
+	items := []rawjson.Value{field.Value}
+	if field.Value.Kind() != '"' {
+		if items, err = rawjson.ParseArray(field.Value); err != nil {
+			return nil, wrongKind(strconv.Quote(field.Name), "an array of strings", field.Value)
+		}
+	}
+	for i, item := range items {
+		text, err := asText(rawjson.Member{Value: item})
+		if err != nil {
+			return nil, wrongKind(fmt.Sprintf("item %d of %q", i+1, field.Name), "a string", item)
+		}
+		list = append(list, text)
+	}
+	return list, nil
+}
+
+// asNames reads tool names, which may also be joined by commas.
+func asNames(field rawjson.Member) (names []string, err error) {
+	list, err := asList(field)
+	for name := range strings.SplitSeq(strings.Join(list, ","), ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// asTexts reads an object of strings on top of a copy of base.
+func asTexts(field rawjson.Member, base map[string]string) (map[string]string, error) {
+	if field.Value.Kind() != '{' {
+		return nil, wrongKind(strconv.Quote(field.Name), "an object", field.Value)
+	}
+	texts := maps.Clone(base)
+	for _, member := range rawjson.AsObject(field.Value) {
+		if member.Value.Kind() == 'n' {
+			continue
+		}
+		text, err := asText(member)
+		if err != nil {
+			return nil, fmt.Errorf("in %q, %w", field.Name, err)
+		}
+		if texts == nil {
+			texts = map[string]string{}
+		}
+		texts[member.Name] = text
+	}
+	return texts, nil
+}
+
+func asNumber(field rawjson.Member) (float64, error) {
+	text, _ := asText(field)
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || math.IsNaN(number) || number < 0 || number > math.MaxInt32 {
+		return 0, fmt.Errorf("%q must be a number from 0 to %d", field.Name, math.MaxInt32)
+	}
+	return number, nil
+}
+
+func asSwitch(field rawjson.Member) (bool, error) {
+	text, _ := asText(field)
+	switch foldKey(text) {
+	case "true", "on", "yes", "1":
+		return true, nil
+	case "false", "off", "no", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q must be on or off (or true or false)", field.Name)
+}

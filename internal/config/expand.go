@@ -1,0 +1,147 @@
+package config
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Expand returns the server with its variables replaced, and the names of those
+// that are not set, which stay as they were written.
+func (s Server) Expand(lookup func(string) (string, bool)) (expanded Server, unset []string) {
+	e := expander{lookup: lookup}
+	expanded = s
+	expanded.Command = e.path(s.Command)
+	// Launchers such as mcp-remote expand their own arguments, to keep a secret
+	// out of the process list.
+	expanded.Args = e.list(s.Args, s.Env)
+	expanded.Env = e.values(s.Env)
+	expanded.Cwd = e.path(s.Cwd)
+	expanded.URL = e.text(s.URL, nil)
+	expanded.Headers = e.values(s.Headers)
+	expanded.OAuth.ClientID = e.text(s.OAuth.ClientID, nil)
+	expanded.OAuth.ClientSecret = e.text(s.OAuth.ClientSecret, nil)
+	expanded.OAuth.ClientMetadataURL = e.text(s.OAuth.ClientMetadataURL, nil)
+	expanded.OAuth.Scopes = e.list(s.OAuth.Scopes, nil)
+	if s.Type == HTTP && TransportOf(s.URL) == HTTP {
+		expanded.Type = TransportOf(expanded.URL) // a variable may have hidden the path
+	}
+	slices.Sort(e.unset)
+	return expanded, slices.Compact(e.unset)
+}
+
+type expander struct {
+	lookup func(string) (string, bool)
+	unset  []string
+}
+
+// text expands every reference but those to a name in keep. A variable's value
+// is never expanded in turn.
+func (e *expander) text(text string, keep map[string]string) string {
+	if !strings.Contains(text, "${") {
+		return text
+	}
+	var out strings.Builder
+	for literal, ref := range references(text) {
+		out.WriteString(literal)
+		if _, kept := keep[ref.name]; kept || ref.name == "" {
+			out.WriteString(ref.text)
+			continue
+		}
+		value, set := e.lookup(ref.name)
+		switch {
+		case value == "" && ref.hasDefault:
+			value = e.text(ref.fallback, keep)
+		case !set:
+			value, e.unset = ref.text, append(e.unset, ref.name)
+		}
+		out.WriteString(value)
+	}
+	return out.String()
+}
+
+func (e *expander) path(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") || strings.HasPrefix(path, `~\`) {
+		for _, name := range []string{"HOME", "USERPROFILE"} {
+			if home, _ := e.lookup(name); home != "" {
+				return home + e.text(path[1:], nil)
+			}
+		}
+	}
+	return e.text(path, nil)
+}
+
+func (e *expander) list(texts []string, keep map[string]string) []string {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		texts[i] = e.text(text, keep)
+	}
+	return texts
+}
+
+func (e *expander) values(texts map[string]string) map[string]string {
+	texts = maps.Clone(texts)
+	for name, text := range texts {
+		texts[name] = e.text(text, nil)
+	}
+	return texts
+}
+
+// reference is one ${NAME}, ${env:NAME} or ${NAME:-fallback}.
+type reference struct {
+	text, name, fallback string
+	hasDefault           bool
+}
+
+// references yields each reference with the literal text before it, and last
+// the remaining text with an empty reference.
+func references(text string) iter.Seq2[string, reference] {
+	return func(yield func(string, reference) bool) {
+		for at := 0; ; {
+			next := strings.Index(text[at:], "${")
+			if next < 0 {
+				yield(text, reference{})
+				return
+			}
+			at += next
+			ref, ok := parseReference(text[at:])
+			if !ok {
+				at += len("${")
+				continue
+			}
+			if !yield(text[:at], ref) {
+				return
+			}
+			text, at = text[at+len(ref.text):], 0
+		}
+	}
+}
+
+// parseReference reads the reference that text starts with.
+func parseReference(text string) (reference, bool) {
+	body := text[len("${"):]
+	if !strings.HasPrefix(body, "env:-") {
+		body = strings.TrimPrefix(body, "env:")
+	}
+	rest := strings.TrimLeftFunc(body, func(r rune) bool {
+		return r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+	})
+	ref := reference{name: body[:len(body)-len(rest)]}
+	rest, ref.hasDefault = strings.CutPrefix(rest, ":-")
+	if ref.name == "" || ref.name[0] <= '9' || !ref.hasDefault && !strings.HasPrefix(rest, "}") {
+		return reference{}, false
+	}
+	for i, depth := 0, 0; i < len(rest); i++ {
+		switch {
+		case rest[i] == '{':
+			depth++
+		case rest[i] == '}' && depth > 0:
+			depth--
+		case rest[i] == '}':
+			ref.fallback, ref.text = rest[:i], text[:len(text)-len(rest)+i+1]
+			return ref, true
+		}
+	}
+	return reference{}, false
+}

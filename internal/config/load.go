@@ -1,0 +1,132 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/pith/pith/internal/rawjson"
+)
+
+// Options say where Load looks.
+type Options struct {
+	Home string // pith's state folder; empty means Home()
+	Dir  string // the project's folder; empty means no project
+}
+
+// Path returns the path of the user's config in a state folder.
+func Path(home string) string { return filepath.Join(home, "config.json") }
+
+// Load reads the user's config (or mcptoon's, while pith has none), then the
+// trusted project files, then PITH_SERVERS. Each overrides the one before, by
+// name. A file that cannot be read is an error; a bad entry is a warning.
+func Load(opts Options) (*Config, error) {
+	c, home := newConfig(), cmp.Or(opts.Home, Home())
+	found, err := c.mergeFile(Path(home))
+	if err == nil && !found {
+		err = c.mergeMcptoon()
+	}
+	if err == nil && opts.Dir != "" {
+		err = c.mergeProject(home, opts.Dir)
+	}
+	if servers := Getenv("PITH_SERVERS"); err == nil && servers != "" {
+		err = c.mergeInline("PITH_SERVERS", []byte(servers))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Parse reads a config given as text. Here a bad entry, or none, is an error.
+func Parse(data []byte) (*Config, error) {
+	c := newConfig()
+	const source = "inline config"
+	return c.strict(source, c.mergeInline(source, data))
+}
+
+// LoadFile reads one file and nothing else, as strictly as Parse.
+func LoadFile(path string) (*Config, error) {
+	c := newConfig()
+	found, err := c.mergeFile(path)
+	if err == nil && !found {
+		err = fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	return c.strict(path, err)
+}
+
+func (c *Config) strict(source string, err error) (*Config, error) {
+	switch {
+	case err != nil:
+		return nil, err
+	case len(c.broken) > 0:
+		return nil, c.broken[slices.Min(slices.Collect(maps.Keys(c.broken)))]
+	case len(c.Servers) == 0:
+		return nil, fmt.Errorf("%s defines no server\nhint: the shape is %s", source, `{"mcpServers": {"NAME": {"command": "…", "args": []}}}`)
+	}
+	return c, nil
+}
+
+// Stale reports whether a file that the config came from, or could now come
+// from, has changed.
+func (c *Config) Stale() bool {
+	for path, then := range c.stamps {
+		now, _ := os.Stat(path)
+		if (now == nil) != (then == nil) ||
+			now != nil && (!os.SameFile(now, then) || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime())) {
+			return true
+		}
+	}
+	return false
+}
+
+// read returns a file's content, and notes its state for Stale. The stat comes
+// first, so that a write between the two shows as a change.
+func (c *Config) read(path string) (data []byte, found bool, err error) {
+	info, err := os.Stat(path)
+	c.stamps[path] = info
+	if err == nil {
+		data, err = os.ReadFile(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, false, nil
+	}
+	return data, err == nil, err
+}
+
+// readDocument returns the top level of a file, or nil if the file is absent.
+func (c *Config) readDocument(path string) (rawjson.Object, error) {
+	data, found, err := c.read(path)
+	if !found {
+		return nil, err
+	}
+	return decode(path, data)
+}
+
+func (c *Config) mergeFile(path string) (found bool, err error) {
+	document, err := c.readDocument(path)
+	c.merge(path, document)
+	return document != nil, err
+}
+
+// mergeInline also takes the servers alone, without "mcpServers" around them.
+func (c *Config) mergeInline(source string, data []byte) error {
+	document, err := decode(source, data)
+	if slices.ContainsFunc(document, func(m rawjson.Member) bool { return looksLikeServer(m.Value) }) {
+		c.mergeServers(source, document)
+	} else {
+		c.merge(source, document)
+	}
+	return err
+}
+
+func looksLikeServer(value rawjson.Value) bool {
+	entry := rawjson.AsObject(value)
+	return entry.Text("command") != "" || entry.Array("command") != nil || entry.Text("url") != ""
+}

@@ -1,0 +1,129 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/rawjson"
+)
+
+// Settings are the choices that hold for all servers.
+type Settings struct {
+	Exposure string // "compact" or "full"
+	Compress string // a mode's name, which package shrink checks
+	Footer   bool
+	Dedupe   bool
+	Budget   int // tokens
+}
+
+// A smaller budget has no room for the line that says how to get the rest.
+const minBudget = 100
+
+// ErrForeignSetting marks a setting of mcptoon's that has no meaning in pith.
+var ErrForeignSetting = errors.New("is a setting of mcptoon's that has no effect in pith")
+
+// Defaults returns the settings of someone who has chosen none.
+func Defaults() Settings {
+	return Settings{Exposure: "compact", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000}
+}
+
+// JSON returns every setting as it is written in the config.
+func (s Settings) JSON() rawjson.Object {
+	onOff := map[bool]string{true: "on", false: "off"}
+	return rawjson.Object{
+		{Name: "exposure", Value: rawjson.Quote(s.Exposure)},
+		{Name: "compress", Value: rawjson.Quote(s.Compress)},
+		{Name: "budget", Value: rawjson.Value(strconv.Itoa(s.Budget))},
+		{Name: "dedupe", Value: rawjson.Quote(onOff[s.Dedupe])},
+		{Name: "footer", Value: rawjson.Quote(onOff[s.Footer])},
+	}
+}
+
+// Get returns one setting's value as the user would type it.
+func (s Settings) Get(name string) (string, error) {
+	value := s.JSON().Get(foldKey(name))
+	if value == nil {
+		return "", unknownSetting(name)
+	}
+	return asText(rawjson.Member{Value: value})
+}
+
+// With returns the settings with one changed, or says what that one accepts.
+func (s Settings) With(name, value string) (Settings, error) {
+	value = strings.ToLower(strings.TrimSpace(value))
+	field := rawjson.Member{Name: name, Value: rawjson.Quote(value)}
+	var err error
+	switch foldKey(name) {
+	case "exposure":
+		if s.Exposure = value; value != "compact" && value != "full" {
+			err = fmt.Errorf("%q must be compact or full", name)
+		}
+	case "compress":
+		if s.Compress = value; value == "" {
+			err = fmt.Errorf("%q must name a mode", name)
+		}
+	case "budget":
+		if s.Budget, err = strconv.Atoi(value); err != nil || s.Budget < minBudget || s.Budget > 1e8 {
+			err = fmt.Errorf("%q must be a whole number of tokens, from %d to 100000000", name, minBudget)
+		}
+	case "dedupe":
+		s.Dedupe, err = asSwitch(field)
+	case "footer":
+		s.Footer, err = asSwitch(field)
+	default:
+		err = unknownSetting(name)
+	}
+	return s, err
+}
+
+func unknownSetting(name string) error {
+	if slices.Contains([]string{"lang", "welcome", "presence", "receipt", "guard"}, foldKey(name)) {
+		return fmt.Errorf("%q %w", name, ErrForeignSetting)
+	}
+	var names []string
+	for _, setting := range Defaults().JSON() {
+		names = append(names, setting.Name)
+	}
+	if near := nearest(name, names); near != "" {
+		return fmt.Errorf("unknown setting %q\nhint: did you mean %q?", name, near)
+	}
+	return fmt.Errorf("unknown setting %q\nhint: the settings are %s", name, strings.Join(names, ", "))
+}
+
+// Policy overrides the compress setting. Server and Tool may each be "*".
+type Policy struct {
+	Server string `json:"server"`
+	Tool   string `json:"tool"`
+	Mode   string `json:"mode"`
+}
+
+func (p Policy) key() string { return p.Server + ":" + p.Tool }
+
+// Mode returns the name of the compression mode for one tool's results: that of
+// the most exact policy, or else the compress setting.
+func (c *Config) Mode(server, tool string) string {
+	if len(c.policies) == 0 {
+		return c.Settings.Compress
+	}
+	return cmp.Or(c.policies[server+":"+tool], c.policies[server+":*"], c.policies["*:"+tool], c.policies["*:*"], c.Settings.Compress)
+}
+
+// Policies returns every policy, by server and tool.
+func (c *Config) Policies() []Policy {
+	policies := make([]Policy, 0, len(c.policies))
+	for key, mode := range c.policies {
+		server, tool, _ := strings.Cut(key, ":")
+		for _, s := range c.Servers { // a name may hold a colon itself
+			if rest, found := strings.CutPrefix(key, s.Name+":"); found && len(s.Name) > len(server) {
+				server, tool = s.Name, rest
+			}
+		}
+		policies = append(policies, Policy{server, tool, mode})
+	}
+	slices.SortFunc(policies, func(a, b Policy) int { return strings.Compare(a.key(), b.key()) })
+	return policies
+}
