@@ -1,0 +1,139 @@
+package toon
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+func (e *encoder) scalar(n *node) {
+	switch n.Kind() {
+	case '0':
+		e.write(canonicalNumber(n.Raw))
+	case '"':
+		text, exact := n.ExactText()
+		if !exact {
+			e.err = errors.New("TOON cannot hold a lone surrogate")
+		}
+		if e.needsQuotes(text) {
+			e.quote(text)
+		} else {
+			e.write(text)
+		}
+	default:
+		e.write(n.Raw)
+	}
+}
+
+func (e *encoder) needsQuotes(text string) bool {
+	switch text {
+	case "", "true", "false", "null":
+		return true
+	}
+	if text[0] == ' ' || text[0] == '-' || text[0] == '#' || text[len(text)-1] == ' ' || len(e.out) == 0 && strings.HasPrefix(text, "\uFEFF") {
+		return true
+	}
+	for i := range len(text) {
+		switch c := text[i]; c {
+		case ':', '"', '\\', '[', ']', '{', '}', e.delimiter:
+			return true
+		default:
+			if c < ' ' {
+				return true
+			}
+		}
+	}
+	return looksNumeric(text)
+}
+
+// looksNumeric matches /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i.
+func looksNumeric(text string) bool {
+	digits := func(signed bool) bool {
+		if signed && text != "" && (text[0] == '+' || text[0] == '-') {
+			text = text[1:]
+		}
+		before := len(text)
+		for text != "" && text[0] >= '0' && text[0] <= '9' {
+			text = text[1:]
+		}
+		return len(text) < before
+	}
+	ok := digits(true)
+	if ok && strings.HasPrefix(text, ".") {
+		text = text[1:]
+		ok = digits(false)
+	}
+	if ok && text != "" && text[0]|0x20 == 'e' {
+		text = text[1:]
+		ok = digits(true)
+	}
+	return ok && text == ""
+}
+
+func (e *encoder) key(name string) {
+	plain := name != ""
+	for i := 0; plain && i < len(name); i++ {
+		c := name[i]
+		plain = c == '_' || c|0x20 >= 'a' && c|0x20 <= 'z' || i > 0 && (c == '.' || c >= '0' && c <= '9')
+	}
+	if plain {
+		e.write(name)
+	} else {
+		e.quote(name)
+	}
+}
+
+// quote differs from JSON's quoting: TOON has no \b or \f.
+func (e *encoder) quote(text string) {
+	e.write(`"`)
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"' || c == '\\':
+			e.out = append(e.out, '\\', c)
+		case c >= ' ':
+			e.out = append(e.out, c)
+		case c == '\n':
+			e.write(`\n`)
+		case c == '\r':
+			e.write(`\r`)
+		case c == '\t':
+			e.write(`\t`)
+		default:
+			e.out = fmt.Appendf(e.out, `\u%04x`, c)
+		}
+	}
+	e.write(`"`)
+}
+
+// canonicalNumber respells a JSON number by moving digits, never through a float.
+func canonicalNumber(number string) string {
+	if number != "-0" && !strings.ContainsAny(number, ".eE") {
+		return number
+	}
+	unsigned := strings.TrimPrefix(number, "-")
+	sign := number[:len(number)-len(unsigned)]
+	mantissa, exponent, scaled := strings.Cut(strings.ToLower(unsigned), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := strings.TrimLeft(whole+fraction, "0")
+	point := len(digits) - len(fraction) // how many digits stand before the point
+	if digits = strings.TrimRight(digits, "0"); digits == "" {
+		return "0"
+	}
+	if scaled {
+		shift, err := strconv.ParseInt(exponent, 10, 30)
+		if err != nil {
+			return number
+		}
+		point += int(shift)
+	}
+	switch {
+	case point < -5 || point > 21 && scaled:
+		return fmt.Sprintf("%s%se%+d", sign, strings.TrimSuffix(digits[:1]+"."+digits[1:], "."), point-1)
+	case point <= 0:
+		return sign + "0." + strings.Repeat("0", -point) + digits
+	case point >= len(digits):
+		return sign + digits + strings.Repeat("0", point-len(digits))
+	}
+	return sign + digits[:point] + "." + digits[point:]
+}
