@@ -1,0 +1,106 @@
+// Package proc starts child processes that can be ended with all their
+// descendants, and hides how each system does that.
+package proc
+
+import (
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Tree is a running child and everything that it starts.
+type Tree struct {
+	cmd    *exec.Cmd
+	group  group
+	exited chan struct{}
+	stop   sync.Once
+}
+
+// Start starts cmd. When the child exits, what is left of its group is killed.
+func Start(cmd *exec.Cmd) (*Tree, error) {
+	group, err := startGroup(cmd)
+	if err != nil {
+		return nil, err
+	}
+	tree := &Tree{cmd: cmd, group: group, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait() // Status reports how it ended
+		group.kill()
+		close(tree.exited)
+	}()
+	return tree, nil
+}
+
+// Exited is closed when the child has ended.
+func (t *Tree) Exited() <-chan struct{} { return t.exited }
+
+// Status says how the child ended. It is valid after Exited.
+func (t *Tree) Status() string { return t.cmd.ProcessState.String() }
+
+// Stop calls ask, which tells the child to end, and waits. A child that stays
+// is terminated after grace and killed after twice that. Descendants that left
+// the child's group are killed too.
+func (t *Tree) Stop(ask func(), grace time.Duration) {
+	t.stop.Do(func() {
+		var strays []*os.Process
+		// Nothing leaves a Windows job, and parent ids there may be stale.
+		if runtime.GOOS != "windows" && !t.exitsWithin(0) {
+			strays = descendants(t.cmd.Process.Pid)
+		}
+		ask()
+		if !t.exitsWithin(grace) {
+			t.group.terminate()
+			if !t.exitsWithin(grace) {
+				_ = t.cmd.Process.Kill() // it may have just ended
+			}
+		}
+		<-t.exited
+		for _, stray := range strays {
+			_ = stray.Kill() // most have ended with the group
+			_ = stray.Release()
+		}
+	})
+}
+
+func (t *Tree) exitsWithin(limit time.Duration) bool {
+	select {
+	case <-t.exited:
+		return true
+	default:
+	}
+	select {
+	case <-t.exited:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// descendants holds each process by a handle where the system has them, so
+// that a reused id is never signalled.
+func descendants(pid int) []*os.Process {
+	parentOf := parents()
+	var found []*os.Process
+	for candidate := range parentOf {
+		if slices.Contains(lineage(parentOf, candidate), pid) {
+			if process, err := os.FindProcess(candidate); err == nil {
+				found = append(found, process)
+			}
+		}
+	}
+	return found
+}
+
+// Ancestors returns this process's parent, its parent, and so on.
+func Ancestors() []int { return lineage(parents(), os.Getpid()) }
+
+func lineage(parentOf map[int]int, pid int) []int {
+	var line []int
+	for pid = parentOf[pid]; pid > 0 && !slices.Contains(line, pid); pid = parentOf[pid] {
+		line = append(line, pid)
+	}
+	return line
+}

@@ -1,0 +1,73 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+)
+
+// LineReader reads lines of up to MaxMessage bytes.
+type LineReader struct {
+	source *bufio.Reader
+	limit  int
+}
+
+// NewLineReader reads lines from r.
+func NewLineReader(r io.Reader) *LineReader {
+	return &LineReader{source: bufio.NewReaderSize(r, 64<<10), limit: MaxMessage}
+}
+
+// Next returns the next line, which the caller owns, without its line end.
+// A line over the limit is skipped and reported as a *Broken; reading can go on.
+func (l *LineReader) Next() ([]byte, error) {
+	part, err := l.source.ReadSlice('\n')
+	var line []byte
+	if errors.Is(err, bufio.ErrBufferFull) {
+		line, err = l.long(part)
+	} else {
+		line = bytes.Clone(part)
+	}
+	if len(line) == 0 && err != nil {
+		return nil, err
+	}
+	return bytes.TrimRight(line, "\r\n"), nil
+}
+
+// long gathers a line in parts and joins them once: a growing buffer would
+// copy it several times and leave as much again as garbage.
+func (l *LineReader) long(part []byte) ([]byte, error) {
+	var parts [][]byte
+	err, size := bufio.ErrBufferFull, 0
+	for {
+		parts = append(parts, bytes.Clone(part))
+		if size += len(bytes.TrimSuffix(part, []byte("\n"))); size > l.limit && len(parts) > 3 {
+			// Only the ends matter now.
+			parts = [][]byte{parts[0], parts[len(parts)-2], parts[len(parts)-1]}
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			break
+		}
+		part, err = l.source.ReadSlice('\n')
+	}
+	if size > l.limit {
+		return nil, broken(bytes.TrimPrefix(parts[0], []byte("data:")), bytes.Join(parts[1:], nil), ErrTooLarge)
+	}
+	return bytes.Join(parts, nil), err
+}
+
+// ReadAll reads an HTTP body of up to MaxMessage bytes.
+func ReadAll(r io.Reader, length int64) ([]byte, error) {
+	if length > MaxMessage {
+		return nil, ErrTooLarge
+	}
+	// The declared length is only a claim, so it reserves a bounded amount.
+	body := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), 16<<20)+bytes.MinRead))
+	if _, err := body.ReadFrom(io.LimitReader(r, MaxMessage+1)); err != nil {
+		return nil, err
+	}
+	if body.Len() > MaxMessage {
+		return nil, ErrTooLarge
+	}
+	return OneLine(bytes.TrimSpace(body.Bytes())), nil
+}

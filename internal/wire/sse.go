@@ -1,0 +1,76 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"strconv"
+	"time"
+)
+
+// Event is one server-sent event.
+type Event struct {
+	Name string
+	Data []byte
+}
+
+// EventReader reads a stream of server-sent events.
+type EventReader struct {
+	// LastID and Retry say where and when to resume the stream.
+	LastID string
+	Retry  time.Duration
+	lines  LineReader
+}
+
+// Reset makes the reader go on with a new stream.
+func (e *EventReader) Reset(r io.Reader) {
+	e.lines = LineReader{source: bufio.NewReaderSize(r, 8<<10), limit: MaxMessage + len("data: \r")}
+}
+
+// Next returns the next event that has data. After a *Broken, reading can go on.
+func (e *EventReader) Next() (Event, error) {
+	var event Event
+	for {
+		line, err := e.lines.Next()
+		if err != nil {
+			return Event{}, err
+		}
+		if len(line) == 0 {
+			if len(bytes.TrimSpace(event.Data)) > 0 {
+				return event, nil
+			}
+			event = Event{}
+			continue
+		}
+		field, value, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("\ufeff")), []byte(":"))
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch string(field) {
+		case "event":
+			event.Name = string(value)
+		case "id":
+			e.LastID = string(value)
+		case "retry":
+			if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
+				e.Retry = time.Duration(ms) * time.Millisecond
+			}
+		case "data":
+			if len(event.Data)+len(value) > MaxMessage {
+				return Event{}, broken(event.Data, value, ErrTooLarge)
+			}
+			if event.Data == nil {
+				event.Data = value
+			} else {
+				// In JSON a space does the work of the line end, and keeps the message on one line.
+				event.Data = append(append(event.Data, ' '), value...)
+			}
+		}
+	}
+}
+
+// AppendEvent appends m as a server-sent event.
+func AppendEvent(dst []byte, m *Message) []byte {
+	start := len(dst) + len("event: message\ndata: ")
+	dst = m.Append(append(dst, "event: message\ndata: "...))
+	OneLine(dst[start:])
+	return append(dst, "\n\n"...)
+}

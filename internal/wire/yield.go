@@ -1,0 +1,21 @@
+package wire
+
+import "context"
+
+// YieldKey is the context key of a request's Yielder.
+type YieldKey struct{}
+
+// Yielder hands the reading of a connection to another goroutine.
+type Yielder interface{ Yield() }
+
+// Yield must be called before a tool call waits for anything.
+//
+// A tool call runs on the goroutine that read it, until it has been written to
+// its server. That keeps pipelined calls in order and spares a thread wake-up
+// on each, but the host is not heard meanwhile. Yield ends that; it is cheap,
+// and harmless when called again or outside a request.
+func Yield(ctx context.Context) {
+	if yielder, ok := ctx.Value(YieldKey{}).(Yielder); ok {
+		yielder.Yield()
+	}
+}
