@@ -1,0 +1,103 @@
+// Package valkey connects to the Valkey or Redis server that PITH_STORE names,
+// through which replicas share their originals and their usage.
+package valkey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/gomodule/redigo/redis"
+
+	"github.com/pith/pith/internal/config"
+)
+
+// Prefix starts every key. It holds the format's version.
+const Prefix = "{pith}:v1:"
+
+const (
+	reachTimeout    = time.Second      // to get a connection that answers
+	transferTimeout = 15 * time.Second // for one command, which may carry a large original
+	pause           = 2 * time.Second  // after a timeout, so that not every call waits for it
+)
+
+// Client is a pool of connections, made when first needed.
+type Client struct {
+	pool        redis.Pool
+	host        string
+	pausedUntil atomic.Int64
+}
+
+// FromEnv returns a client for PITH_STORE, or nil if state is kept on disk.
+func FromEnv() (*Client, error) {
+	address := strings.TrimSpace(config.Getenv("PITH_STORE"))
+	if address == "" || strings.EqualFold(address, "disk") {
+		return nil, nil
+	}
+	parsed, err := url.Parse(address) // its error would quote the password
+	if err != nil || parsed.Opaque != "" || strings.Trim(parsed.Path, "/0123456789") != "" ||
+		!slices.Contains([]string{"redis", "rediss", "valkey", "valkeys"}, parsed.Scheme) {
+		return nil, errors.New("PITH_STORE is not the address of a store\n" +
+			"hint: write redis://[USER:PASSWORD@]HOST[:PORT][/DB] (rediss:// for TLS) with the password percent-encoded, or unset it to use the disk")
+	}
+	c := &Client{host: parsed.Host}
+	c.pool = redis.Pool{
+		MaxIdle:     16,
+		IdleTimeout: time.Minute,
+		DialContext: func(ctx context.Context) (redis.Conn, error) {
+			conn, err := redis.DialURLContext(ctx, address, redis.DialTLSHandshakeTimeout(reachTimeout),
+				redis.DialReadTimeout(transferTimeout), redis.DialWriteTimeout(transferTimeout))
+			if err != nil {
+				return nil, err
+			}
+			if err := ping(ctx, conn, time.Time{}); err != nil {
+				_ = conn.Close()
+				return nil, err
+			}
+			return conn, nil
+		},
+		TestOnBorrowContext: ping,
+	}
+	return c, nil
+}
+
+// ping finds a restarted or frozen server before anything large is sent to it.
+func ping(ctx context.Context, conn redis.Conn, _ time.Time) error {
+	deadline, _ := ctx.Deadline()
+	_, err := redis.DoWithTimeout(conn, max(time.Until(deadline), time.Nanosecond), "PING")
+	return err
+}
+
+// With calls use with a connection that has just answered.
+func (c *Client) With(ctx context.Context, use func(redis.Conn) error) error {
+	if time.Now().UnixNano() < c.pausedUntil.Load() {
+		return c.failure(errors.New("it does not answer"))
+	}
+	reach, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	conn, err := c.pool.GetContext(reach)
+	if err == nil {
+		defer conn.Close()
+		err = use(conn)
+	}
+	if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() && ctx.Err() == nil {
+		c.pausedUntil.Store(time.Now().Add(pause).UnixNano())
+	}
+	if err != nil {
+		return c.failure(err)
+	}
+	return nil
+}
+
+func (c *Client) failure(err error) error {
+	return fmt.Errorf("the store at %s failed: %w\nhint: check that server and PITH_STORE, then try again", c.host, err)
+}
+
+// Close closes the connections.
+func (c *Client) Close() error { return c.pool.Close() }
