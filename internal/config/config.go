@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,10 @@ type Config struct {
 	Servers  []Server // in file order, disabled ones too
 	Settings Settings
 	Warnings []string // what was skipped, and why
+
+	Rosters      map[string]Roster // by agent
+	SearchPath   []string          // folders in which servers' programs were found
+	rosterSource string
 
 	policies map[string]string      // "server:tool" to mode
 	sources  map[string]string      // server to the file that defines it
@@ -82,6 +87,11 @@ func (c *Config) merge(source string, document rawjson.Object) {
 			read = c.mergeSettings
 		case "policies":
 			read = c.mergePolicies
+		case "agents":
+			read = c.mergeRosters
+		case "searchpath":
+			c.SearchPath = filepath.SplitList(rawjson.Unquote(section.Value))
+			continue
 		default:
 			if near := nearest(section.Name, []string{"mcpServers", "servers", "settings", "policies"}); near != "" {
 				c.warn(source, fmt.Errorf("unknown key %q\nhint: did you mean %q?", section.Name, near))

@@ -80,6 +80,8 @@ func (s *Server) readField(field rawjson.Member) (known bool, err error) {
 		err = s.readAuth(field)
 	case "description":
 		s.Description, err = asText(field)
+	case "importedfrom":
+		s.ImportedFrom, err = asText(field)
 	case "includetools", "enabledtools":
 		s.IncludeTools, err = asNames(field)
 	case "excludetools", "disabledtools":

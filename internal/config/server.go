@@ -40,6 +40,7 @@ type Server struct {
 	ExcludeTools []string          `json:"excludeTools,omitempty"`
 	Timeout      float64           `json:"timeout,omitzero"` // seconds
 	Disabled     bool              `json:"disabled,omitzero"`
+	ImportedFrom string            `json:"importedFrom,omitempty"` // if set, only agents whose Roster names it get it
 }
 
 // OAuth holds what a login needs beyond what the server announces.
@@ -112,6 +113,7 @@ func matchGlob(pattern, name string) bool {
 // The name, description, tool lists, timeout and switch do not count.
 func (s Server) Fingerprint() string {
 	s.Description, s.IncludeTools, s.ExcludeTools, s.Timeout, s.Disabled = "", nil, nil, 0, false
+	s.ImportedFrom = ""
 	sum := sha256.Sum256(rawjson.Marshal(s))
 	return hex.EncodeToString(sum[:16])
 }

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pith/pith/internal/rawjson"
+)
+
+// ProjectVariable names the project to a gateway that an agent may start elsewhere.
+const ProjectVariable = "PITH_PROJECT"
+
+// Roster is one member of "agents": the servers that were an agent's own. Each
+// map leads from the agent's name for a server to pith's. An empty name
+// withholds the server.
+type Roster struct {
+	Servers  map[string]string            `json:"servers,omitempty"`
+	Projects map[string]map[string]string `json:"projects,omitempty"` // by folder, on top of Servers
+}
+
+func (c *Config) mergeRosters(source string, rosters rawjson.Object) {
+	for _, member := range rosters {
+		var roster Roster
+		if err := json.Unmarshal(member.Value, &roster, rawjson.Lenient); err != nil {
+			c.warn(source, fmt.Errorf("agent %q is skipped\nhint: the shape is %s", member.Name, `{"servers": {"ITS NAME": "PITH'S NAME"}}`))
+			continue
+		}
+		if c.Rosters == nil {
+			c.Rosters = map[string]Roster{}
+		}
+		c.Rosters[member.Name], c.rosterSource = roster, source
+	}
+}
+
+// ForAgent returns the servers for an agent that works in dir, disabled ones
+// too: every server that was added to pith, and those imported from this agent,
+// under the names it gave them. With no agent, as in the shell, it returns every
+// server under pith's name, but for those of other projects.
+func (c *Config) ForAgent(agent, dir string) []Server {
+	dir = cmp.Or(os.Getenv(ProjectVariable), dir)
+	if agent == "" {
+		return c.forShell(dir)
+	}
+	own := c.Rosters[agent].in(dir)
+	var servers []Server
+	for _, s := range c.Servers {
+		if _, named := own[s.Name]; s.ImportedFrom == "" && (!named || c.overridesRosters(s)) {
+			servers = append(servers, s)
+			delete(own, s.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		if i := slices.IndexFunc(c.Servers, func(s Server) bool { return s.Name == own[name] }); i >= 0 {
+			servers = append(servers, c.Servers[i])
+			servers[len(servers)-1].Name = name
+		}
+	}
+	return servers
+}
+
+// overridesRosters reports whether a project file or PITH_SERVERS defined the server.
+func (c *Config) overridesRosters(s Server) bool { return c.sources[s.Name] != c.rosterSource }
+
+func (c *Config) forShell(dir string) []Server {
+	elsewhere := map[string]bool{}
+	for _, roster := range c.Rosters {
+		for _, names := range roster.Projects {
+			for _, name := range names {
+				elsewhere[name] = true
+			}
+		}
+	}
+	if len(elsewhere) == 0 {
+		return c.Servers
+	}
+	for _, roster := range c.Rosters {
+		for _, names := range []map[string]string{roster.Servers, roster.in(dir)} {
+			for _, name := range names {
+				delete(elsewhere, name)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(c.Servers), func(s Server) bool { return s.ImportedFrom != "" && elsewhere[s.Name] })
+}
+
+// in returns the names in force in dir. As for the agents, the project is dir
+// itself, or else the repository that dir is in.
+func (r Roster) in(dir string) map[string]string {
+	names := map[string]string{}
+	maps.Copy(names, r.Servers)
+	if len(r.Projects) == 0 || dir == "" {
+		return names
+	}
+	dir, _ = filepath.Abs(dir)
+	for _, candidate := range []string{repositoryOf(dir), dir} {
+		info, _ := os.Stat(candidate)
+		for _, project := range slices.Sorted(maps.Keys(r.Projects)) {
+			if other, _ := os.Stat(project); project == candidate || os.SameFile(info, other) {
+				maps.Copy(names, r.Projects[project])
+			}
+		}
+	}
+	return names
+}
+
+func repositoryOf(dir string) string {
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if exists(filepath.Join(at, ".git")) {
+			return at
+		}
+	}
+	return dir
+}
+
+// ExtendPath returns a PATH with the missing folders of SearchPath at its end.
+// A desktop app starts pith with a bare one, in which servers' programs are not found.
+func (c *Config) ExtendPath(path string) string {
+	dirs := filepath.SplitList(path)
+	for _, dir := range c.SearchPath {
+		if !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return strings.Join(dirs, string(os.PathListSeparator))
+}
