@@ -28,14 +28,16 @@ var errUnclaimed = errors.New("pith cannot tell which client's call this request
 
 // serve answers a server's request with the host's response.
 func (s *session) serve(request *wire.Message, from *exchange) {
-	ctx, done := s.asks.Start(s.ctx, request.ID)
+	ctx, cancel := context.WithCancelCause(s.ctx)
+	s.asks.Add(request.ID, cancel)
 	var suspects []*exchange
 	if from == nil {
 		suspects = s.suspects()
 	}
 	go func() {
-		defer done()
+		defer cancel(nil)
 		response, err := s.ask(ctx, request, from, suspects)
+		s.asks.Remove(request.ID)
 		if ctx.Err() != nil {
 			return
 		}

@@ -132,23 +132,21 @@ type Running struct {
 	cancels map[string]context.CancelCauseFunc
 }
 
-// Start returns the context of the request with the given id, and the
-// function that ends it.
-func (r *Running) Start(ctx context.Context, id rawjson.Value) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	key := Key(id)
+// Add makes cancel the way to end the request with the given id.
+func (r *Running) Add(id rawjson.Value, cancel context.CancelCauseFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.cancels == nil {
 		r.cancels = map[string]context.CancelCauseFunc{}
 	}
-	r.cancels[key] = cancel
-	return ctx, func() {
-		r.mu.Lock()
-		delete(r.cancels, key)
-		r.mu.Unlock()
-		cancel(nil)
-	}
+	r.cancels[Key(id)] = cancel
+}
+
+// Remove forgets a request that has been answered.
+func (r *Running) Remove(id rawjson.Value) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.cancels, Key(id))
 }
 
 // Cancel acts on the peer's notifications/cancelled.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -67,10 +68,7 @@ func (e *EventReader) Next() (Event, error) {
 	}
 }
 
-// AppendEvent appends m as a server-sent event.
-func AppendEvent(dst []byte, m *Message) []byte {
-	start := len(dst) + len("event: message\ndata: ")
-	dst = m.Append(append(dst, "event: message\ndata: "...))
-	OneLine(dst[start:])
-	return append(dst, "\n\n"...)
+// EventOf returns a message's text as a server-sent event.
+func EventOf(message []byte) []byte {
+	return slices.Concat([]byte("event: message\ndata: "), OneLine(message), []byte("\n\n"))
 }
