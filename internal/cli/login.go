@@ -1,5 +1,141 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
 
-func (a *app) loginCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/oauth"
+)
+
+func (a *app) loginCommands() []*cobra.Command {
+	return []*cobra.Command{a.loginCommand(), a.logoutCommand(), a.clearOAuthCommand()}
+}
+
+type loginOptions struct {
+	target       string
+	scopes       []string
+	clientID     string
+	callbackPort uint16
+	noBrowser    bool
+}
+
+func (a *app) loginCommand() *cobra.Command {
+	var opts loginOptions
+	cmd := &cobra.Command{
+		Use:   "login SERVER_OR_URL",
+		Short: "Log in to a remote server with OAuth",
+		Long: `Log in to a remote server with OAuth. The login is saved, and every pith that is
+already running picks it up with its next call.`,
+		Example: `  pith login wiki
+  pith login https://wiki.example.com/mcp --scope pages:write
+  pith login wiki --no-browser`,
+		Args: argCount(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts.target = args[0]
+			return a.login(cmd.Context(), opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&opts.scopes, "scope", nil, "also ask for this `SCOPE` (repeatable)")
+	flags.StringVar(&opts.clientID, "client-id", "", "the `ID` of a client that you registered")
+	flags.Uint16Var(&opts.callbackPort, "callback-port", 0, "the `PORT` of that client's redirect, http://localhost:PORT/callback")
+	flags.BoolVar(&opts.noBrowser, "no-browser", false, "print the address, and accept the redirect pasted in")
+	return cmd
+}
+
+func (a *app) login(ctx context.Context, opts loginOptions) error {
+	known, err := loadRemotes()
+	if err != nil {
+		return err
+	}
+	server, err := known.find(opts.target)
+	if err != nil {
+		return err
+	}
+	name := oauth.Label(server)
+	if configured, err := known.config.Server(server.Name); err == nil && configured.URL != "" {
+		if _, unset := configured.Expand(os.LookupEnv); len(unset) > 0 {
+			return fmt.Errorf("%s needs %s, which is not set\nhint: export it, then log in again", name, strings.Join(unset, ", "))
+		}
+	}
+	if strings.Contains(server.URL, "***") {
+		return fmt.Errorf("pith does not keep the secret parts of %s\nhint: give the whole address: pith login URL", server.URL)
+	}
+	for header := range server.Headers {
+		if strings.EqualFold(header, "Authorization") {
+			return fmt.Errorf("%s has an Authorization header, so a login would not be used\nhint: remove that header from its definition to use OAuth", name)
+		}
+	}
+	server.OAuth.ClientID = cmp.Or(opts.clientID, server.OAuth.ClientID)
+	server.OAuth.CallbackPort = cmp.Or(int(opts.callbackPort), server.OAuth.CallbackPort)
+	err = oauth.Login(ctx, http.DefaultTransport, oauth.Options{
+		Server: server, Home: config.Home(), Interactive: true, NoBrowser: opts.noBrowser, Stdin: a.stdin, Stderr: a.stderr,
+	}, strings.Fields(strings.Join(opts.scopes, " ")))
+	switch {
+	case errors.Is(err, oauth.ErrNoLogin):
+		fmt.Fprintf(a.stdout, "%s asks for no login.\n", name)
+	case err != nil:
+		return err
+	default:
+		fmt.Fprintf(a.stdout, "Logged in to %s.\n", name)
+	}
+	return nil
+}
+
+// remotes are the servers that a login command can name: those in the config,
+// and those that asked a wrapper for a login.
+type remotes struct {
+	config   *config.Config
+	accounts []oauth.Account
+}
+
+func loadRemotes() (remotes, error) {
+	cfg, err := config.Load(config.Options{Dir: "."})
+	if err != nil {
+		return remotes{}, err
+	}
+	accounts, err := oauth.Accounts(config.Home())
+	return remotes{cfg, accounts}, err
+}
+
+// find returns a remote server with its variables expanded.
+func (r remotes) find(target string) (config.Server, error) {
+	if config.IsURL(target) {
+		for _, server := range r.config.Servers {
+			if server, _ = server.Expand(os.LookupEnv); server.URL == target {
+				return server, nil
+			}
+		}
+		return config.Server{URL: target}, nil
+	}
+	server, err := r.config.Server(target)
+	if server, _ = server.Expand(os.LookupEnv); err == nil && server.URL != "" {
+		return server, nil
+	}
+	var urls []string
+	for _, account := range r.accounts {
+		if account.Server.Name == target && !slices.Contains(urls, account.Server.URL) {
+			urls = append(urls, account.Server.URL)
+		}
+	}
+	switch {
+	case len(urls) == 1:
+		return config.Server{Name: target, URL: urls[0]}, nil
+	case len(urls) > 1:
+		return server, fmt.Errorf("%q has been the name of several servers\nhint: give the URL instead: %s", target, strings.Join(urls, " or "))
+	case err == nil:
+		return server, fmt.Errorf("%s is a local program, and only remote servers have a login\nhint: a program takes its credentials from \"env\"", server.Name)
+	case strings.Contains(target, "/"):
+		return server, usagef("that is neither a server's name nor a URL\nhint: a URL starts with https://")
+	}
+	return server, err
+}

@@ -84,8 +84,8 @@ func (t *transport) provoke(ctx context.Context) (asked challenge, challenged bo
 
 // Account is a server that has asked for a login.
 type Account struct {
-	// Server has the name and URL that it was last used under. The caller may
-	// fill in the rest from the config.
+	// Server has the name that it was last used under and its masked URL. The
+	// caller may fill in the rest from the config.
 	Server config.Server
 	// LoggedIn is false while the login is only wanted.
 	LoggedIn bool
@@ -110,17 +110,16 @@ func Accounts(home string) ([]Account, error) {
 
 // At reports whether the account is for the server at an address.
 func (a Account) At(address string) bool {
-	own, ownErr := parseEndpoint(a.Server.URL)
-	other, err := parseEndpoint(address)
-	return ownErr == nil && err == nil && identify(own) == identify(other)
+	endpoint, err := parseEndpoint(address)
+	return err == nil && strings.HasPrefix(filepath.Base(a.path), identify(endpoint))
 }
 
 // Label names a server without the secrets that its URL may hold.
 func Label(server config.Server) string {
-	if endpoint, err := parseEndpoint(server.URL); err == nil {
-		return cmp.Or(server.Name, redact(endpoint))
+	if server.Name != "" {
+		return server.Name
 	}
-	return cmp.Or(server.Name, "an unknown server")
+	return cmp.Or(server.Masked().URL, "an unknown server")
 }
 
 // Logout forgets an account and asks its issuer to revoke the tokens. An
@@ -137,7 +136,9 @@ func Logout(ctx context.Context, base http.RoundTripper, account Account) (unrev
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if t := newTransport(base, Options{Server: account.Server}); t.invalid == nil && saved.Login != nil {
+	if saved.Login != nil {
+		account.Server.URL = saved.Login.Resource // on the same origin, and not masked
+		t := newTransport(base, Options{Server: account.Server})
 		unrevoked = t.revoke(ctx, saved.Login)
 	}
 	return cmp.Or(unrevoked, saved.unreadable), nil
@@ -151,7 +152,7 @@ func DeleteKey(ctx context.Context, home string) error {
 // revoke follows RFC 7009, where revoking a refresh token ends its whole grant.
 func (t *transport) revoke(ctx context.Context, l *login) error {
 	form := url.Values{"token": {cmp.Or(l.RefreshToken, l.AccessToken)}}
-	if l.RevocationURL == "" || form.Get("token") == "" {
+	if l.RevocationURL == "" || form.Get("token") == "" || t.invalid != nil {
 		return nil
 	}
 	if l.Client.AuthMethod != secretBasic {

@@ -44,9 +44,6 @@ func sameOrigin(u, canonical *url.URL) bool {
 	return err == nil && origin(other) == origin(canonical)
 }
 
-// redact drops the query, where some servers take a key.
-func redact(u *url.URL) string { return origin(u) + u.EscapedPath() }
-
 // reach orders addresses by how far inside the user's network they are.
 type reach int
 

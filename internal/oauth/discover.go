@@ -75,7 +75,7 @@ func (t *transport) findAuthority(ctx context.Context, asked challenge, last *lo
 // legacyAuthority follows revision 2025-03-26, where a server is its own authority.
 func (t *transport) legacyAuthority(ctx context.Context, client *http.Client) (authority, error) {
 	root := origin(t.endpoint)
-	found := authority{resource: strings.TrimSuffix(redact(t.endpoint), "/")}
+	found := authority{resource: root + strings.TrimSuffix(t.endpoint.EscapedPath(), "/")}
 	meta, err := firstDocument(ctx, client, issuerMetadataURLs(&url.URL{Scheme: t.endpoint.Scheme, Host: t.endpoint.Host}), namesIssuer)
 	if err != nil {
 		return found, err
@@ -172,7 +172,7 @@ func get(ctx context.Context, client *http.Client, address string) ([]byte, erro
 	case resp.StatusCode == http.StatusOK:
 		return io.ReadAll(io.LimitReader(resp.Body, maxMetadataBytes))
 	case temporary(resp.StatusCode):
-		return nil, fmt.Errorf("%s answered %s\nhint: try again later", redact(req.URL), resp.Status)
+		return nil, fmt.Errorf("%s answered %s\nhint: try again later", origin(req.URL), resp.Status)
 	}
 	return nil, nil
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pith/pith/internal/atomicfile"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/rawjson"
 )
 
@@ -28,7 +30,7 @@ const recordVersion = 1
 type record struct {
 	Version int      `json:"version"`
 	Name    string   `json:"name,omitempty"`
-	URL     string   `json:"url"`
+	URL     string   `json:"url"`              // masked
 	Wanted  []string `json:"wanted,omitempty"` // scopes demanded where nobody could be asked
 	Login   *login   `json:"login,omitzero"`
 	Sealed  []byte   `json:"sealed,omitempty"` // the login, under a key in the OS keyring
@@ -39,11 +41,12 @@ type record struct {
 // store keeps one server's record: in a file that other processes share, or,
 // without a home, in memory.
 type store struct {
-	path, name, url string
-	vault           *vault
-	warnings        io.Writer
-	busy            chan struct{} // held during an update
-	loggingIn       chan struct{}
+	path      string
+	server    config.Server
+	vault     *vault
+	warnings  io.Writer
+	busy      chan struct{} // held during an update
+	loggingIn chan struct{}
 
 	mu     sync.Mutex
 	cached record
@@ -55,7 +58,7 @@ func storeDir(home string) string { return filepath.Join(home, "oauth") }
 
 func newStore(path string, opts Options) *store {
 	return &store{
-		path: path, name: opts.Server.Name, url: opts.Server.URL, warnings: opts.Stderr,
+		path: path, server: opts.Server, warnings: opts.Stderr,
 		vault: &vault{dir: filepath.Dir(path)}, busy: make(chan struct{}, 1), loggingIn: make(chan struct{}, 1),
 	}
 }
@@ -65,17 +68,21 @@ func recordPath(endpoint *url.URL, opts Options) string {
 	if opts.Home == "" {
 		return ""
 	}
-	identity := identify(endpoint)
+	name := identify(endpoint)
 	if opts.Server.OAuth.Grant == clientCredentials {
-		identity += " " + opts.Server.OAuth.ClientID // another principal than the user
+		name += "-" + digest(opts.Server.OAuth.ClientID) // another principal than the user
 	}
-	sum := sha256.Sum256([]byte(identity))
-	return filepath.Join(storeDir(opts.Home), fmt.Sprintf("%x.json", sum[:16]))
+	return filepath.Join(storeDir(opts.Home), name+".json")
 }
 
 // identify gives one name to the spellings of an endpoint.
 func identify(endpoint *url.URL) string {
-	return origin(endpoint) + strings.TrimSuffix(endpoint.EscapedPath(), "/") + "?" + endpoint.RawQuery
+	return digest(origin(endpoint) + strings.TrimSuffix(endpoint.EscapedPath(), "/") + "?" + endpoint.RawQuery)
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
 }
 
 // current returns the record at the cost of one stat, unless the file has changed.
@@ -148,7 +155,7 @@ func (s *store) update(ctx context.Context, change func(*record) error) error {
 	if err := change(&saved); err != nil {
 		return err
 	}
-	saved.Version, saved.Name, saved.URL = recordVersion, cmp.Or(s.name, saved.Name), s.url
+	saved.Version, saved.Name, saved.URL = recordVersion, cmp.Or(s.server.Name, saved.Name), s.server.Masked().URL
 	if saved.Login != nil {
 		saved.Sealed, saved.unreadable = nil, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -74,12 +75,16 @@ func (t *transport) refresh(ctx context.Context, stale string) (token string, er
 		}
 		// A reply that is not awaited takes the only refresh token with it.
 		next, err := t.redeem(context.WithoutCancel(ctx), *held, grant)
-		if denied, ok := errors.AsType[*denial](err); ok && !temporary(denied.status) {
+		denied, _ := errors.AsType[*denial](err)
+		switch {
+		case denied != nil && denied.code == "invalid_client" && held.Client.Configured:
+			return fmt.Errorf("cannot refresh the login to %s: %w\nhint: check \"clientId\" and \"clientSecret\" in its \"oauth\"", t.name(), err)
+		case denied != nil && denied.final():
 			next.AccessToken, next.RefreshToken = "", ""
 			if denied.code == "invalid_client" {
 				next.Client.RedirectURI = ""
 			}
-		} else if err != nil {
+		case err != nil:
 			return fmt.Errorf("cannot refresh the login to %s: %w\nhint: the login is kept; try again later", t.name(), err)
 		}
 		saved.Login, token = &next, next.AccessToken
@@ -129,6 +134,11 @@ type denial struct {
 
 func (d *denial) Error() string {
 	return fmt.Sprintf("the authorization server answered %d %s", d.status, explain(d.code, d.description))
+}
+
+// final tells the issuer's verdict from an outage or a firewall's page.
+func (d *denial) final() bool {
+	return d.status == http.StatusBadRequest || d.status == http.StatusUnauthorized || d.code != "" && !temporary(d.status)
 }
 
 // explain quotes an OAuth error, since a server wrote it and a terminal will show it.

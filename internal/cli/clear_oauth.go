@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/oauth"
+)
+
+func (a *app) clearOAuthCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "clear-oauth [SERVER_OR_URL]",
+		Short: "Forget saved logins, as in mcp-compressor",
+		Example: `  pith clear-oauth
+  pith clear-oauth https://wiki.example.com/mcp
+  pith clear-oauth --all`,
+		Args: argCount(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if all && len(args) > 0 {
+				return usagef("--all is for every server\nhint: leave out either --all or the server")
+			}
+			if err := a.logout(cmd.Context(), args); err != nil || !all {
+				return err
+			}
+			if err := oauth.DeleteKey(cmd.Context(), config.Home()); err != nil {
+				fmt.Fprintf(a.stderr, "warning: the keyring may still hold pith's key, which now opens nothing: %v\n", err)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "also remove the encryption key from the OS keyring")
+	return cmd
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/oauth"
+)
+
+func (a *app) logoutCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "logout SERVER_OR_URL",
+		Short: "Forget a server's login, and revoke it",
+		Example: `  pith logout wiki
+  pith logout --all`,
+		Args: argCount(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if all == (len(args) == 1) {
+				return usagef("name one server, or give --all\nhint: %s", cmd.UseLine())
+			}
+			return a.logout(cmd.Context(), args)
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "log out of every server")
+	return cmd
+}
+
+// logout logs out of the server in targets, or of all when there is none.
+func (a *app) logout(ctx context.Context, targets []string) error {
+	known, err := loadRemotes()
+	if err != nil {
+		return err
+	}
+	accounts, scope := known.accounts, "any server"
+	if len(targets) > 0 {
+		server, err := known.find(targets[0])
+		if err != nil {
+			return err
+		}
+		scope = oauth.Label(server)
+		accounts = slices.DeleteFunc(accounts, func(account oauth.Account) bool {
+			return !account.At(server.URL) && account.Server.URL != server.URL // the second is masked
+		})
+	}
+	if !slices.ContainsFunc(accounts, func(account oauth.Account) bool { return account.LoggedIn }) {
+		fmt.Fprintf(a.stdout, "Not logged in to %s.\n", scope)
+	}
+	for _, account := range accounts {
+		for _, server := range known.config.Servers {
+			// Revoking needs the client's secret, which only the config has.
+			if server, _ = server.Expand(os.LookupEnv); account.At(server.URL) && (account.Server.Name == "" || account.Server.Name == server.Name) {
+				account.Server = server
+			}
+		}
+		unrevoked, err := oauth.Logout(ctx, http.DefaultTransport, account)
+		if err != nil {
+			return err
+		}
+		if account.LoggedIn {
+			fmt.Fprintf(a.stdout, "Logged out of %s.\n", oauth.Label(account.Server))
+		}
+		if unrevoked != nil {
+			fmt.Fprintf(a.stderr, "warning: the tokens for %s are forgotten here, but were not revoked: %v\n", oauth.Label(account.Server), unrevoked)
+		}
+	}
+	return nil
+}
