@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -76,16 +77,34 @@ func (c *Config) Server(name string) (Server, error) {
 // Source returns the file or variable that has the last word on a server.
 func (c *Config) Source(server string) string { return c.sources[server] }
 
+// The sections that pith and mcptoon share.
+const (
+	serversSection  = "mcpServers"
+	settingsSection = "settings"
+	policiesSection = "policies"
+)
+
+// sectionName returns which of those a key is, in any spelling, or "".
+func sectionName(key string) string {
+	switch key = foldKey(key); key {
+	case "mcpservers", "servers":
+		return serversSection
+	case settingsSection, policiesSection:
+		return key
+	}
+	return ""
+}
+
 // merge lays one document over what was read before it.
 func (c *Config) merge(source string, document rawjson.Object) {
 	for _, section := range document {
 		var read func(source string, members rawjson.Object)
-		switch foldKey(section.Name) {
-		case "mcpservers", "servers":
+		switch cmp.Or(sectionName(section.Name), foldKey(section.Name)) {
+		case serversSection:
 			read = c.mergeServers
-		case "settings":
+		case settingsSection:
 			read = c.mergeSettings
-		case "policies":
+		case policiesSection:
 			read = c.mergePolicies
 		case "agents":
 			read = c.mergeRosters

@@ -10,29 +10,26 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 
+	"github.com/pith/pith/internal/jsonc"
 	"github.com/pith/pith/internal/rawjson"
 )
 
 // decode returns the top level of a config, which is never nil without an error.
 func decode(source string, data []byte) (rawjson.Object, error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	var err error
 	switch {
-	case len(bytes.TrimSpace(data)) == 0:
-		return rawjson.Object{}, nil
 	case strings.EqualFold(filepath.Ext(source), ".toml"):
-		data, err = tomlToJSON(data)
+		data, err = tomlToJSON(bytes.TrimPrefix(data, []byte("\ufeff")))
 	case !rawjson.Valid(data):
-		data, err = hujson.Standardize(append(bytes.Clone(data), '\n'))
+		data, err = jsonc.Standardize(data)
 	}
 	var document rawjson.Object
 	if err == nil {
 		document, err = rawjson.ParseObject(data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+		return nil, fmt.Errorf("%s: %w\nhint: correct the syntax; the text must be UTF-8", source, err)
 	}
 	if version, _ := strconv.Atoi(string(document.Get("version"))); version > formatVersion {
 		return nil, fmt.Errorf("%s has format version %d, and this pith reads version %d\nhint: update pith", source, version, formatVersion)

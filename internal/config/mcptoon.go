@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/pith/pith/internal/rawjson"
 )
@@ -50,13 +51,11 @@ func (c *Config) mcptoonLayers() ([]layer, error) {
 			return nil, err
 		}
 		if file.name == "settings.json" {
-			var shared rawjson.Object
-			for _, setting := range Defaults().JSON() {
-				if document.Has(setting.Name) {
-					shared = shared.With(setting.Name, document.Get(setting.Name))
-				}
-			}
-			document = rawjson.Object{{Name: "settings", Value: shared.JSON()}}
+			shared := slices.DeleteFunc(document, func(m rawjson.Member) bool {
+				_, err := Defaults().Find(m.Name)
+				return err != nil
+			})
+			document = rawjson.Object{{Name: settingsSection, Value: shared.JSON()}}
 		}
 		layers = append(layers, layer{path, document})
 	}

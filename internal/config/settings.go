@@ -31,25 +31,35 @@ func Defaults() Settings {
 	return Settings{Exposure: "compact", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000}
 }
 
-// JSON returns every setting as it is written in the config.
-func (s Settings) JSON() rawjson.Object {
+// Setting is one setting as it is written in the config.
+type Setting struct {
+	Name  string
+	Value rawjson.Value
+}
+
+// String returns the value as the user would type it.
+func (s Setting) String() string { return cmp.Or(rawjson.Unquote(s.Value), string(s.Value)) }
+
+// List returns every setting.
+func (s Settings) List() []Setting {
 	onOff := map[bool]string{true: "on", false: "off"}
-	return rawjson.Object{
-		{Name: "exposure", Value: rawjson.Quote(s.Exposure)},
-		{Name: "compress", Value: rawjson.Quote(s.Compress)},
-		{Name: "budget", Value: rawjson.Value(strconv.Itoa(s.Budget))},
-		{Name: "dedupe", Value: rawjson.Quote(onOff[s.Dedupe])},
-		{Name: "footer", Value: rawjson.Quote(onOff[s.Footer])},
+	return []Setting{
+		{"exposure", rawjson.Quote(s.Exposure)},
+		{"compress", rawjson.Quote(s.Compress)},
+		{"budget", rawjson.Value(strconv.Itoa(s.Budget))},
+		{"dedupe", rawjson.Quote(onOff[s.Dedupe])},
+		{"footer", rawjson.Quote(onOff[s.Footer])},
 	}
 }
 
-// Get returns one setting's value as the user would type it.
-func (s Settings) Get(name string) (string, error) {
-	value := s.JSON().Get(foldKey(name))
-	if value == nil {
-		return "", unknownSetting(name)
+// Find returns one setting, named in any letter case.
+func (s Settings) Find(name string) (Setting, error) {
+	for _, setting := range s.List() {
+		if setting.Name == foldKey(name) {
+			return setting, nil
+		}
 	}
-	return asText(rawjson.Member{Value: value})
+	return Setting{}, unknownSetting(name)
 }
 
 // With returns the settings with one changed, or says what that one accepts.
@@ -85,7 +95,7 @@ func unknownSetting(name string) error {
 		return fmt.Errorf("%q %w", name, ErrForeignSetting)
 	}
 	var names []string
-	for _, setting := range Defaults().JSON() {
+	for _, setting := range Defaults().List() {
 		names = append(names, setting.Name)
 	}
 	if near := nearest(name, names); near != "" {

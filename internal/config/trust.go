@@ -114,7 +114,7 @@ func (f ProjectFile) hash() string {
 
 // SetTrust records the content that was read from files, or forgets the files.
 func SetTrust(ctx context.Context, home string, files []ProjectFile, trusted bool) error {
-	unlock, err := atomicfile.Lock(ctx, lockPath(home))
+	unlock, err := lock(ctx, home)
 	if err != nil {
 		return err
 	}
@@ -134,5 +134,3 @@ func SetTrust(ctx context.Context, home string, files []ProjectFile, trusted boo
 }
 
 func trustPath(home string) string { return filepath.Join(home, "trust.json") }
-
-func lockPath(home string) string { return filepath.Join(home, "config.lock") }

@@ -24,6 +24,21 @@ type Query struct {
 // IsWhole reports whether the query asks for the original text.
 func (q Query) IsWhole() bool { return q.JQ == "" && q.Grep == "" && q.Offset == 0 && q.Limit == 0 }
 
+// Check reports a query that no result could answer.
+func (q Query) Check() error {
+	if err := q.checkRange(); err != nil || q.JQ == "" {
+		return err
+	}
+	return CheckJQ(q.JQ)
+}
+
+func (q Query) checkRange() error {
+	if q.Offset < 0 || q.Limit < 0 {
+		return errors.New("offset and limit cannot be negative\nhint: for the last rows, use the jq filter .[-5:]")
+	}
+	return nil
+}
+
 // covers reports whether the unit at index is in the query's range.
 func (q Query) covers(index int) bool {
 	return index >= q.Offset && (q.Limit == 0 || index-q.Offset < q.Limit)
@@ -83,8 +98,8 @@ type selection struct {
 }
 
 func (s source) choose(ctx context.Context, q Query) (sel selection, err error) {
-	if q.Offset < 0 || q.Limit < 0 {
-		return sel, errors.New("offset and limit cannot be negative\nhint: for the last rows, use the jq filter .[-5:]")
+	if err := q.checkRange(); err != nil {
+		return sel, err
 	}
 	text := s.text
 	if q.JQ != "" {

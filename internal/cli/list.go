@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/toon"
+)
+
+type listOptions struct{ json, toon, compact bool }
+
+func (a *app) listCommand() *cobra.Command {
+	var opts listOptions
+	cmd := &cobra.Command{
+		Use:               "list",
+		Aliases:           []string{"servers", "ls"},
+		Short:             "List the configured servers",
+		Long:              "List the configured servers, without starting any. Secrets are masked.",
+		Example:           "  pith list\n  pith list --json",
+		Args:              argCount(0, 0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(*cobra.Command, []string) error { return a.list(opts) },
+	}
+	cmd.Flags().BoolVar(&opts.json, "json", false, "print each whole definition, as JSON")
+	cmd.Flags().BoolVar(&opts.toon, "toon", false, "print the same as TOON")
+	cmd.Flags().BoolVar(&opts.compact, "compact", false, "print names only")
+	return cmd
+}
+
+func (a *app) list(opts listOptions) error {
+	cfg, err := a.loadAndWarn()
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	var entries []rawjson.Value
+	for _, s := range cfg.Servers {
+		entry := append(rawjson.Object{{Name: "name", Value: rawjson.Quote(s.Name)}}, rawjson.AsObject(rawjson.Marshal(s.Masked()))...)
+		entries = append(entries, entry.With("source", rawjson.Quote(cfg.Source(s.Name))).JSON())
+		var notes []string
+		if s.Disabled {
+			notes = append(notes, "disabled")
+		}
+		if s.ImportedFrom != "" {
+			notes = append(notes, "imported from "+s.ImportedFrom)
+		}
+		if source := cfg.Source(s.Name); source != config.Path(config.Home()) {
+			notes = append(notes, "from "+source)
+		}
+		rows = append(rows, []string{s.Name, string(s.Type), s.Display(), strings.Join(notes, ", ")})
+	}
+	switch {
+	case opts.json:
+		return printJSON(a.stdout, rawjson.Array(entries...))
+	case opts.toon:
+		tree, err := rawjson.ParseTree(string(rawjson.Array(entries...)))
+		if err != nil {
+			return err
+		}
+		text, err := toon.Options{}.Encode(&tree)
+		fmt.Fprintln(a.stdout, text)
+		return err
+	case len(rows) == 0:
+		fmt.Fprintln(a.stderr, "No server is configured.\nhint: add one with pith add NAME -- COMMAND, or bring in your agents' with pith quickstart")
+	case opts.compact:
+		for _, row := range rows {
+			fmt.Fprintln(a.stdout, row[0])
+		}
+	default:
+		printRows(a.stdout, []string{"NAME", "TYPE", "SERVER"}, rows)
+	}
+	return nil
+}
+
+// printRows aligns rows under a heading on a terminal, and elsewhere joins their
+// cells with tabs.
+func printRows(w io.Writer, heading []string, rows [][]string) {
+	if isTerminal(w) {
+		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		defer table.Flush()
+		w, rows = table, append([][]string{heading}, rows...)
+	}
+	for _, row := range rows {
+		fmt.Fprintln(w, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/excerpt"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/store"
+	"github.com/pith/pith/internal/tokens"
+	"github.com/pith/pith/internal/usage"
+)
+
+type retrieveOptions struct {
+	handle     string
+	query      excerpt.Query
+	json, list bool
+}
+
+func (a *app) retrieveCommand() *cobra.Command {
+	var opts retrieveOptions
+	cmd := &cobra.Command{
+		Use:   "retrieve (HANDLE | --list)",
+		Short: "Print the original of a shortened result",
+		Long: `Print the original of a shortened result, byte for byte, or a part of it. The
+handle is in the result's last line. --jq applies first, then --grep, then
+--offset and --limit, which count rows in a list and otherwise lines.`,
+		Example: `  pith retrieve 3f9a1c07b2e4d685
+  pith retrieve 3f9a1c07b2e4d685 --jq '.[] | select(.state == "failed") | .id'
+  pith retrieve 3f9a1c07b2e4d685 --grep timeout --limit 5
+  pith retrieve --list`,
+		ValidArgsFunction: completePositions(storedHandles),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// A model copies the call from a result's last line: handle=ID offset=20.
+			for _, arg := range args {
+				name, value, _ := strings.Cut(arg, "=")
+				switch {
+				case slices.Contains([]string{"jq", "grep", "offset", "limit"}, name):
+					if err := cmd.Flags().Set(name, value); err != nil {
+						return cmd.FlagErrorFunc()(cmd, err)
+					}
+				case opts.handle == "" && !opts.list:
+					opts.handle = strings.TrimPrefix(arg, "handle=")
+				default:
+					return argCount(0, 0)(cmd, []string{arg})
+				}
+			}
+			if opts.list {
+				return a.listOriginals(cmd.Context(), opts.json)
+			}
+			return a.retrieve(cmd.Context(), opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&opts.query.JQ, "jq", "", "apply a jq `FILTER`")
+	flags.StringVar(&opts.query.Grep, "grep", "", "keep the rows or lines that hold a `PATTERN`")
+	flags.IntVar(&opts.query.Offset, "offset", 0, "skip `N` rows or lines")
+	flags.IntVar(&opts.query.Limit, "limit", 0, "print at most `N` rows or lines")
+	flags.BoolVar(&opts.json, "json", false, "print the whole MCP result, or the list, as JSON")
+	flags.BoolVar(&opts.list, "list", false, "list the stored originals, newest first")
+	for _, name := range []string{"raw", "full"} { // mcptoon's, for what is the default here
+		flags.Bool(name, false, "")
+		flags.Lookup(name).Hidden = true
+	}
+	return cmd
+}
+
+func (a *app) retrieve(ctx context.Context, opts retrieveOptions) error {
+	if opts.handle == "" {
+		return usagef("the handle is missing\nhint: it is in a shortened result's last line; pith retrieve --list shows them all")
+	}
+	if err := opts.query.Check(); err != nil {
+		return usageError{err}
+	}
+	originals, err := store.Open(config.Home())
+	if err != nil {
+		return err
+	}
+	defer originals.Close()
+	original, err := originals.Get(ctx, excerpt.StoredHandle(opts.handle))
+	if err != nil {
+		return err
+	}
+	text, whole := string(original.Result), opts.query.IsWhole()
+	if !opts.json || !whole {
+		if text, err = excerpt.Select(ctx, rawjson.AsObject(original.Result), opts.query); err != nil {
+			return err
+		}
+	}
+	switch {
+	case opts.json && !whole:
+		text = `{"content":[{"type":"text","text":` + string(rawjson.Quote(text)) + `}]}`
+	case text == "" && whole:
+		fmt.Fprintln(a.stderr, "note: the result holds no text; --json prints all of it")
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") && (!whole || opts.json || isTerminal(a.stdout)) {
+		text += "\n"
+	}
+	if _, err := io.WriteString(a.stdout, text); err != nil {
+		return err
+	}
+	if ledger, err := usage.Open(config.Home()); err == nil {
+		ledger.Record(usage.Event{Server: original.Server, Kind: usage.Retrieval, Sent: tokens.EstimateString(text)})
+		_ = ledger.Close() // a full disk must not fail a retrieval
+	}
+	return nil
+}
+
+func (a *app) listOriginals(ctx context.Context, asJSON bool) error {
+	entries, err := storedEntries(ctx)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return printJSON(a.stdout, entries)
+	case len(entries) == 0:
+		fmt.Fprintln(a.stderr, "No original is stored.")
+		return nil
+	}
+	var rows [][]string
+	for _, entry := range entries {
+		tool := strconv.Quote(entry.Tool) // a server chose it
+		rows = append(rows, []string{entry.Handle, entry.Time.Local().Format(time.DateTime), strconv.FormatInt(entry.Size, 10), entry.Server, tool[1 : len(tool)-1]})
+	}
+	printRows(a.stdout, []string{"HANDLE", "TIME", "BYTES", "SERVER", "TOOL"}, rows)
+	return nil
+}
+
+func storedEntries(ctx context.Context) ([]store.Entry, error) {
+	originals, err := store.Open(config.Home())
+	if err != nil {
+		return nil, err
+	}
+	defer originals.Close()
+	return originals.List(ctx)
+}
+
+func storedHandles([]string) (handles []string) {
+	const newest = 200
+	entries, _ := storedEntries(context.Background())
+	for _, entry := range entries[:min(len(entries), newest)] {
+		handles = append(handles, cobra.CompletionWithDesc(entry.Handle, entry.Server+" "+entry.Tool))
+	}
+	return handles
+}
