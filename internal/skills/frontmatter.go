@@ -1,0 +1,229 @@
+package skills
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits of the Agent Skills format, and one of pith's own.
+const (
+	maxName        = 64
+	maxDescription = 1024
+	maxFrontmatter = 64 << 10
+)
+
+const nameRule = "a name has 1 to 64 lowercase letters, digits and single hyphens between them, like pdf-forms"
+
+// frontmatter is what pith uses of the head of a SKILL.md.
+type frontmatter struct {
+	readable    bool
+	description string
+	// version is as it was typed, quotes and all, which is how the ledger holds it.
+	version  string
+	problems []Problem // without their Path
+}
+
+func decode(data []byte) string {
+	text, _, _ := transform.Bytes(textunicode.BOMOverride(textunicode.UTF8.NewDecoder()), data) // bad bytes become U+FFFD
+	return string(text)
+}
+
+func unixLines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
+// oneLine also drops control characters, which would reach a terminal.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
+
+// parseFrontmatter reads the SKILL.md of the skill in a folder.
+func parseFrontmatter(data []byte, folder string) (front frontmatter) {
+	report := func(serious bool, line int, message, hint string) {
+		front.problems = append(front.problems, Problem{Line: line, Message: oneLine(message), Hint: hint, Serious: serious})
+	}
+	lines, opening, problem := frontLines(unixLines(decode(data)))
+	if problem != "" {
+		report(true, opening, problem, "start the file with a line of ---, then name: and description:, then another line of ---")
+		return front
+	}
+	fields, err := parseFields(lines)
+	if err != nil {
+		line, message := opening, err.Error()
+		if at, ok := errors.AsType[yaml.Error](err); ok && at.GetToken() != nil {
+			line, message = min(at.GetToken().Position.Line, len(lines)), at.GetMessage()
+		}
+		// Most agents forgive an unquoted "Use when: ...", so people write it.
+		lines = asProse(lines)
+		fields, err = parseFields(lines)
+		report(err != nil, line, "the frontmatter is not valid YAML: "+message, "indent with spaces, close every quote and bracket, and quote a value that holds \": \"")
+		if err != nil {
+			return front
+		}
+	}
+	front.readable = true
+	name, nameLine, descriptionLine := "", opening, opening
+	for _, field := range fields {
+		switch keyOf(field) {
+		case "name":
+			name, nameLine = scalar(field.Value), lineOf(field)
+		case "description":
+			front.description, descriptionLine = oneLine(scalar(field.Value)), lineOf(field)
+		case "version":
+			front.version = cmp.Or(asTyped(field, lines), front.version)
+		case "metadata":
+			for _, inner := range fieldsOf(field.Value) {
+				if keyOf(inner) == "version" {
+					front.version = cmp.Or(asTyped(inner, lines), front.version)
+				}
+			}
+		}
+	}
+	switch length := utf8.RuneCountInString(front.description); {
+	case length == 0:
+		report(true, descriptionLine, "there is no description, so only the name can be searched", "add description: with what the skill does and when to use it")
+	case strings.ContainsRune(front.description, utf8.RuneError):
+		report(true, descriptionLine, "the description is not UTF-8, so some of it is lost", "save the file as UTF-8")
+	case length > maxDescription:
+		report(false, descriptionLine, fmt.Sprintf("the description has %d characters, and agents may cut it at %d", length, maxDescription), "move the detail into the body")
+	}
+	switch {
+	case name == "":
+		report(false, nameLine, "there is no name", "add name: "+folder)
+	case name != folder:
+		report(false, nameLine, fmt.Sprintf("the name %q is not the folder's, so some agents skip the skill", name), "make the two the same; pith uses the folder's")
+	case !validName(name):
+		report(false, nameLine, fmt.Sprintf("some agents refuse the name %q", name), nameRule)
+	}
+	return front
+}
+
+// frontLines returns the file's lines up to the closing fence, with the opening
+// one blanked, so that YAML's line numbers are the file's.
+func frontLines(text string) (lines []string, opening int, problem string) {
+	size := 0
+	for line := range strings.SplitSeq(text, "\n") {
+		bare := strings.TrimRight(line, " \t")
+		switch size += len(line) + 1; {
+		case size > maxFrontmatter:
+			return nil, max(opening, 1), "the frontmatter does not end within 64 KiB"
+		case opening != 0 && (bare == "---" || bare == "..."):
+			return lines, opening, ""
+		case opening == 0 && strings.TrimSpace(line) == "---":
+			line, opening = "", len(lines)+1
+		case opening == 0 && bare != "":
+			return nil, len(lines) + 1, "there is no frontmatter"
+		}
+		lines = append(lines, line)
+	}
+	if opening == 0 {
+		return nil, 1, "the file is empty"
+	}
+	return nil, opening, "the frontmatter is never closed"
+}
+
+func parseFields(lines []string) ([]*ast.MappingValueNode, error) {
+	file, err := parser.ParseBytes([]byte(strings.Join(lines, "\n")+"\n"), 0, parser.AllowDuplicateMapKey())
+	if err != nil || len(file.Docs) == 0 || file.Docs[0].Body == nil {
+		return nil, err
+	}
+	if fields := fieldsOf(file.Docs[0].Body); fields != nil {
+		return fields, nil
+	}
+	return nil, errors.New("it is not a list of key: value lines")
+}
+
+// asProse makes text of each value that does not open a YAML construct, and of
+// argument-hint, whose usual form is "[a] [b]".
+func asProse(lines []string) []string {
+	var out []string
+	for _, line := range lines {
+		key, value, _ := strings.Cut(line, ": ")
+		value = strings.TrimSpace(value)
+		isField := value != "" && key != "" && !strings.ContainsAny(key, " \t#") && !strings.EqualFold(key, "version")
+		if isField && (key == "argument-hint" || !strings.ContainsAny(value[:1], `"'[{|>#`)) {
+			out = append(out, key+": |-", " "+value)
+		} else {
+			out = append(out, line)
+		}
+	}
+	return out
+}
+
+func fieldsOf(node ast.Node) []*ast.MappingValueNode {
+	switch node := node.(type) {
+	case *ast.MappingNode:
+		return node.Values
+	case *ast.AnchorNode:
+		return fieldsOf(node.Value)
+	}
+	return nil
+}
+
+func keyOf(field *ast.MappingValueNode) string { return strings.ToLower(scalar(field.Key)) }
+
+func lineOf(field *ast.MappingValueNode) int { return field.Key.GetToken().Position.Line }
+
+// scalar returns a value's text without giving it a type: 1.10 stays 1.10.
+func scalar(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.NullNode:
+		return ""
+	case *ast.LiteralNode:
+		return strings.TrimSpace(node.Value.Value)
+	case *ast.TagNode:
+		return scalar(node.Value)
+	case *ast.AnchorNode:
+		return scalar(node.Value)
+	case *ast.SequenceNode: // as in "description: [TODO]", or a list of uses
+		var items []string
+		for _, item := range node.Values {
+			items = append(items, scalar(item))
+		}
+		return strings.Join(items, ", ")
+	case *ast.MappingNode: // as in an indented "Use when: ..."
+		var items []string
+		for _, field := range node.Values {
+			items = append(items, scalar(field.Key)+": "+scalar(field.Value))
+		}
+		return strings.Join(items, " ")
+	case ast.ScalarNode:
+		return node.GetToken().Value
+	}
+	return ""
+}
+
+// asTyped returns the rest of a field's line where that is its whole value.
+func asTyped(field *ast.MappingValueNode, lines []string) string {
+	value := scalar(field.Value)
+	if line := lineOf(field); value != "" && line >= 1 && line <= len(lines) {
+		if _, typed, _ := strings.Cut(lines[line-1], ":"); plainVersion(typed) == value {
+			return strings.TrimSpace(typed)
+		}
+	}
+	return value
+}
+
+// plainVersion drops the quotes and comment from a version as it was typed.
+func plainVersion(typed string) string {
+	typed, _, _ = strings.Cut(typed, " #")
+	return strings.Trim(typed, " \t\"'")
+}
+
+func validName(name string) bool {
+	return utf8.RuneCountInString(name) <= maxName && name == strings.ToLower(name) &&
+		!slices.ContainsFunc(strings.Split(name, "-"), func(word string) bool {
+			return word == "" || strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		})
+}
