@@ -2,15 +2,34 @@
 // Everything here is a pure function; docs/results.md describes the views.
 package shrink
 
-import "github.com/pith/pith/internal/rawjson"
+import (
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/shrink/fit"
+	"github.com/pith/pith/internal/tokens"
+)
+
+const (
+	defaultBudget = 2000
+	minBudget     = 200    // below this the closing line leaves no room
+	shortResult   = 1024   // bytes; no saving on less is worth a second notation
+	hostLimit     = 25_000 // tokens beyond which hosts cut a result themselves
+)
 
 // Options describe the call and how far its result may be changed.
 type Options struct {
-	Mode      Mode
-	Budget    int            // tokens; 0 means 2,000. A view also stays under four characters a token.
-	Tool      string         // with Arguments, to recognise a file being read
-	Arguments rawjson.Object //
-	Handle    func() string  // names the stored original; called only to cut. Without it nothing is cut.
+	Mode Mode
+	// Budget is the tokens that a smart view may take; 0 means 2,000. A view also
+	// stays under four characters for each of them.
+	Budget int
+	// Tool and Arguments serve to recognise that a file is being read.
+	Tool      string
+	Arguments rawjson.Object
+	// Handle names the stored original. It is called at most once, and only for
+	// a result that is cut. Without it nothing is cut.
+	Handle func() string
 }
 
 // Outcome says what Result did.
@@ -23,15 +42,117 @@ const (
 	Cut               // the view names the handle: store the original before sending it
 )
 
-// Result returns the view of a CallToolResult.
-func Result(result rawjson.Object, opts Options) (rawjson.Object, Outcome) {
-	if opts.Mode != Off && result.Size() > 1024 {
-		if view, changed := Toonify(result, true); changed {
-			return view, Reencoded
+// Result returns the view of a CallToolResult. The view never takes more tokens
+// than the result, and what it does not replace stays byte for byte.
+func Result(result rawjson.Object, opts Options) (view rawjson.Object, outcome Outcome) {
+	if len(result.Get("content"))+len(result.Get("structuredContent")) < shortResult || opts.Mode != Smart && opts.Mode != Lossless && opts.Mode != TOON {
+		return result, Unchanged
+	}
+	// A fault in a view must not cost the caller the answer.
+	defer func() {
+		if recover() != nil {
+			view, outcome = result, Unchanged
+		}
+	}()
+	return reduce(result, opts)
+}
+
+func reduce(result rawjson.Object, opts Options) (rawjson.Object, Outcome) {
+	blocks, ok := readContent(result)
+	if !ok {
+		return result, Unchanged
+	}
+	before := sizeOf(blocks).Tokens
+	var parts []*part
+	if opts.Mode != TOON {
+		blocks = joinRecords(blocks)
+	}
+	file := fileRead(opts.Tool, opts.Arguments)
+	for i := range blocks {
+		if blocks[i].isText {
+			parts = append(parts, &part{block: &blocks[i], position: i, file: file})
 		}
 	}
-	return result, Unchanged
+	if result.Has("structuredContent") {
+		extra := textBlock(string(result.Get("structuredContent")))
+		if extra.json = parseJSON(extra.text); extra.json == nil || !repeats(extra.json, blocks) {
+			// A host shows one of the two, so the view must not cost more than the larger.
+			before = max(before, tokens.EstimateString(extra.text))
+			parts = append(parts, &part{block: &extra, position: len(blocks), file: file, structured: len(parts) > 0})
+			blocks = append(blocks, extra)
+		}
+	}
+
+	room := roomFor(opts.Budget)
+	mayCut := opts.Mode == Smart && opts.Handle != nil
+	for _, p := range parts {
+		p.view = p.text
+		// No notation makes the largest results fit, so do not spend time on one.
+		if !mayCut || len(p.text) < 64*room.Bytes {
+			p.reencode(opts.Mode)
+		}
+	}
+	var closing *closingLine
+	if mayCut && !room.Holds(viewSize(parts)) {
+		closing = cut(parts, room)
+	}
+
+	after := viewSize(parts).Tokens
+	if closing != nil {
+		after += closing.size().Tokens
+	}
+	if !surelyFewer(after, before) || !slices.ContainsFunc(parts, func(p *part) bool { return p.view != p.text }) {
+		return result, Unchanged
+	}
+	outcome := Reencoded
+	for _, p := range parts {
+		if p.view != p.text {
+			blocks[p.position].setText(p.view)
+		}
+	}
+	if closing != nil {
+		outcome = Cut
+		line := closing.text(opts.Handle())
+		if last := parts[len(parts)-1]; last.view != last.text {
+			blocks[last.position].text += "\n" + line
+		} else {
+			blocks = append(blocks, textBlock(line))
+		}
+	}
+	return withContent(result.Without("structuredContent"), blocks...), outcome
+}
+
+// roomFor leaves a margin for the estimator's error.
+func roomFor(budget int) fit.Room {
+	if budget <= 0 {
+		budget = defaultBudget
+	}
+	budget = min(max(budget, minBudget), 1<<22)
+	return fit.Room{Tokens: budget * 92 / 100, Bytes: budget*4 - 1}
+}
+
+func sizeOf(blocks []block) (size fit.Room) {
+	for _, text := range texts(blocks) {
+		size = size.Plus(fit.Of(text))
+	}
+	return size
 }
 
 // surelyFewer compares two estimates, allowing for the estimator's error.
-func surelyFewer(estimate, other int) bool { return estimate*100 <= other*92 }
+func surelyFewer(estimate, other int) bool { return estimate*100 <= other*90 }
+
+// joinRecords makes one list of a result that has a block for each record, as
+// Python servers send one.
+func joinRecords(blocks []block) []block {
+	if len(blocks) < 3 || slices.ContainsFunc(blocks, func(b block) bool {
+		return b.json == nil || b.json.Kind() != '{' || !b.exact || len(b.members) > 2
+	}) {
+		return blocks
+	}
+	joined := textBlock("[" + strings.Join(texts(blocks), ",") + "]")
+	joined.json = &rawjson.Node{Raw: joined.text}
+	for _, b := range blocks {
+		joined.json.Kids = append(joined.json.Kids, *b.json)
+	}
+	return []block{joined}
+}

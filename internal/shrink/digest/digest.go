@@ -1,0 +1,168 @@
+// Package digest cuts structured data down to a budget: lists of records to
+// their telling fields, objects to their keys and scalars, trees to their top.
+package digest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/shrink/fit"
+)
+
+type node = rawjson.Node
+
+// only is the step of a path into an array's single item.
+const only = "\x00[0]"
+
+// Of returns a view of an object or array that, with its omissions, fits room.
+func Of(root *rawjson.Node, room fit.Room) fit.View {
+	lists := findLists(root)
+	if view, ok := treeView(root, lists, room); ok {
+		return view
+	}
+	// What the names of omitted fields take is known only afterwards. They get a
+	// sixth of the room, and hand back what they do not use.
+	names := room.Share(1, 6)
+	view, complete := compose(root, lists, room.Minus(names), names)
+	used := fit.Of(strings.Join(view.Omitted, "; ")).Plus(fit.Room{Tokens: 16, Bytes: 64})
+	if names.Share(2, 3).Holds(used) {
+		return first(compose(root, lists, room.Minus(used), used))
+	}
+	if !complete && slices.ContainsFunc(lists, func(l *list) bool { return l.rows <= 2*shortList }) {
+		names = room.Share(1, 24)
+		if tight, ok := compose(root, lists, room.Minus(names), names); ok {
+			return tight
+		}
+	}
+	return view
+}
+
+func first(view fit.View, _ bool) fit.View { return view }
+
+// compose shares room between the lists and what surrounds them, and reports
+// whether every row is shown.
+func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, complete bool) {
+	var sheets []*sheet
+	var spare fit.Room
+	for attempt, percent := range []int{50, 10} {
+		reserved := fit.Of(sketchOf(root, lists, room.Share(percent, 100)).text)
+		tried, left, whole := fitLists(lists, room.Minus(reserved))
+		if attempt == 0 || whole {
+			sheets, spare, complete = tried, left.Plus(reserved), whole
+		}
+		if whole || room.Share(1, 10).Holds(reserved) {
+			break
+		}
+	}
+	around := sketchOf(root, lists, spare)
+	text, shares := around.text, len(sheets)
+	if len(around.lost) > 0 {
+		shares++
+		view.Omitted = append(view.Omitted, "fields: "+nameFields(around.lost, around.kept, names.Share(1, shares)))
+	}
+	for _, s := range sheets {
+		text += s.String()
+		view.Omitted = append(view.Omitted, s.omitted(names.Share(1, shares))...)
+	}
+	if strings.Contains(text, "…") {
+		view.Omitted = append(view.Omitted, "the rest at each …")
+	}
+	view.Text, view.JQ = strings.TrimSuffix(text, "\n"), example(root, lists)
+	return view, complete
+}
+
+// fitLists gives each list an equal share of what the shorter ones leave.
+func fitLists(lists []*list, room fit.Room) (sheets []*sheet, left fit.Room, complete bool) {
+	sheets, complete = make([]*sheet, len(lists)), true
+	for done, l := range slices.SortedStableFunc(slices.Values(lists), func(a, b *list) int { return a.rows - b.rows }) {
+		s := l.fit(room.Share(1, len(lists)-done))
+		if s.shown != nil && l.rows <= shortList && done < len(lists)-1 {
+			if whole := l.fit(room.Share(4, 5)); whole.shown == nil {
+				s = whole
+			}
+		}
+		sheets[slices.Index(lists, l)], room = s, room.Minus(fit.Of(s.String()))
+		complete = complete && s.shown == nil
+	}
+	return sheets, room, complete
+}
+
+// findLists returns the few collections that make up much of root, in order.
+func findLists(root *node) []*list {
+	const most, deepest = 6, 8
+	var lists []*list
+	var walk func(n *node, path []string)
+	walk = func(n *node, path []string) {
+		switch {
+		case n.IsScalar() || len(path) > deepest || len(lists) == most || len(n.Raw)*12 < len(root.Raw):
+		case n.Kind() == '[' && len(n.Kids) == 1:
+			walk(&n.Kids[0], append(slices.Clip(path), only))
+		case isList(n):
+			lists = append(lists, newList(path, n))
+		case n.Kind() == '{':
+			for i := range n.Kids {
+				walk(&n.Kids[i], append(slices.Clip(path), n.Kids[i].Name))
+			}
+		}
+	}
+	walk(root, nil)
+	return lists
+}
+
+// isList reports whether n is an array of records, a long array of anything, or
+// an object whose members are records under their ids.
+func isList(n *node) bool {
+	const long = 12
+	if n.Kind() == '[' {
+		return len(n.Kids) > long || len(n.Kids) > 1 && !n.Kids[0].IsScalar()
+	}
+	if len(n.Kids) <= long {
+		return false
+	}
+	model, alike := &n.Kids[len(n.Kids)/2], 0
+	if model.Kind() != '{' || len(model.Kids) == 0 {
+		return false
+	}
+	for i := range n.Kids {
+		if n.Kids[i].Member(model.Kids[0].Name, 0) != nil {
+			alike++
+		}
+	}
+	return alike*10 >= len(n.Kids)*8
+}
+
+// example returns a jq filter that fetches one whole row, or one member.
+func example(root *node, lists []*list) string {
+	if len(lists) == 0 {
+		if root.Kind() == '[' || len(root.Kids) == 0 {
+			return ""
+		}
+		return filter([]string{slices.MaxFunc(root.Kids, func(a, b node) int { return len(a.Raw) - len(b.Raw) }).Name})
+	}
+	l := slices.MaxFunc(lists, func(a, b *list) int { return len(a.source.Raw) - len(b.source.Raw) })
+	if l.source.Kind() == '{' {
+		return filter(append(slices.Clip(l.path), l.source.Kids[0].Name))
+	}
+	return filter(append(slices.Clip(l.path), only))
+}
+
+func filter(path []string) string {
+	var text string
+	for _, step := range path {
+		switch {
+		case step == only:
+			text += "[0]"
+		case step != "" && step[0] > '9' && !strings.ContainsFunc(step, func(c rune) bool {
+			return c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')
+		}):
+			text += "." + step
+		default:
+			text += "[" + string(rawjson.Quote(step)) + "]"
+		}
+	}
+	if len(text) > 100 {
+		return ""
+	}
+	return "." + strings.TrimPrefix(text, ".")
+}

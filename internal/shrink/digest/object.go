@@ -1,0 +1,182 @@
+package digest
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/shrink/fit"
+	"github.com/pith/pith/internal/shrink/table"
+)
+
+// detail says how much of an object to keep. Depths do not count wrappers.
+type detail struct {
+	links   int // keep links and empty values down to this depth
+	scalars int // keep all other scalars down to this depth
+	telling int // keep ids, names and states down to this depth
+	items   int // of an array
+	members int // of an object
+}
+
+// details go from richest to leanest.
+var details = [...]detail{
+	{24, 24, 24, 100, 2000}, {0, 24, 24, 50, 500}, {-1, 24, 24, 25, 350}, {-1, 4, 8, 10, 250}, {-1, 2, 5, 6, 200}, {-1, 1, 3, 5, 160},
+	{-1, 0, 3, 4, 130}, {-1, 0, 2, 3, 110}, {-1, 0, 1, 3, 90}, {-1, 0, 0, 3, 70}, {-1, 0, 0, 2, 45}, {-1, 0, 0, 2, 25}, {-1, 0, 0, 1, 12}, {-1, -1, 0, 1, 4},
+}
+
+// sketch is an object, less the lists that are shown apart, at one level of detail.
+type sketch struct {
+	detail
+	clip  int
+	apart []*list
+	work  int // how many more values it may visit
+	text  string
+	lost  [][]string
+	kept  [][]string
+}
+
+// sketchOf returns the richest sketch of root that room holds, or the leanest.
+func sketchOf(root *node, apart []*list, room fit.Room) *sketch {
+	draw := func(d detail, clip int) (*sketch, bool) {
+		s := &sketch{detail: d, clip: clip, apart: apart, work: max(room.Tokens, 200)}
+		if pruned, ok := s.prune(root, nil, 0, plain); ok && s.work > 0 {
+			s.text = table.Plain(&pruned) + "\n"
+		}
+		return s, s.work > 0 && room.Fits(s.text)
+	}
+	var best *sketch
+	for _, d := range details {
+		var fits bool
+		if best, fits = draw(d, 2*usualClip); fits {
+			break
+		}
+	}
+	for best.clip < room.Bytes {
+		longer, fits := draw(best.detail, best.clip*3/2)
+		if !fits || longer.text == best.text {
+			break
+		}
+		best = longer
+	}
+	return best
+}
+
+func stringNode(name, text string) node { return rawjson.String(name, text) }
+
+// prune returns what to show of n, and false if all of it is shown apart.
+func (s *sketch) prune(n *node, path []string, depth int, r role) (node, bool) {
+	s.work--
+	switch {
+	case slices.ContainsFunc(s.apart, func(l *list) bool { return l.source == n }):
+		return node{}, false
+	case n.Kind() == '"':
+		if text, clipped := shorten(n, r, s.clip); clipped {
+			return stringNode(n.Name, fmt.Sprintf("%s (%d bytes in all)", text, len(n.Text()))), true
+		}
+		return *n, true
+	case len(n.Kids) == 0 || s.work <= 0:
+		return *n, true
+	case depth > s.telling && r != paging && r != fault && !s.holdsList(path), len(path) > 2*maxDepth:
+		return folded(n), true
+	case n.Kind() == '[':
+		return s.pruneItems(n, path, depth, r)
+	}
+	return s.pruneMembers(n, path, depth, r)
+}
+
+func folded(n *node) node {
+	noun := "item"
+	if n.Kind() == '{' {
+		noun = "field"
+	}
+	return stringNode(n.Name, "… "+fit.Count(len(n.Kids), noun))
+}
+
+// holdsList reports whether a list lies below path. Its cursor will lie there too.
+func (s *sketch) holdsList(path []string) bool {
+	return slices.ContainsFunc(s.apart, func(l *list) bool { return len(l.path) > len(path) && slices.Equal(l.path[:len(path)], path) })
+}
+
+func (s *sketch) pruneItems(n *node, path []string, depth int, r role) (node, bool) {
+	out := node{Name: n.Name, Raw: "["}
+	limit, skipped := s.items, 0
+	if n.Kids[0].IsScalar() {
+		limit *= 4
+	}
+	step := each
+	if len(n.Kids) == 1 {
+		step = only
+	}
+	for i := range n.Kids {
+		if i >= limit && (len(out.Kids) >= limit+3 || !failed(&n.Kids[i], r, maxDepth)) {
+			skipped++
+		} else if item, ok := s.prune(&n.Kids[i], append(slices.Clip(path), step), depth, r); ok {
+			out.Kids = append(out.Kids, item)
+		}
+	}
+	if skipped > 0 {
+		out.Kids = append(out.Kids, stringNode("", fmt.Sprintf("… %d more", skipped)))
+	}
+	return out, len(out.Kids) > 0
+}
+
+func (s *sketch) pruneMembers(n *node, path []string, depth int, outer role) (node, bool) {
+	out := node{Name: n.Name, Raw: "{"}
+	skipped, others := 0, 0
+	for i := 0; i < len(n.Kids) && s.work > 0; i++ {
+		member := &n.Kids[i]
+		r, exact := roleOf(member.Name)
+		if outer == paging && r != noise {
+			r = paging
+		} else if r == paging && depth > 1 && !s.holdsList(path) {
+			r = plain
+		}
+		below := append(slices.Clip(path), member.Name)
+		vital := r == paging && (member.IsScalar() || len(member.Kids) <= 12) && others < s.members+20 || r.telling() && exact && member.IsScalar() && !isEmpty(member)
+		if !vital && !s.holdsList(below) && !slices.ContainsFunc(s.apart, func(l *list) bool { return l.source == member }) &&
+			(others >= s.members || !s.wants(member, r, depth)) {
+			if skipped++; len(s.lost) < 2000 {
+				s.lost = append(s.lost, below)
+			}
+			continue
+		}
+		others++
+		deeper := depth + 1
+		if isWrapper(member.Name) && len(path) < 3 {
+			deeper = depth
+		}
+		if kid, ok := s.prune(member, below, deeper, r); ok {
+			out.Kids, s.kept = append(out.Kids, kid), append(s.kept, below)
+		}
+	}
+	if skipped > 0 {
+		out.Kids = append(out.Kids, stringNode("…", fmt.Sprintf("%d more", skipped)))
+	}
+	return out, len(out.Kids) > 0
+}
+
+func (s *sketch) wants(member *node, r role, depth int) bool {
+	switch {
+	case r == address && depth == 0 && s.scalars >= 0:
+		return true
+	case r == noise || isLink(member) || isEmpty(member):
+		return depth <= s.links
+	}
+	return depth <= s.scalars || !member.IsScalar() && depth < s.telling
+}
+
+// failed reports whether anything in n is a failure.
+func failed(n *node, r role, depth int) bool {
+	if n.IsScalar() {
+		return r.trouble(n) == fit.Failure
+	}
+	for i := 0; depth > 0 && i < len(n.Kids); i++ {
+		if n.Kind() == '{' {
+			r, _ = roleOf(n.Kids[i].Name)
+		}
+		if failed(&n.Kids[i], r, depth-1) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,174 @@
+package digest
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/pith/pith/internal/shrink/fit"
+)
+
+// role is what a field is for, going by its name.
+type role uint8
+
+const (
+	plain     role = iota
+	identity       // id, key, number
+	reference      // user_id: an id, but perhaps of something else
+	label          // name, title
+	message        // a line of text that may report trouble
+	body           // long text
+	state
+	fault   // error: bad when it is set
+	success // ok: bad when it is false
+	exit    // exit_code: bad when it is not 0
+	moment
+	paging  // cursors and totals
+	address // the link that a person would open
+	noise   // avatars, etags
+)
+
+func words(name string) []string {
+	var all []string
+	start, last := -1, ' '
+	for i, r := range name + " " {
+		inWord := unicode.IsLetter(r) || unicode.IsDigit(r)
+		if start >= 0 && (!inWord || unicode.IsUpper(r) && unicode.IsLower(last)) {
+			all, start = append(all, strings.ToLower(name[start:i])), -1
+		}
+		if inWord && start < 0 {
+			start = i
+		}
+		last = r
+	}
+	return all
+}
+
+// roleOf returns the role of a field, and whether its whole name says so
+// ("name") or only a part ("branch_name").
+func roleOf(name string) (r role, exact bool) {
+	parts := words(name)
+	if len(parts) == 0 {
+		return plain, false
+	}
+	if r = roleOfWord(strings.Join(parts, "")); r != plain {
+		return r, true
+	}
+	first, last := roleOfWord(parts[0]), roleOfWord(parts[len(parts)-1])
+	switch {
+	case first == noise || last == noise:
+		return noise, false
+	case first == paging || last == paging:
+		return paging, false
+	case first == fault && (last == message || last == plain), last == fault:
+		return fault, false
+	case last == identity || parts[0] == "id":
+		return reference, false
+	case parts[0] == "date":
+		return moment, false
+	case last == success || last == address:
+		return plain, false
+	}
+	return last, false
+}
+
+func roleOfWord(word string) role {
+	switch word {
+	case "id", "iid", "uid", "uuid", "guid", "key", "number", "sha", "hash", "oid", "arn", "sku", "identifier", "pk", "pid":
+		return identity
+	case "name", "title", "summary", "subject", "login", "username", "displayname", "fullname", "path", "filename", "file",
+		"label", "slug", "headline", "hostname", "plaintext", "test":
+		return label
+	case "message", "msg", "text", "output", "log", "line", "reason", "detail", "details", "note", "stdout", "stderr":
+		return message
+	case "body", "description", "desc", "content", "snippet", "excerpt", "comment", "observations":
+		return body
+	case "state", "status", "conclusion", "result", "phase", "level", "severity", "priority", "outcome", "health", "action", "type", "kind", "statuscode":
+		return state
+	case "error", "errors", "err", "exception", "failure", "failures", "failed", "fault", "iserror":
+		return fault
+	case "ok", "success", "succeeded", "successful", "passed", "healthy", "ready", "valid":
+		return success
+	case "exitcode", "returncode", "exitstatus", "rc":
+		return exit
+	case "at", "date", "time", "timestamp", "ts", "created", "updated", "modified", "mtime", "due":
+		return moment
+	case "cursor", "next", "total", "count", "page", "pages", "paging", "pagination", "pageinfo", "offset", "limit", "more", "hasmore", "islast",
+		"truncated", "continue", "continuation", "token", "marker", "startat", "maxresults", "nextlink", "incompleteresults", "after", "scrollid",
+		"lastevaluatedkey", "odatanextlink":
+		return paging
+	case "htmlurl", "weburl", "permalink", "shorturl", "link":
+		return address
+	case "nodeid", "etag", "avatar", "gravatar", "icon", "self", "selflink", "expand", "color", "signature", "typename", "class", "managedfields":
+		return noise
+	}
+	return plain
+}
+
+// isWrapper reports whether a field only groups a record's own fields, so that
+// what it holds is no less important for being nested.
+func isWrapper(name string) bool {
+	switch strings.ToLower(name) {
+	case "fields", "metadata", "attributes", "properties", "node", "data", "_source", "spec", "status", "commit", "profile":
+		return true
+	}
+	return false
+}
+
+// telling reports whether the role says which thing this is, or how it fares.
+func (r role) telling() bool {
+	return r == identity || r == label || r == state || r == fault || r == success || r == exit || r == message
+}
+
+// trouble rates a scalar in a field of this role.
+func (r role) trouble(n *node) fit.Severity {
+	bad := false
+	switch kind := n.Kind(); {
+	case r == fault:
+		bad = !isEmpty(n) && n.Raw != "false" && n.Raw != "0" && !strings.EqualFold(n.Raw, `"none"`)
+	case r == success:
+		bad = kind == 'f'
+	case r == exit:
+		bad = kind == '0' && n.Raw != "0"
+	case r == state && kind == '0':
+		code, _ := strconv.Atoi(n.Raw)
+		bad = code >= 400 && code < 600
+	case kind != '"':
+	case r == state, r == plain && len(n.Raw) <= 24:
+		return fit.Trouble(n.Raw)
+	case r == message || r == body || r == plain && strings.Contains(n.Raw[:min(len(n.Raw), 40)], " "):
+		// Text that mentions an error is a weaker sign than a status.
+		return min(fit.Trouble(n.Raw[:min(len(n.Raw), 400)]), fit.Warning)
+	}
+	if bad {
+		return fit.Failure
+	}
+	return fit.Calm
+}
+
+func isEmpty(n *node) bool {
+	return n.Raw == "null" || n.Raw == `""` || !n.IsScalar() && len(n.Kids) == 0
+}
+
+func isLink(n *node) bool {
+	return strings.HasPrefix(n.Raw, `"http:`) || strings.HasPrefix(n.Raw, `"https:`)
+}
+
+func isDate(n *node) bool {
+	return len(n.Raw) >= 12 && len(n.Raw) < 40 && n.Raw[0] == '"' && n.Raw[1]-'0' < 10 && n.Raw[5] == '-' && n.Raw[8] == '-'
+}
+
+// shorten clips a string to about size bytes. An id is never clipped, nor is
+// any other single word of a length that an id could have.
+func shorten(n *node, r role, size int) (text string, clipped bool) {
+	const longestID, longestCursor = 300, 3000
+	text = n.Text()
+	oneWord := len(text) <= longestCursor && !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c > '~' })
+	if len(text) <= size+8 || r == identity && len(text) <= longestID || oneWord && (len(text) <= longestID || r == paging || r == identity || r == reference) {
+		return text, false
+	}
+	if len(text) > longestID && !strings.ContainsFunc(text[:longestID], func(c rune) bool { return c == ' ' || c > '~' }) {
+		size = min(size, 60) // more of a blob tells no more
+	}
+	return fit.Clip(text, size), true
+}

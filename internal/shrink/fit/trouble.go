@@ -1,0 +1,124 @@
+package fit
+
+import "strings"
+
+// Severity is how much trouble a text reports.
+type Severity uint8
+
+// The severities, in rising order.
+const (
+	Calm Severity = iota
+	Warning
+	Failure
+)
+
+// Trouble rates a log line or a status by its words. A word inside a path or an
+// identifier (errors.go, TestError) does not count, nor does "0 errors".
+func Trouble(text string) Severity {
+	worst := Calm
+	for start := 0; start < len(text); start++ {
+		if c := text[start]; c >= 0xE2 && troubleSign(text[start:]) {
+			return Failure
+		} else if !isLetter(c) {
+			continue
+		}
+		end := start + 1
+		for end < len(text) && isLetter(text[end]) {
+			end++
+		}
+		if severity := rateWord(text[start:end]); severity > worst && standsAlone(text[:start], text[start:end], text[end:]) {
+			if worst = severity; worst == Failure {
+				break
+			}
+		}
+		start = end - 1
+	}
+	return worst
+}
+
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+func troubleSign(text string) bool {
+	for _, sign := range [...]string{"错误", "失败", "异常", "失敗", "エラー", "오류", "실패", "✗", "✘", "✕", "✖", "❌"} {
+		if strings.HasPrefix(text, sign) {
+			return true
+		}
+	}
+	return false
+}
+
+func rateWord(word string) Severity {
+	var lower [16]byte
+	if len(word) < 3 {
+		return Calm
+	}
+	if len(word) > 7 && word[0] < 'a' && !strings.HasPrefix(word, "Test") &&
+		(strings.HasSuffix(word, "Error") || strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "BackOff")) {
+		return Failure
+	}
+	if len(word) > 7 && strings.HasSuffix(word, "Warning") && !strings.HasPrefix(word, "Test") {
+		return Warning
+	}
+	if len(word) > len(lower) {
+		return Calm
+	}
+	for i := range len(word) {
+		lower[i] = word[i] | 0x20
+	}
+	switch string(lower[:len(word)]) {
+	case "error", "errors", "errored", "err", "fail", "fails", "failed", "failing", "failure", "failures", "fatal", "panic", "panicked",
+		"exception", "traceback", "critical", "crit", "severe", "emerg", "crash", "crashed", "segfault", "segmentation", "sigsegv", "killed",
+		"oomkilled", "oom", "aborted", "denied", "refused", "rejected", "unhealthy", "unreachable", "deadlock", "corrupt", "corrupted",
+		"econnrefused", "econnreset", "enoent", "eacces", "etimedout", "evicted":
+		return Failure
+	case "warn", "warning", "warnings", "wrn", "deprecated", "timeout", "timed", "degraded", "unstable", "cannot", "unable", "invalid",
+		"unavailable", "unauthorized", "forbidden", "undefined", "unexpected", "exceeded":
+		return Warning
+	}
+	return Calm
+}
+
+func standsAlone(before, word, after string) bool {
+	if before != "" && strings.IndexByte("/_-", before[len(before)-1]) >= 0 && word[len(word)-1] >= 'a' || strings.HasPrefix(after, "/") {
+		return false
+	}
+	if len(after) > 1 && isLetter(after[1]) && (after[0] == '.' || (after[0] == '_' || after[0] == '-') && word[len(word)-1] >= 'a') {
+		return false
+	}
+	before = before[max(0, len(before)-4):]
+	if before == "0 " || strings.HasSuffix(before, " 0 ") || strings.HasSuffix(before, "(0 ") || strings.HasSuffix(before, " no ") {
+		return false
+	}
+	if value := strings.TrimLeft(after, `"=: `); strings.ContainsAny(after[:len(after)-len(value)], "=:") {
+		for _, none := range [...]string{"0", "null", "nil", "<nil>", "none", "false"} {
+			if rest, ok := strings.CutPrefix(value, none); ok && (rest == "" || rest[0] == ' ' || rest[0] == ',' || rest[0] == '}') {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// AppendPattern appends text with each word that holds a digit replaced by #,
+// so that lines which differ only in numbers, times and ids come out equal.
+func AppendPattern(dst []byte, text string) []byte {
+	for i := 0; i < len(text); {
+		end, numeric := i, false
+		for ; end < len(text) && (isLetter(text[end]) || text[end]-'0' < 10); end++ {
+			numeric = numeric || text[end]-'0' < 10
+		}
+		switch {
+		case end == i:
+			if text[i] != ' ' || i > 0 && text[i-1] != ' ' {
+				dst = append(dst, text[i])
+			}
+			end++
+		case numeric:
+			dst = append(dst, '#')
+		default:
+			dst = append(dst, text[i:end]...)
+		}
+		i = end
+	}
+	return dst
+}

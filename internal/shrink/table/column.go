@@ -1,0 +1,149 @@
+package table
+
+import "github.com/pith/pith/internal/rawjson"
+
+type node = rawjson.Node
+
+// Column is one field across the rows that have it.
+type Column struct {
+	Path  []string
+	Rows  []int32 // ascending
+	Cells []*node // one for each of Rows
+}
+
+// Whole returns the column that holds each row entire.
+func Whole(rows []node) *Column {
+	c := &Column{Rows: make([]int32, len(rows)), Cells: make([]*node, len(rows))}
+	for i := range rows {
+		c.Rows[i], c.Cells[i] = int32(i), &rows[i]
+	}
+	return c
+}
+
+// Child returns an empty column one step below c.
+func (c *Column) Child(step string) *Column {
+	return &Column{Path: append(c.Path[:len(c.Path):len(c.Path)], step)}
+}
+
+// Add appends a cell.
+func (c *Column) Add(row int32, cell *node) {
+	c.Rows, c.Cells = append(c.Rows, row), append(c.Cells, cell)
+}
+
+// Split spreads the cells that are objects over a column per member. The other
+// cells, and empty objects, are returned in rest.
+func (c *Column) Split() (fields []*Column, rest *Column) {
+	rest = &Column{Path: c.Path}
+	index := map[string]*Column{}
+	for i, cell := range c.Cells {
+		if cell.Kind() != '{' || len(cell.Kids) == 0 {
+			rest.Add(c.Rows[i], cell)
+			continue
+		}
+		for k := range cell.Kids {
+			member := &cell.Kids[k]
+			var field *Column
+			if k < len(fields) && fields[k].Path[len(c.Path)] == member.Name {
+				field = fields[k]
+			} else if field = index[member.Name]; field == nil {
+				field = c.Child(member.Name)
+				if i == 0 && len(c.Cells) > 1 && len(cell.Kids) <= 2*len(c.Cells[len(c.Cells)/2].Kids) && len(cell.Kids) < 200 {
+					field.Rows, field.Cells = make([]int32, 0, len(c.Cells)), make([]*node, 0, len(c.Cells))
+				}
+				index[member.Name], fields = field, append(fields, field)
+			}
+			field.Add(c.Rows[i], member)
+		}
+	}
+	return fields, rest
+}
+
+// constant reports whether all of count rows hold the same value.
+func (c *Column) constant(count int) bool {
+	for _, cell := range c.Cells {
+		// The text of a container that was built, not parsed, is only its first byte.
+		if cell.Raw != c.Cells[0].Raw || len(cell.Raw) == 1 && !cell.IsScalar() {
+			return false
+		}
+	}
+	return len(c.Cells) == count
+}
+
+// grid is an array of objects laid out as a table.
+type grid struct {
+	rows      int
+	constants []*Column
+	columns   []*Column
+}
+
+// layOut returns the table for n, or nil where a table would not pay.
+func layOut(n *node) *grid {
+	if n.Kind() != '[' || len(n.Kids) < 2 {
+		return nil
+	}
+	for i := range n.Kids {
+		if n.Kids[i].Kind() != '{' {
+			return nil
+		}
+	}
+	g := &grid{rows: len(n.Kids)}
+	fields, _ := Whole(n.Kids).Split()
+	if !g.dense(fields) {
+		return nil
+	}
+	g.add(fields)
+	if len(g.columns) == 0 || len(g.columns)+len(g.constants) == 1 && g.rows < 4 {
+		return nil
+	}
+	return g
+}
+
+// dense reports whether fields are filled enough to be worth their empty cells.
+func (g *grid) dense(fields []*Column) bool {
+	cells := 0
+	for _, field := range fields {
+		cells += len(field.Cells)
+	}
+	return cells > len(fields) && cells*4 >= len(fields)*g.rows
+}
+
+func (g *grid) add(fields []*Column) {
+	for _, field := range fields {
+		if field.constant(g.rows) {
+			g.constants = append(g.constants, field)
+			continue
+		}
+		if field.varies() {
+			if nested, rest := field.Split(); g.dense(nested) {
+				if len(rest.Cells) > 0 {
+					g.columns = append(g.columns, rest)
+				}
+				g.add(nested)
+				continue
+			}
+		}
+		g.columns = append(g.columns, field)
+	}
+}
+
+// varies reports whether the column holds objects that are best flattened. Large
+// ones that recur, such as a user, are cheaper stated once each.
+func (c *Column) varies() bool {
+	const sample, large = 256, 160
+	objects, size := 0, 0
+	var distinct map[string]bool
+	for _, cell := range c.Cells {
+		if cell.Kind() != '{' {
+			continue
+		}
+		if distinct == nil {
+			distinct = map[string]bool{}
+		}
+		distinct[cell.Raw] = true
+		size += len(cell.Raw)
+		if objects++; objects == sample {
+			break
+		}
+	}
+	return objects > 0 && (size < large*objects || len(distinct)*2 > objects)
+}
