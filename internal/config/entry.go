@@ -24,10 +24,13 @@ func parseServer(name string, value rawjson.Value, base Server) (s Server, notes
 		return s, nil, wrongKind("the entry", "an object", value)
 	}
 	fields := rawjson.AsObject(value)
-	if !slices.ContainsFunc(fields, func(m rawjson.Member) bool {
-		return slices.Contains([]string{"command", "url", "serverurl", "httpurl"}, foldKey(m.Name))
-	}) {
-		s = base
+	has := func(keys ...string) bool {
+		return slices.ContainsFunc(fields, func(m rawjson.Member) bool { return slices.Contains(keys, foldKey(m.Name)) })
+	}
+	if base.Name != "" && !has("command", "url", "serverurl", "httpurl") {
+		if s = base; has("args") {
+			s.Args = nil
+		}
 	}
 	s.Name = name
 	for _, field := range fields {

@@ -154,6 +154,9 @@ func (s *secrets) credential(name, value string) {
 
 // variables records what took the place of each reference in original.
 func (s *secrets) variables(expanded, original string) {
+	if home, _ := os.UserHomeDir(); strings.HasPrefix(original, "~") {
+		expanded = strings.TrimPrefix(expanded, home)
+	}
 	name := ""
 	for literal, ref := range references(original) {
 		var value string
