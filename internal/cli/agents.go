@@ -1,5 +1,158 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
 
-func (a *app) agentCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/hosts"
+	"github.com/pith/pith/internal/takeover"
+)
+
+func (a *app) agentCommands() []*cobra.Command {
+	return []*cobra.Command{a.discoverCommand(), a.initCommand(), a.syncCommand(), a.offCommand(), a.restoreCommand(), a.skillCommand()}
+}
+
+// agentOptions are the flags of every command that reads or edits agents' files.
+type agentOptions struct {
+	agents             []string
+	project, dry, json bool
+}
+
+func (o *agentOptions) addFlags(cmd *cobra.Command) {
+	cmd.Args, cmd.ValidArgsFunction = argCount(0, 0), cobra.NoFileCompletions
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.agents, "agent", nil, "only the agent `NAME`, such as cursor or claude-code (repeatable)")
+	flags.BoolVar(&o.dry, "dry", false, "show the edits as a diff, and change nothing")
+	flags.BoolVar(&o.dry, "dry-run", false, "")
+	flags.Lookup("dry-run").Hidden = true // mcptoon's spelling
+	flags.BoolVar(&o.json, "json", false, "print the outcome for each file, as JSON")
+	_ = cmd.RegisterFlagCompletionFunc("agent", func(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
+		for _, agent := range hosts.Agents() {
+			ids = append(ids, agent.ID)
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp
+	})
+}
+
+func (o *agentOptions) addProjectFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.project, "project", false, "also edit this project's files, which a team may commit")
+}
+
+func (o agentOptions) scope() (scope takeover.Scope, err error) {
+	scope = takeover.Scope{Home: config.Home(), Project: o.project}
+	for _, name := range o.agents {
+		agent, err := hosts.Find(name)
+		if err != nil {
+			return scope, usageError{err}
+		}
+		scope.Agents = append(scope.Agents, agent)
+	}
+	if scope.Agents == nil {
+		scope.Agents = hosts.Agents()
+	}
+	scope.Machine, err = hosts.ThisMachine()
+	return scope, err
+}
+
+// changeAgents applies a change, or with --dry prints it, and then reports on
+// it: as JSON, or for people with describe.
+func (a *app) changeAgents(ctx context.Context, opts agentOptions, build func() (*takeover.Change, error), describe func(*takeover.Change)) error {
+	var change *takeover.Change
+	var err error
+	if opts.dry {
+		change, err = build()
+	} else {
+		change, err = takeover.Apply(ctx, config.Home(), build)
+	}
+	if err != nil {
+		return err
+	}
+	if opts.json {
+		err = printJSON(a.stdout, change.Files)
+	} else {
+		if opts.dry && !change.Empty() {
+			printEdits(a.stdout, change)
+		}
+		describe(change)
+	}
+	for _, file := range change.Files {
+		if file.Error != "" {
+			fmt.Fprintf(a.stderr, "error: %s was left alone: %s\n", file.Label, file.Error)
+		}
+	}
+	if err == nil && change.Failed() {
+		return errReported
+	}
+	return err
+}
+
+func printEdits(w io.Writer, change *takeover.Change) {
+	change.Print(w)
+	fmt.Fprint(w, "\n(*** and … hide values and comments in this view only.)\n\n")
+}
+
+// printOutcomes says what happens to each file, and to each server in it.
+func printOutcomes(w io.Writer, change *takeover.Change, reasons bool) {
+	for _, file := range change.Files {
+		var lines []string
+		if file.Gateway != "" {
+			lines = append(lines, "gateway: "+file.Gateway)
+		}
+		for _, group := range [][2]string{{takeover.Moved, "moved behind pith"}, {takeover.Restored, "put back"}, {takeover.Away, "not back"}} {
+			if names := file.Names(group[0]); names != nil {
+				lines = append(lines, group[1]+": "+strings.Join(names, ", "))
+			}
+		}
+		for _, server := range file.Servers {
+			if server.State == takeover.Conflict {
+				lines = append(lines, fmt.Sprintf("conflict: %s is not put back: %s", server.Name, server.Reason))
+			} else if reasons && server.Reason != "" {
+				lines = append(lines, fmt.Sprintf("%s stays direct: %s", server.Title(), server.Reason))
+			}
+		}
+		if file.Note != "" {
+			lines = append(lines, "note: "+firstLine(file.Note))
+		}
+		if lines != nil {
+			fmt.Fprintf(w, "%s  %s\n  %s\n", file.Label, file.Path, strings.Join(lines, "\n  "))
+		}
+	}
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+const dryRunNotice = "This was a dry run: nothing was changed."
+
+// agentFindings is doctor's report on each agent, and on any drift.
+func (a *app) agentFindings(cfg *config.Config) (findings []finding) {
+	scope, err := agentOptions{}.scope()
+	var statuses []takeover.Status
+	if err == nil {
+		statuses, err = takeover.Inspect(scope, cfg)
+	}
+	if err != nil {
+		detail, hint, _ := strings.Cut(err.Error(), "\nhint: ")
+		return []finding{{Subject: "agents", Status: statusFault, Detail: detail, Hint: hint}}
+	}
+	for _, status := range statuses {
+		if status.Drift == nil {
+			findings = append(findings, finding{Subject: status.Label, Status: statusOK, Detail: status.Summary})
+		}
+		for _, drift := range status.Drift {
+			found := finding{Subject: status.Label, Status: statusWarning, Detail: drift.Detail, Hint: drift.Hint}
+			if drift.Fault {
+				found.Status = statusFault
+			}
+			findings = append(findings, found)
+		}
+	}
+	return findings
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/jsonc"
 	"github.com/pith/pith/internal/rawjson"
 )
 
@@ -49,6 +50,7 @@ func (c *Config) ForAgent(agent, dir string) []Server {
 		return c.forShell(dir)
 	}
 	own := c.Rosters[agent].in(dir)
+	maps.DeleteFunc(own, func(_, name string) bool { return name != "" && c.sources[name] == "" }) // removed since
 	var servers []Server
 	for _, s := range c.Servers {
 		if _, named := own[s.Name]; s.ImportedFrom == "" && (!named || c.overridesRosters(s)) {
@@ -129,4 +131,20 @@ func (c *Config) ExtendPath(path string) string {
 		}
 	}
 	return strings.Join(dirs, string(os.PathListSeparator))
+}
+
+// SetRoster records an agent's servers.
+func (d *Document) SetRoster(agent string, roster Roster) error {
+	return d.apply(jsonc.Set(d.Data, []string{"agents", agent}, rawjson.Marshal(roster)))
+}
+
+// SetSearchPath records the folders in which servers' programs are found.
+func (d *Document) SetSearchPath(dirs []string) error {
+	return d.apply(jsonc.Set(d.Data, []string{"searchPath"}, rawjson.Quote(strings.Join(dirs, string(os.PathListSeparator)))))
+}
+
+// LoadMcptoon reads mcptoon's files alone.
+func LoadMcptoon() (*Config, error) {
+	c := newConfig()
+	return c, c.mergeMcptoon()
 }

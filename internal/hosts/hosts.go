@@ -12,6 +12,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/rawjson"
 )
 
 // Agent is one row of the table.
@@ -19,13 +22,55 @@ type Agent struct {
 	ID   string // as given to --agent
 	Name string
 
-	signs    []string // any of these exists where the agent is installed
+	signs        []string   // any of these exists where the agent is installed
+	files        []location // the user's config files
+	projectFiles []string
+	roots        [][]string // where a file holds servers; the gateway goes in the first
+	projects     string     // the key under which the user's file lists projects by folder
+	approves     bool       // a project file counts only once the user has approved it
+	dialect
+
+	rules            func(settings rawjson.Object) []rule // reads its config files and rule files
+	ruleFiles        []string
+	projectRuleFiles []string
+
 	skills   []string // the user's skill folders that it reads, its own first
 	commands string   // its folder of flat NAME.md commands
 }
 
-// Find returns the agent with the given ID or name, in any letter case.
+// location is where a config file may be. The agent merges the files of one
+// profile, and reads different profiles in different installations.
+type location struct {
+	path, override string
+	profile        string // * stands for the name of the file's folder
+}
+
+// dialect is how an agent writes and reads an entry.
+type dialect struct {
+	variable, windowsVariable string           // the pattern of a reference to a variable
+	editor                    bool             // it knows ${userHome} and ${workspaceFolder}
+	remote                    config.Transport // what a URL with no type is, if it is not inferred
+	off                       string           // the keys that it honours for switching a server off
+	timeout                   timeout
+
+	stdio       string // the "type" of the gateway's entry
+	commandList bool   // "command" holds the arguments too
+	env         string // the key for the environment, if not "env"
+	// Some agents give a server only the variables that its entry names: in the
+	// environment, with this format for the value, or in a list with this key.
+	forward, forwardList string
+}
+
+type timeout struct {
+	key       string
+	perSecond float64
+	standard  float64 // seconds; 0 where the agent waits without limit
+}
+
+// Find returns the agent with the given ID or name, in any letter case. A
+// profile after a colon is ignored.
 func Find(name string) (Agent, error) {
+	name, _, _ = strings.Cut(name, ":")
 	plain := strings.NewReplacer("-", "", "_", "", " ", "").Replace
 	var ids []string
 	for _, agent := range Agents() {
@@ -107,7 +152,7 @@ func (m Machine) existing(pattern string) []string {
 	path := m.path(pattern)
 	star := strings.LastIndex(path, "*")
 	if star < 0 {
-		if _, err := os.Lstat(path); err != nil {
+		if !exists(path) {
 			return nil
 		}
 		return []string{path}
@@ -119,4 +164,9 @@ func (m Machine) existing(pattern string) []string {
 		matches[i] = filepath.Join(dir, match)
 	}
 	return matches
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -1,62 +1,145 @@
 package hosts
 
+import "github.com/pith/pith/internal/config"
+
+// The patterns by which agents refer to a variable. A group holds its name.
+const (
+	shellVariable  = `\$\{([A-Za-z_]\w*(?::-[^}]*)?)\}`
+	editorVariable = `\$\{env:([A-Za-z_]\w*)\}`
+	bareVariable   = `\$([A-Za-z_]\w*)`
+)
+
 // Agents returns the table of agents. Machine.path explains how paths are written.
 func Agents() []Agent {
 	const (
-		claude   = "${CLAUDE_CONFIG_DIR|~/.claude}"
-		codex    = "${CODEX_HOME|~/.codex}"
-		cline    = "${CLINE_DIR|~/.cline}"
-		opencode = "${XDG_CONFIG_HOME|~/.config}/opencode"
-		vscode   = "${APP}/Code/User"
-		oldCline = vscode + "/globalStorage/saoudrizwan.claude-dev"
-		roo      = vscode + "/globalStorage/rooveterinaryinc.roo-cline"
-		msix     = "windows:${LOCALAPPDATA|~/AppData/Local}/Packages/Claude_*/LocalCache/Roaming/Claude"
+		claude     = "${CLAUDE_CONFIG_DIR|~/.claude}"
+		claudeFile = "${CLAUDE_CONFIG_DIR|~}/.claude.json"
+		codex      = "${CODEX_HOME|~/.codex}"
+		cline      = "${CLINE_DIR|~/.cline}"
+		opencode   = "${XDG_CONFIG_HOME|~/.config}/opencode"
+		vscode     = "${APP}/Code/User"
+		oldCline   = vscode + "/globalStorage/saoudrizwan.claude-dev"
+		roo        = vscode + "/globalStorage/rooveterinaryinc.roo-cline"
+		msix       = "windows:${LOCALAPPDATA|~/AppData/Local}/Packages/Claude_*/LocalCache/Roaming/Claude"
 	)
-	zed := []string{"linux:${APP}/zed", "darwin:~/.config/zed", "windows:${APP}/Zed"}
+	mcpServers := [][]string{{"mcpServers"}}
+	seconds := timeout{key: "timeout", perSecond: 1, standard: 60}
 	return []Agent{{
 		ID: "claude-code", Name: "Claude Code",
-		signs:  []string{claude, "${CLAUDE_CONFIG_DIR|~}/.claude.json"},
-		skills: []string{claude + "/skills"},
+		signs:        []string{claude, claudeFile},
+		files:        []location{{path: claudeFile}},
+		projectFiles: []string{".mcp.json"},
+		roots:        mcpServers,
+		projects:     "projects",
+		approves:     true,
+		dialect:      dialect{variable: shellVariable, timeout: timeout{key: "timeout", perSecond: 1000}, stdio: "stdio"},
+		rules:        claudeRules,
+		ruleFiles: []string{
+			claude + "/settings.json", claude + "/settings.local.json", "linux:/etc/claude-code/managed-settings.json",
+			"darwin:/Library/Application Support/ClaudeCode/managed-settings.json", "windows:${ProgramFiles|~}/ClaudeCode/managed-settings.json",
+		},
+		projectRuleFiles: []string{".claude/settings.json", ".claude/settings.local.json"},
+		skills:           []string{claude + "/skills"},
 	}, {
 		ID: "claude-desktop", Name: "Claude Desktop",
 		signs: []string{"${APP}/Claude", msix},
+		files: []location{{path: "${APP}/Claude/claude_desktop_config.json"}, {path: msix + "/claude_desktop_config.json", profile: "msix"}},
+		roots: mcpServers,
 	}, {
 		ID: "cursor", Name: "Cursor",
-		signs:  []string{"~/.cursor"},
-		skills: []string{"~/.cursor/skills", "~/.agents/skills", "~/.claude/skills", "~/.codex/skills"},
+		signs:            []string{"~/.cursor"},
+		files:            []location{{path: "~/.cursor/mcp.json"}},
+		projectFiles:     []string{".cursor/mcp.json"},
+		roots:            mcpServers,
+		dialect:          dialect{variable: editorVariable, editor: true, off: "disabled", stdio: "stdio", forward: "${env:%s}"},
+		rules:            cursorRules,
+		ruleFiles:        []string{"~/.cursor/cli-config.json"},
+		projectRuleFiles: []string{".cursor/cli.json"},
+		skills:           []string{"~/.cursor/skills", "~/.agents/skills", "~/.claude/skills", "~/.codex/skills"},
 	}, {
 		ID: "codex", Name: "Codex",
-		signs:  []string{codex},
+		signs:        []string{codex},
+		files:        []location{{path: codex + "/config.toml"}},
+		projectFiles: []string{".codex/config.toml"},
+		roots:        [][]string{{"mcp_servers"}},
+		projects:     "projects",
+		approves:     true,
+		dialect: dialect{
+			remote: config.HTTP, off: "enabled", forwardList: "env_vars",
+			timeout: timeout{key: "tool_timeout_sec", perSecond: 1, standard: 60},
+		},
+		rules:  codexRules,
 		skills: []string{"~/.agents/skills", codex + "/skills"},
 	}, {
 		ID: "cline", Name: "Cline",
-		signs:  []string{cline, oldCline, "${CLINE_MCP_SETTINGS_PATH}"},
-		skills: []string{cline + "/skills", "~/.agents/skills"},
+		signs: []string{cline, oldCline, "${CLINE_MCP_SETTINGS_PATH}"},
+		files: []location{
+			{path: cline + "/data/settings/cline_mcp_settings.json", override: "${CLINE_MCP_SETTINGS_PATH}"},
+			{path: oldCline + "/settings/cline_mcp_settings.json", profile: "extension"},
+		},
+		roots:   mcpServers,
+		dialect: dialect{variable: editorVariable, remote: config.SSE, off: "disabled", timeout: seconds, stdio: "stdio", forward: "${env:%s}"},
+		skills:  []string{cline + "/skills", "~/.agents/skills"},
 	}, {
 		ID: "roo", Name: "Roo Code",
-		signs:    []string{roo},
-		skills:   []string{"~/.roo/skills", "~/.agents/skills"},
-		commands: "~/.roo/commands",
+		signs:        []string{roo},
+		files:        []location{{path: roo + "/settings/mcp_settings.json"}},
+		projectFiles: []string{".roo/mcp.json"},
+		roots:        mcpServers,
+		dialect:      dialect{variable: editorVariable, editor: true, off: "disabled", timeout: seconds, forward: "${env:%s}"},
+		skills:       []string{"~/.roo/skills", "~/.agents/skills"},
+		commands:     "~/.roo/commands",
 	}, {
 		ID: "windsurf", Name: "Windsurf",
-		signs:  []string{"~/.codeium/windsurf", "~/.codeium/mcp_config.json"},
-		skills: []string{"~/.codeium/windsurf/skills"},
+		signs:   []string{"~/.codeium/windsurf", "~/.codeium/mcp_config.json"},
+		files:   []location{{path: "~/.codeium/windsurf/mcp_config.json"}, {path: "~/.codeium/mcp_config.json", profile: "plugin"}},
+		roots:   mcpServers,
+		dialect: dialect{variable: editorVariable, off: "disabled", forward: "${env:%s}"},
+		skills:  []string{"~/.codeium/windsurf/skills"},
 	}, {
 		ID: "vscode", Name: "VS Code",
-		signs:  []string{vscode},
-		skills: []string{"~/.copilot/skills", "~/.claude/skills", "~/.agents/skills"},
+		signs:        []string{vscode},
+		files:        []location{{path: vscode + "/mcp.json"}, {path: vscode + "/profiles/*/mcp.json", profile: "*"}},
+		projectFiles: []string{".vscode/mcp.json"},
+		roots:        [][]string{{"servers"}},
+		dialect:      dialect{variable: editorVariable, editor: true, stdio: "stdio"},
+		skills:       []string{"~/.copilot/skills", "~/.claude/skills", "~/.agents/skills"},
 	}, {
 		ID: "gemini", Name: "Gemini CLI",
-		signs:  []string{"~/.gemini"},
-		skills: []string{"~/.gemini/skills", "~/.agents/skills"},
+		signs:        []string{"~/.gemini"},
+		files:        []location{{path: "~/.gemini/settings.json"}},
+		projectFiles: []string{".gemini/settings.json"},
+		roots:        mcpServers,
+		dialect: dialect{
+			variable: shellVariable + "|" + bareVariable, windowsVariable: `%([A-Za-z_]\w*)%`, forward: "${%s}",
+			timeout: timeout{key: "timeout", perSecond: 1000, standard: 600},
+		},
+		rules:     geminiRules,
+		ruleFiles: []string{"~/.gemini/mcp-server-enablement.json", "~/.gemini/policies/*.toml"},
+		skills:    []string{"~/.gemini/skills", "~/.agents/skills"},
 	}, {
 		ID: "opencode", Name: "OpenCode",
-		signs:    []string{opencode},
+		signs:        []string{opencode},
+		files:        []location{{path: opencode + "/opencode.json"}, {path: opencode + "/opencode.jsonc"}, {path: opencode + "/config.json"}},
+		projectFiles: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
+		roots:        [][]string{{"mcp"}, {"mcp", "servers"}},
+		dialect: dialect{
+			variable: `\{env:([A-Za-z_]\w*)\}`, off: "enabled disabled", stdio: "local", commandList: true, env: "environment",
+			timeout: timeout{key: "timeout", perSecond: 1000, standard: 60},
+		},
+		rules:    opencodeRules,
 		skills:   []string{opencode + "/skills", "~/.claude/skills", "~/.agents/skills"},
 		commands: opencode + "/commands",
 	}, {
 		ID: "zed", Name: "Zed",
-		signs:  zed,
-		skills: []string{"~/.agents/skills"},
+		signs: []string{"linux:${APP}/zed", "darwin:~/.config/zed", "windows:${APP}/Zed"},
+		files: []location{
+			{path: "linux:${APP}/zed/settings.json"}, {path: "darwin:~/.config/zed/settings.json"}, {path: "windows:${APP}/Zed/settings.json"},
+		},
+		projectFiles: []string{".zed/settings.json"},
+		roots:        [][]string{{"context_servers"}},
+		dialect:      dialect{remote: config.HTTP, off: "enabled", timeout: seconds},
+		rules:        zedRules,
+		skills:       []string{"~/.agents/skills"},
 	}}
 }

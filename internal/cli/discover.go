@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/takeover"
+)
+
+type discoverOptions struct {
+	agentOptions
+	write bool
+}
+
+func (a *app) discoverCommand() *cobra.Command {
+	var opts discoverOptions
+	cmd := &cobra.Command{
+		Use:   "discover",
+		Short: "List the MCP servers in your agents' configs",
+		Long: `List the MCP servers in every agent's config, for the user and for this project,
+and in mcptoon's. No server is started, and no agent's file is changed.`,
+		Example: `  pith discover
+  pith discover --agent cursor --json
+  pith discover --write`,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.discover(cmd.Context(), opts) },
+	}
+	opts.addFlags(cmd)
+	cmd.Flags().BoolVar(&opts.write, "write", false, "import them into pith's config")
+	return cmd
+}
+
+func (a *app) discover(ctx context.Context, opts discoverOptions) error {
+	opts.project, opts.dry = true, opts.dry || !opts.write
+	scope, err := opts.scope()
+	if err != nil {
+		return err
+	}
+	build := func() (*takeover.Change, error) {
+		return takeover.Sync(takeover.Options{Scope: scope, Import: opts.write})
+	}
+	return a.changeAgents(ctx, opts.agentOptions, build, func(change *takeover.Change) {
+		rows := discoveredRows(change)
+		if rows != nil {
+			printRows(a.stdout, []string{"AGENT", "NAME", "SERVER"}, rows)
+		}
+		switch {
+		case rows == nil:
+			fmt.Fprintln(a.stderr, "No MCP server was found in any agent's config.\nhint: add one with pith add NAME -- COMMAND")
+		case !opts.write:
+			fmt.Fprintln(a.stderr, "hint: pith quickstart moves these behind pith, and pith discover --write only imports them")
+		case opts.dry:
+			fmt.Fprintln(a.stdout, dryRunNotice)
+		default:
+			a.printImported(change)
+			fmt.Fprintln(a.stdout, "Your agents still load them directly; pith sync --takeover changes that.")
+		}
+	})
+}
+
+func discoveredRows(change *takeover.Change) (rows [][]string) {
+	for _, file := range change.Files {
+		for _, server := range file.Servers {
+			var notes []string
+			if server.Disabled {
+				notes = append(notes, "disabled")
+			} else if server.Reason != "" {
+				notes = append(notes, "stays direct: "+server.Reason)
+			}
+			if server.InPith != "" {
+				notes = append(notes, "in pith as "+server.InPith)
+			}
+			rows = append(rows, []string{file.Label, server.Title(), server.Target, strings.Join(notes, "; ")})
+		}
+	}
+	return rows
+}
+
+func (a *app) printImported(change *takeover.Change) {
+	if change.Imported == nil {
+		fmt.Fprintln(a.stdout, "There was nothing new to import.")
+	} else {
+		fmt.Fprintf(a.stdout, "Imported into %s: %s\n", config.Path(config.Home()), strings.Join(change.Imported, ", "))
+	}
+}

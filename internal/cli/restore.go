@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/takeover"
+)
+
+func (a *app) restoreCommand() *cobra.Command {
+	var opts agentOptions
+	cmd := &cobra.Command{
+		Use:   "restore",
+		Short: "Remove the gateway and put your agents' servers back",
+		Long: `Remove the gateway's entry and put back what the takeover removed, in every file
+that pith edited. Your own edits since then are kept. It also works after pith off.`,
+		Example: "  pith restore --dry\n  pith restore\n  pith restore --agent codex",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.restore(cmd.Context(), opts) },
+	}
+	opts.addFlags(cmd)
+	opts.addProjectFlag(cmd)
+	return cmd
+}
+
+func (a *app) restore(ctx context.Context, opts agentOptions) error {
+	scope, err := opts.scope()
+	if err != nil {
+		return err
+	}
+	return a.changeAgents(ctx, opts, func() (*takeover.Change, error) { return takeover.Restore(scope) }, func(change *takeover.Change) {
+		printOutcomes(a.stdout, change, false)
+		switch {
+		case slices.ContainsFunc(change.Files, func(file *takeover.Outcome) bool { return file.Names(takeover.Conflict) != nil }):
+			fmt.Fprintln(a.stderr, "error: a server is in conflict with the entry that is there now, which was kept\nhint: to have the old one too, rename that entry and run pith restore again")
+		case opts.dry:
+			fmt.Fprintln(a.stdout, dryRunNotice)
+		case len(change.Files) == 0:
+			fmt.Fprintln(a.stdout, "There is nothing to restore.")
+		case !change.Failed():
+			fmt.Fprintln(a.stdout, "Restart your agents to load their own servers again.")
+		}
+	})
+}

@@ -1,0 +1,139 @@
+package hosts
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/rawjson"
+)
+
+const gatewayName = "pith"
+
+// Program returns the path by which agents should start pith. It prefers the
+// link on PATH to its target, which a package manager moves with each version.
+func Program() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	for _, name := range []string{gatewayName, os.Args[0]} {
+		if path, err := exec.LookPath(name); err == nil && programName(path) == gatewayName && SameFile(path, self) {
+			return filepath.Abs(path)
+		}
+	}
+	if strings.Contains(self, string(filepath.Separator)+"go-build") {
+		return "", errors.New("this pith is a temporary build, which agents could not start later\nhint: install it with go install ./cmd/pith, and run that")
+	}
+	return self, nil
+}
+
+// GatewayIn reads an entry of the form "pith serve" or "pith serve --agent
+// ROSTER". With other flags an entry is the user's own, and no gateway.
+func GatewayIn(entry rawjson.Value) (program, roster string, ok bool) {
+	fields := rawjson.AsObject(entry)
+	words := slices.Concat(texts(fields.Get("command")), texts(fields.Get("args")))
+	if len(words) < 2 || words[1] != "serve" || ProxyIn(config.Server{Command: words[0], Args: words[1:]}) != gatewayName {
+		return "", "", false
+	}
+	if len(words) == 4 && words[2] == "--agent" {
+		return words[0], words[3], true
+	}
+	return words[0], "", len(words) == 2
+}
+
+// IsGateway reports whether the entry starts pith's gateway.
+func (e *Entry) IsGateway() bool {
+	_, _, ok := GatewayIn(e.Value)
+	return ok
+}
+
+// Gateway returns the file's gateway entry for all its projects, or nil.
+func (f *File) Gateway() *Entry {
+	for _, e := range f.Entries {
+		if e.Project == f.Project && e.IsGateway() {
+			return e
+		}
+	}
+	return nil
+}
+
+// GatewayPath returns where the gateway's entry is, or else would go.
+func (f *File) GatewayPath() []string {
+	if e := f.Gateway(); e != nil {
+		return e.Path
+	}
+	name := gatewayName
+	for slices.ContainsFunc(f.Entries, func(e *Entry) bool { return e.Name() == name }) {
+		name += "-gateway"
+	}
+	return append(slices.Clip(f.Agent.roots[0]), name)
+}
+
+// Barred says why the agent would not run the gateway, or returns "".
+func (f *File) Barred() string {
+	path := f.GatewayPath()
+	for _, r := range f.rules {
+		if r.effect == deny && !r.shared && (r.project == "" || r.project == f.Project) && r.covers(path[len(path)-1]) {
+			return fmt.Sprintf("%s in %s shuts out the gateway", r.what, r.file)
+		}
+	}
+	if e := f.Gateway(); e != nil && e.Server.Disabled {
+		return "the gateway is switched off in " + f.Agent.Name
+	}
+	return ""
+}
+
+// GatewayEntry returns the entry that starts program with env, so that it can
+// run the given servers. It keeps what the user added to the present entry.
+func (f *File) GatewayEntry(program string, env map[string]string, servers []config.Server) rawjson.Value {
+	d := f.Agent.dialect
+	var entry rawjson.Object
+	if e := f.Gateway(); e != nil {
+		entry = rawjson.AsObject(e.Value)
+	} else if d.stdio != "" {
+		entry = entry.With("type", rawjson.Quote(d.stdio))
+	}
+	if words := []string{program, "serve", "--agent", f.Roster}; d.commandList {
+		entry = entry.With("command", rawjson.Marshal(words))
+	} else {
+		entry = entry.With("command", rawjson.Quote(program)).With("args", rawjson.Marshal(words[1:]))
+	}
+
+	envKey := cmp.Or(d.env, "env")
+	variables, listed := entry.Object(envKey), texts(entry.Get(d.forwardList))
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		variables = variables.With(name, rawjson.Quote(env[name]))
+	}
+	for _, name := range Variables(servers...) {
+		switch {
+		case variables.Has(name) || slices.Contains(listed, name):
+		case name == "HOME" || name == "USERPROFILE" || name == "PATH": // every agent passes these on
+		case d.forward != "":
+			variables = variables.With(name, rawjson.Quote(fmt.Sprintf(d.forward, name)))
+		case d.forwardList != "":
+			entry = entry.With(d.forwardList, rawjson.Array(append(entry.Array(d.forwardList), rawjson.Quote(name))...))
+		}
+	}
+	if len(variables) > 0 {
+		entry = entry.With(envKey, variables.JSON())
+	}
+
+	// The agent must wait for the gateway as long as it did for the slowest server.
+	own, _ := strconv.ParseFloat(string(entry.Get(d.timeout.key)), 64)
+	for _, s := range servers {
+		if wait := math.Ceil(s.Timeout * d.timeout.perSecond); d.timeout.standard > 0 && s.Timeout > d.timeout.standard && wait > own {
+			entry, own = entry.With(d.timeout.key, rawjson.Marshal(wait)), wait
+		}
+	}
+	return entry.JSON()
+}

@@ -1,0 +1,178 @@
+package takeover
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/pith/pith/internal/hosts"
+	"github.com/pith/pith/internal/plan"
+	"github.com/pith/pith/internal/rawjson"
+)
+
+// Off plans to remove the gateway's entries, and nothing else.
+func Off(scope Scope) (*Change, error) {
+	j, err := loadJournal(scope.Home)
+	if err != nil {
+		return nil, err
+	}
+	c := &Change{}
+	for _, f := range scope.editedFiles(j) {
+		out, d := outcomeOf(f), j.draftOf(f)
+		out.Servers = d.old.away(f)
+		for _, e := range f.Entries {
+			if e.IsGateway() && out.Error == "" {
+				out.Gateway = Removed
+				out.plan(nil, d.removeGateway(e))
+			}
+		}
+		if out.Gateway != "" && len(d.record.Edits) < len(d.old.Edits) {
+			out.plan(d.backward())
+		} else if out.Gateway != "" {
+			out.plan(d.forward())
+		}
+		if out.Gateway != "" || out.Error != "" || out.Servers != nil {
+			c.Files = append(c.Files, out)
+		}
+	}
+	return c, nil
+}
+
+// editedFiles returns the files in scope, and every other that pith has edited:
+// those of other projects, and those that a variable once moved.
+func (s Scope) editedFiles(j *journal) []*hosts.File {
+	files := slices.DeleteFunc(s.files(), func(f *hosts.File) bool {
+		_, edited := j.find(f.Path)
+		return f.Project != "" && !s.Project && !edited
+	})
+	for _, r := range j.Files {
+		agent, err := hosts.Find(r.Agent)
+		if err == nil && s.has(r.Agent) && !slices.ContainsFunc(files, func(f *hosts.File) bool { return hosts.SameFile(f.Path, r.Path) }) {
+			files = append(files, s.Machine.File(agent, r.Path, r.Project))
+		}
+	}
+	return files
+}
+
+// taken returns the last edit that cut each server.
+func (r record) taken() (edits []edit) {
+	for i, e := range r.Edits {
+		if e.tookServer() && !r.superseded(i) {
+			edits = append(edits, e)
+		}
+	}
+	return edits
+}
+
+// superseded reports whether the server that edit i cut came back and was cut again.
+func (r record) superseded(i int) bool {
+	return slices.ContainsFunc(r.Edits[i+1:], func(later edit) bool { return later.tookServer() && slices.Equal(later.Path, r.Edits[i].Path) })
+}
+
+// away returns the servers that were taken from the file and are not back.
+func (r record) away(f *hosts.File) (servers []Server) {
+	for _, e := range r.taken() {
+		if f.Err == nil && !f.Has(e.Path) {
+			servers = append(servers, Server{Name: e.name(), State: Away})
+		}
+	}
+	return servers
+}
+
+// Restore plans to remove the gateway's entries and put back what was taken.
+func Restore(scope Scope) (*Change, error) {
+	j, err := loadJournal(scope.Home)
+	if err != nil {
+		return nil, err
+	}
+	c := &Change{}
+	for _, f := range scope.editedFiles(j) {
+		out, d := outcomeOf(f), j.draftOf(f)
+		edited := len(d.old.Edits) > 0
+		if f.Err == nil {
+			out.plan(d.restore(f, out))
+		}
+		if !edited && out.Gateway != "" {
+			out.Note = "pith has no record of editing this file, so no server is put back"
+			if exists(d.backupPath()) {
+				out.Note += "; see " + d.backupPath()
+			}
+		}
+		if edited || out.Gateway != "" {
+			c.Files = append(c.Files, out)
+		}
+	}
+	return c, nil
+}
+
+func (d *draft) restore(f *hosts.File, out *Outcome) (plan.Step, error) {
+	d.record.Edits = nil
+	for i, e := range slices.Backward(d.old.Edits) {
+		present, err := d.lookup(e.Path)
+		if err != nil {
+			return nil, err
+		}
+		switch {
+		case e.tookServer() && d.old.superseded(i):
+		case e.tookServer() && present != nil && !sameValue(present, e.Value):
+			d.conflict(out, e, "another server has its name now")
+		case e.Value != nil && present != nil: // it is back already
+		case e.Value == nil && present != nil && !isGateway(present): // the name is the user's now
+		default:
+			data, err := e.undo(d.data)
+			if err != nil && !e.tookServer() {
+				return nil, fmt.Errorf("%s: %w", f.Path, err)
+			} else if err != nil {
+				d.conflict(out, e, err.Error())
+			} else if d.data = data; e.tookServer() {
+				out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Restored})
+			}
+		}
+	}
+	// What is left of pith's own making was renamed, or its record is lost. A
+	// gateway written by hand has no --agent.
+	for _, e := range f.Entries {
+		present, err := d.lookup(e.Path)
+		if _, roster, _ := hosts.GatewayIn(present); err == nil && roster != "" {
+			d.data, _, err = cut(f.Path, d.data, e.Path, present)
+			present = nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if e.IsGateway() && !sameValue(present, e.Value) {
+			out.Gateway = Removed
+		}
+	}
+	if out.Gateway == "" && out.Names(Restored) == nil && d.sameValues() {
+		d.data = d.file.Data // the edits were never made, or are undone already
+	}
+	if len(d.old.Edits) == 0 && out.Gateway == "" {
+		return nil, nil
+	}
+	return d.backward()
+}
+
+// conflict keeps an edit in the journal, for another restore to try.
+func (d *draft) conflict(out *Outcome, e edit, reason string) {
+	d.record.Edits = slices.Insert(d.record.Edits, 0, e)
+	out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Conflict, Reason: reason})
+}
+
+func (d *draft) lookup(path []string) (rawjson.Value, error) {
+	values, err := hosts.Decode(d.file.Path, d.data)
+	return hosts.Lookup(values, path...), err
+}
+
+func (d *draft) sameValues() bool {
+	before, _ := hosts.Decode(d.file.Path, d.file.Data)
+	after, _ := hosts.Decode(d.file.Path, d.data)
+	return sameValue(before.JSON(), after.JSON())
+}
+
+// sameValue compares two values whatever their layout and key order.
+func sameValue(a, b rawjson.Value) bool {
+	a, b = a.Clone(), b.Clone()
+	_, _ = a.Canonicalize(rawjson.Lenient), b.Canonicalize(rawjson.Lenient) // nil stays nil
+	return bytes.Equal(a, b)
+}
