@@ -27,32 +27,17 @@ const (
 
 // Index is a searchable set of documents. It is safe for concurrent use.
 type Index struct {
+	vocabulary
 	docs     []Document
-	words    []word
-	ids      map[string]int32
-	byPrefix map[prefix]int32 // the last word that starts so
 	postings []posting
 	lengths  [][fieldCount]int32
 	average  [fieldCount]float64
+	servers  []int32 // a number for each document's server, from 1
+	several  bool    // whether there is more than one server
 }
 
-// prefix is the start of a word, which it shares with its other forms.
-type prefix [3]byte
-
-func prefixOf(text string) (p prefix) {
-	copy(p[:], text)
-	return p
-}
-
-// Words with one prefix, and the postings of one word, are linked lists inside
-// a slice: building them takes no sorting and few allocations. 0 ends a list.
-type word struct {
-	text     string
-	stop     bool
-	sibling  int32
-	postings int32
-}
-
+// posting is the uses of a word in one field. A word's postings are a linked
+// list inside one slice, which takes no sorting to build. 0 ends a list.
 type posting struct {
 	doc, next int32
 	count     uint16
@@ -65,20 +50,23 @@ func NewIndex(docs []Document) *Index {
 	for _, doc := range docs {
 		size += len(doc.Name) + len(doc.Description) + len(doc.Parameters) + len(doc.Server) + len(doc.ServerDescription)
 	}
-	vocabulary := min(size/64, 1<<13)
 	x := &Index{
-		docs:     docs,
-		words:    make([]word, 1, 1+vocabulary),
-		ids:      make(map[string]int32, vocabulary),
-		byPrefix: make(map[prefix]int32, vocabulary/3),
-		postings: make([]posting, 1, 1+size/8),
-		lengths:  make([][fieldCount]int32, len(docs)),
+		docs:       docs,
+		vocabulary: newVocabulary(min(size/48, 1<<14)),
+		postings:   make([]posting, 1, 1+size/9),
+		lengths:    make([][fieldCount]int32, len(docs)),
+		servers:    make([]int32, len(docs)),
 	}
 	var s splitter
 	var filled [fieldCount]float64
+	servers := map[string]int32{}
 	for i, doc := range docs {
+		if servers[doc.Server] == 0 {
+			servers[doc.Server] = int32(len(servers) + 1)
+		}
+		x.servers[i] = servers[doc.Server]
 		for f, text := range [fieldCount]string{doc.Name, doc.Description, doc.Parameters, doc.Server, doc.ServerDescription} {
-			s.split(text, func(text []byte) { x.add(text, int32(i), field(f)) })
+			s.split(text, func(text []byte, compound bool) { x.add(text, compound, int32(i), field(f)) })
 			if length := x.lengths[i][f]; length > 0 {
 				x.average[f] += float64(length)
 				filled[f]++
@@ -86,27 +74,19 @@ func NewIndex(docs []Document) *Index {
 		}
 	}
 	for f := range x.average {
-		x.average[f] /= max(filled[f], 1)
+		x.average[f] = max(1, x.average[f]/max(filled[f], 1))
 	}
+	x.several = len(servers) > 1
 	return x
 }
 
-func (x *Index) add(text []byte, doc int32, f field) {
-	if len(text) > longestWord {
+func (x *Index) add(text []byte, compound bool, doc int32, f field) {
+	w := &x.words[x.intern(text)]
+	if w.ignored {
 		return
 	}
-	id := x.ids[string(text)]
-	if id == 0 {
-		id = int32(len(x.words))
-		w := word{text: string(text)}
-		w.stop, w.sibling = isStopWord(w.text), x.byPrefix[prefixOf(w.text)]
-		x.words, x.ids[w.text], x.byPrefix[prefixOf(w.text)] = append(x.words, w), id, id
-	}
-	w := &x.words[id]
-	if !w.stop {
+	if !compound {
 		x.lengths[doc][f]++
-	} else if f != nameField {
-		return
 	}
 	if last := &x.postings[w.postings]; w.postings != 0 && last.doc == doc && last.field == f {
 		last.count = min(last.count, 1<<15) + 1

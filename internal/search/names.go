@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -99,9 +98,8 @@ func Nearest(name string, candidates []string, limit int) []string {
 			hits = append(hits, Hit{i, likeness})
 		}
 	}
-	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
 	var near []string
-	for _, hit := range hits {
+	for _, hit := range sorted(hits) {
 		// Beside a close match, distant ones are only noise.
 		if len(near) < limit && hit.Score >= hits[0].Score-0.25 && !slices.Contains(near, candidates[hit.Doc]) {
 			near = append(near, candidates[hit.Doc])

@@ -1,0 +1,142 @@
+package search
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// How much a word of the query counts, beside 1 for an ordinary one.
+const (
+	vagueWeight  = 0.4 // "need", a number, a single letter
+	pathWeight   = 0.4 // part of a path or URL, which is an argument rather than a topic
+	joinedWeight = 0.5 // "filesystem", made from "file system"
+)
+
+// How much a word of the catalog counts for a term, beside 1 for its own forms.
+const (
+	translationLikeness = 0.9
+	synonymLikeness     = 0.6
+	guessLikeness       = 0.5  // a misspelling, or a word that holds the term
+	prefixLikeness      = 0.35 // "config" and "configuration", either way round
+)
+
+const (
+	shortestPrefix = 4
+	mostTerms      = 2000 // a longer query is cut
+	mostToGuess    = 6    // terms; in longer queries an unknown word is just off topic
+)
+
+// term is one word of a query, with all its inflections.
+type term struct {
+	text, root string
+	weight     float64
+	uses       float64
+}
+
+func newTerm(text string) term { return term{text: text, root: stem(text)} }
+
+// isForm reports whether word is an inflection of the term. The prefix test
+// spares most words the stemmer, which only rewrites the end of a word.
+func (t term) isForm(word string) bool {
+	return word == t.text || strings.HasPrefix(word, t.root[:len(t.root)-1]) && stem(word) == t.root
+}
+
+// terms returns the distinct terms of a query.
+func (x *Index) terms(query string) []term {
+	var terms []term
+	byText, byRoot := map[string]int{}, map[string]int{}
+	add := func(text string, weight float64) {
+		if isStopWord(text) || len(text) > longestWord || len(terms) == mostTerms {
+			return
+		}
+		i, known := byText[text]
+		if !known {
+			t := newTerm(text)
+			if i, known = byRoot[t.root]; !known {
+				i, terms = len(terms), append(terms, t)
+			}
+			byText[text], byRoot[t.root] = i, i
+		}
+		if isVague(text) || len(text) == 1 || text[0] <= '9' {
+			weight *= vagueWeight
+		}
+		terms[i].weight = max(terms[i].weight, weight)
+		terms[i].uses++
+	}
+	var s splitter
+	var previous string
+	for chunk := range strings.FieldsSeq(query) {
+		weight := 1.0
+		if strings.Count(chunk, "/") > 1 {
+			weight = pathWeight
+		}
+		first := true
+		s.split(chunk, func(word []byte, _ bool) {
+			text := string(word)
+			if first && previous != "" && !isStopWord(previous) && x.has(previous+text) {
+				add(previous+text, weight*joinedWeight)
+			}
+			add(text, weight)
+			previous, first = text, false
+		})
+	}
+	return terms
+}
+
+// reading is one way for the catalog to mean a term.
+type reading struct {
+	words    []int32
+	likeness float64
+}
+
+// readings returns the term's own forms first, then the words related to it.
+// With guess set, a term that the catalog lacks is tried as a typo or a fragment.
+func (x *Index) readings(t term, guess bool) []reading {
+	own := x.forms(t)
+	readings := []reading{{own, 1}}
+	for _, synonym := range synonyms(t) {
+		likeness := synonymLikeness
+		if (synonym[0] >= utf8.RuneSelf) != (t.text[0] >= utf8.RuneSelf) {
+			likeness = translationLikeness
+		}
+		if !t.isForm(synonym) {
+			readings = append(readings, reading{x.forms(newTerm(synonym)), likeness})
+		}
+	}
+	if t.text[0] >= utf8.RuneSelf && classify([]rune(t.text)[0]) == unspaced {
+		return readings
+	}
+	var longer, shorter, guesses []int32
+	for id := x.lastWith(prefixOf(t.text)); id != 0 && len(t.root) >= shortestPrefix; id = x.words[id].sibling {
+		word := x.text(id)
+		switch start := strings.TrimRight(word, "esy"); {
+		case slices.Contains(own, id):
+		case strings.HasPrefix(word, t.root):
+			longer = append(longer, id)
+		case len(start) >= shortestPrefix && strings.HasPrefix(t.text, start):
+			shorter = append(shorter, id)
+		}
+	}
+	if guess && own == nil && len(t.text) >= len(prefix{}) {
+		for id := int32(1); int(id) < len(x.words); id++ {
+			if word := x.text(id); strings.Contains(word, t.text) || word[0] == t.text[0] && typoLikeness(t.text, word) >= 0.8 {
+				guesses = append(guesses, id)
+			}
+		}
+	}
+	return append(readings, reading{longer, prefixLikeness}, reading{shorter, prefixLikeness}, reading{guesses, guessLikeness})
+}
+
+// forms returns the indexed words that are inflections of a term.
+func (x *Index) forms(t term) []int32 {
+	var ids []int32
+	for _, p := range slices.Compact([]prefix{prefixOf(t.text), prefixOf(t.root)}) {
+		for id := x.lastWith(p); id != 0; id = x.words[id].sibling {
+			if t.isForm(x.text(id)) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
