@@ -1,5 +1,95 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"slices"
 
-func (a *app) skillCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/search"
+	"github.com/pith/pith/internal/skills"
+)
+
+func (a *app) skillCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "skills",
+		Short: "Keep one catalog of skills for every agent",
+		Example: `  pith skills add pdf-forms --desc "Fill in PDF forms"
+  pith skills sync ~/skills
+  pith skills resolve "fill in this tax form"`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 || args[0] == "help" {
+				return cmd.Help()
+			}
+			return unknownSkillsCommand(cmd, args[0])
+		},
+	}
+	cmd.AddCommand(a.skillsListCommand(), a.skillsResolveCommand(), a.skillsShowCommand(),
+		a.skillsAddCommand(), a.skillsRemoveCommand(), a.skillsSyncCommand())
+	return []*cobra.Command{cmd}
+}
+
+func unknownSkillsCommand(cmd *cobra.Command, typed string) error {
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	hint := "see pith skills --help"
+	switch near := search.Nearest(typed, names, 1); {
+	case typed == "index": // this and the next two cases are mcptoon's commands
+		hint = "pith finds skills by itself, in the agents' folders and in PITH_SKILLS_ROOTS"
+	case typed == "route" || typed == "search":
+		hint = `pith skills resolve "TASK" finds skills, offline`
+	case typed == "stats":
+		hint = "pith doctor checks the skills, and pith skills list --usage counts their hits"
+	case len(near) > 0:
+		hint = fmt.Sprintf("did you mean %q?", near[0])
+	}
+	return usagef("pith skills has no command %q\nhint: %s", typed, hint)
+}
+
+// openSkills opens the catalog, and reports the skills that are missing from it.
+func (a *app) openSkills() (*skills.Catalog, error) {
+	catalog, err := skills.Open(skills.Options{Home: config.Home()})
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range catalog.Problems {
+		if problem.Serious {
+			fmt.Fprintln(a.stderr, "warning:", problem.Error())
+		}
+	}
+	return catalog, nil
+}
+
+func skillNames([]string) (names []string) {
+	if catalog, err := skills.Open(skills.Options{Home: config.Home()}); err == nil {
+		for _, skill := range catalog.Skills {
+			names = append(names, skill.Name)
+		}
+	}
+	return names
+}
+
+// skillFindings is the part of doctor's report about skills.
+func (a *app) skillFindings() []finding {
+	const subject = "skills"
+	catalog, err := skills.Open(skills.Options{Home: config.Home()})
+	var ofViews []skills.Problem
+	if err == nil {
+		ofViews, err = catalog.CheckViews()
+	}
+	if err != nil {
+		return []finding{{Subject: subject, Status: statusFault, Detail: err.Error()}}
+	}
+	findings := []finding{{Subject: subject, Status: statusOK, Detail: fmt.Sprintf("%d in the catalog", len(catalog.Skills))}}
+	for _, problem := range slices.Concat(catalog.Problems, ofViews) {
+		status := statusWarning
+		if problem.Serious {
+			status = statusFault
+		}
+		findings = append(findings, finding{Subject: subject, Status: status, Detail: problem.Where() + ": " + problem.Message, Hint: problem.Hint})
+	}
+	return findings
+}

@@ -89,3 +89,11 @@ func occupied(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
+
+// resolves reports whether a link leads to anything. One that may not be followed counts.
+func resolves(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil || os.IsPermission(err)
+}
+
+func foldedBase(path string) string { return strings.ToLower(filepath.Base(path)) }

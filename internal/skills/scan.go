@@ -149,12 +149,17 @@ func skillFileIn(entries []fs.DirEntry) string {
 }
 
 func (s *scanner) reportIfBroken(path string) {
-	if _, err := os.Stat(path); err != nil && linkTarget(path) != "" {
-		s.problems = append(s.problems, Problem{
-			Path: path, Message: "this is a broken link to " + linkTarget(path),
-			Hint: "restore what it points to, or run pith skills sync; if neither applies, delete the link",
-		})
+	if problem, broken := brokenLink(path); broken {
+		s.problems = append(s.problems, problem)
 	}
+}
+
+func brokenLink(path string) (_ Problem, broken bool) {
+	target := linkTarget(path)
+	return Problem{
+		Path: path, Message: "this is a broken link to " + target,
+		Hint: "restore what it points to, or run pith skills sync; if neither applies, delete the link",
+	}, target != "" && !resolves(path)
 }
 
 func (s *scanner) read(path string) {

@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/skills"
+)
+
+// skillEdit holds what add, remove and sync share.
+type skillEdit struct {
+	source      skills.Source
+	dry, asJSON bool
+}
+
+func (e *skillEdit) bind(cmd *cobra.Command, archives bool) {
+	flags := cmd.Flags()
+	flags.BoolVar(&e.dry, "dry", false, "show the changes, and make none")
+	flags.BoolVar(&e.dry, "dry-run", false, "")
+	flags.Lookup("dry-run").Hidden = true
+	flags.BoolVar(&e.asJSON, "json", false, "print JSON")
+	if archives {
+		flags.StringVar(&e.source.Archive, "archive", "", "move things aside into `DIR` (default: _archive beside the source)")
+	}
+}
+
+// takeName reads the arguments [SRC] NAME.
+func (e *skillEdit) takeName(args []string) string {
+	if len(args) == 2 {
+		e.source.Dir = args[0]
+	}
+	return args[len(args)-1]
+}
+
+func (a *app) skillsAddCommand() *cobra.Command {
+	var edit skillEdit
+	var description string
+	cmd := &cobra.Command{
+		Use:   "add [SRC] NAME --desc TEXT",
+		Short: "Write a new skill",
+		Example: `  pith skills add pdf-forms --desc "Fill in PDF forms. Use when a PDF has fields."
+  pith skills add ~/skills release-notes --desc "Write release notes from merged changes"`,
+		Args: argCount(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if description == "" {
+				return usagef("a skill needs a description, which is how it is found\nhint: add --desc \"what it does and when to use it\"")
+			}
+			name := edit.takeName(args)
+			change, err := a.editSkills(cmd.Context(), edit, func(source skills.Source) (*skills.Change, error) { return skills.Add(source, name, description) })
+			if err == nil && !edit.dry && !edit.asJSON {
+				fmt.Fprintf(a.stdout, "Write its instructions there. To put it in the agents' folders, run: pith skills sync %q\n", change.Source)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&description, "desc", "", "what the skill does and when to use it")
+	edit.bind(cmd, false)
+	return cmd
+}
+
+func (a *app) skillsRemoveCommand() *cobra.Command {
+	var edit skillEdit
+	var tombstone bool
+	cmd := &cobra.Command{
+		Use:               "remove [SRC] NAME",
+		Aliases:           []string{"rm"},
+		Short:             "Move a skill to the archive, and remove its views",
+		Example:           "  pith skills remove pdf-forms\n  pith skills remove ~/skills pdf-forms --tombstone",
+		Args:              argCount(1, 2),
+		ValidArgsFunction: completePositions(skillNames, skillNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := edit.takeName(args)
+			_, err := a.editSkills(cmd.Context(), edit, func(source skills.Source) (*skills.Change, error) { return skills.Remove(source, name, tombstone) })
+			if err == nil && !edit.dry && !edit.asJSON {
+				fmt.Fprintln(a.stdout, "To undo this, move the folder back and run pith skills sync.")
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&tombstone, "tombstone", false, "also commit the removal, and nothing else, to the source's git repository")
+	edit.bind(cmd, true)
+	return cmd
+}
+
+func (a *app) skillsSyncCommand() *cobra.Command {
+	var edit skillEdit
+	var opts skills.SyncOptions
+	var copies bool
+	cmd := &cobra.Command{
+		Use:   "sync [SRC] [VIEW...]",
+		Short: "Link each skill into the agents' folders",
+		Long: `Link each skill in the folder SRC into each folder VIEW. Both are remembered. The
+first time, the views are the fewest folders that cover the installed agents.
+A real folder in the way is archived, never deleted.`,
+		Example: `  pith skills sync ~/skills --dry
+  pith skills sync ~/skills ~/.claude/skills
+  pith skills sync --agent codex --copy --version-gate
+  pith skills sync --derived all`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				edit.source.Dir, opts.Views = args[0], args[1:]
+			}
+			if cmd.Flags().Changed("copy") {
+				opts.Copy = &copies
+			}
+			switch {
+			case len(opts.Views) > 0 && len(opts.Agents) > 0:
+				return usagef("both views and --agent say where to write\nhint: give one or the other")
+			case len(opts.Derived) > 0 && (len(opts.Views)+len(opts.Agents) > 0 || copies):
+				return usagef("--derived writes the flat views instead of links or copies\nhint: run the two syncs one after the other")
+			case opts.Force && !opts.Gate:
+				return usagef("--force only lets a skill through the version gate\nhint: add --version-gate")
+			}
+			return a.syncSkills(cmd.Context(), edit, opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&copies, "copy", false, "make real folders instead of links")
+	flags.StringSliceVar(&opts.Agents, "agent", nil, "choose the views that cover this `AGENT` (repeatable), or all that are installed")
+	flags.BoolVar(&opts.Gate, "version-gate", false, "hold back a skill whose content changed while its version did not")
+	flags.BoolVar(&opts.Force, "force", false, "let such a skill through, and make it the new baseline")
+	flags.StringSliceVar(&opts.Derived, "derived", nil, "write the flat .md view of `roo|opencode|all` instead")
+	edit.bind(cmd, true)
+	return cmd
+}
+
+func (a *app) syncSkills(ctx context.Context, edit skillEdit, opts skills.SyncOptions) error {
+	change, err := a.editSkills(ctx, edit, func(source skills.Source) (*skills.Change, error) {
+		opts.Source = source
+		return skills.Sync(opts)
+	})
+	if err != nil {
+		return err
+	}
+	if len(change.Blocked) > 0 && len(change.Blocked) == change.Skills {
+		return errors.New("the version gate blocked every skill")
+	}
+	if !edit.asJSON {
+		if len(change.Plan) == 0 {
+			fmt.Fprintln(a.stdout, "Nothing to change.")
+		}
+		fmt.Fprintf(a.stdout, "Source: %s (skills: %d)\nViews:  %s\n", change.Source, change.Skills, strings.Join(change.Views, ", "))
+	}
+	return nil
+}
+
+// editSkills plans a change, and prints or applies it.
+func (a *app) editSkills(ctx context.Context, edit skillEdit, prepare func(skills.Source) (*skills.Change, error)) (*skills.Change, error) {
+	edit.source.Home = config.Home()
+	if !edit.dry {
+		unlock, err := skills.Lock(ctx, edit.source.Home)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	change, err := prepare(edit.source)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range change.Warnings {
+		fmt.Fprintln(a.stderr, "warning:", warning)
+	}
+	for _, blocked := range change.Blocked {
+		fmt.Fprintf(a.stderr, "blocked: %s: %s\n", blocked.Name, blocked.Reason)
+	}
+	if len(change.Blocked) > 0 {
+		fmt.Fprintln(a.stderr, "hint: raise the version, or pass --force. A view that already links to the skill shows its changes anyway; --copy holds them back.")
+	}
+	steps := change.Plan
+	if !edit.dry {
+		steps, err = change.Apply(ctx)
+	}
+	if edit.asJSON {
+		report := struct {
+			Source   string           `json:"source"`
+			Views    []string         `json:"views"`
+			Dry      bool             `json:"dry"`
+			Changes  []string         `json:"changes"`
+			Blocked  []skills.Blocked `json:"blocked"`
+			Warnings []string         `json:"warnings"`
+		}{Source: change.Source, Views: change.Views, Dry: edit.dry, Blocked: change.Blocked, Warnings: change.Warnings}
+		for _, step := range steps {
+			report.Changes = append(report.Changes, step.String())
+		}
+		return change, errors.Join(err, printJSON(a.stdout, report))
+	}
+	if edit.dry {
+		steps.Print(a.stdout)
+		fmt.Fprintln(a.stderr, "This was a dry run: nothing was changed.")
+		return change, nil
+	}
+	for _, step := range steps {
+		fmt.Fprintln(a.stdout, step)
+	}
+	return change, err
+}
