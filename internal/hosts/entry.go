@@ -189,11 +189,14 @@ func (r *entryReader) readPolicy(key string, value rawjson.Value) bool {
 			r.set(key, value)
 		}
 	case "includeTools", "enabled_tools":
-		names, err := rawjson.ParseArray(value)
-		if err == nil && len(names) == 0 { // for pith an empty list is no limit
+		names := texts(value)
+		for i, name := range names {
+			names[i], _, _ = strings.Cut(name, "(") // arguments may follow, and are ignored
+		}
+		if strings.Trim(strings.Join(names, ""), ", ") == "" { // for pith an empty list is no limit
 			r.set("disabledTools", rawjson.Array(rawjson.Quote("*")))
 		}
-		r.set("includeTools", value)
+		r.set("includeTools", rawjson.Marshal(names))
 	case "excludeTools", "disabledTools", "disabled_tools":
 		r.out = append(r.out, rawjson.Member{Name: "excludeTools", Value: value}) // repeats add up
 	case agent.timeout.key:

@@ -100,6 +100,7 @@ func (m Machine) userFiles(agent Agent) (files []*File) {
 		return nil
 	}
 	var missing []*File // the best place for a new file comes first
+	inUse := false
 	for _, l := range agent.files {
 		pattern := l.path
 		if m.path(l.override) != "" {
@@ -112,7 +113,7 @@ func (m Machine) userFiles(agent Agent) (files []*File) {
 		}
 		found := m.existing(pattern)
 		for _, path := range found {
-			files = append(files, file(path))
+			files, inUse = append(files, file(path)), inUse || l.profile != "*"
 		}
 		if len(found) == 0 && l.profile != "*" {
 			for _, path := range m.creatable(agent, pattern) {
@@ -120,8 +121,8 @@ func (m Machine) userFiles(agent Agent) (files []*File) {
 			}
 		}
 	}
-	if len(files) == 0 && len(missing) > 0 {
-		return missing[:1]
+	if len(missing) > 0 && !inUse {
+		return append(missing[:1], files...)
 	}
 	return files
 }

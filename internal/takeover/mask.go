@@ -1,7 +1,6 @@
 package takeover
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,10 +20,10 @@ func masker(path string) func([]byte) string {
 			tokens, comment = `"""(?s:\\.|.)*?"{3,5}|'''(?s:.*?)'{3,5}|"(?:[^"\\]|\\.)*"|'[^']*'|#[^\r\n]*`, "# …"
 		}
 		values, _ := hosts.Decode(path, data)
-		found := plainTexts{shown: map[string]bool{}}
+		found := plainTexts{shown: map[string]bool{}, numbers: map[string]bool{}}
 		found.walk("", "", values.JSON())
 		longID := regexp.MustCompile(`[\w+=-]{20,}`)
-		return regexp.MustCompile(tokens+`|\b\d{7,}\b`).ReplaceAllStringFunc(string(data), func(token string) string {
+		return regexp.MustCompile(tokens+`|\b\d+\b`).ReplaceAllStringFunc(string(data), func(token string) string {
 			text := rawjson.Unquote(rawjson.Value(token))
 			if token[0] == '\'' {
 				text = strings.Trim(token, "'")
@@ -34,7 +33,9 @@ func masker(path string) func([]byte) string {
 				return "/* … */"
 			case token[0] == '/' || token[0] == '#':
 				return comment
-			case !found.shown[text] || text == "" && len(token) > 2:
+			case token[0] != '"' && token[0] != '\'' && len(token) < len("1000000") && !found.numbers[token]:
+				return token
+			case !found.shown[text] || token[0] != '\'' && (token[0] != '"' || !rawjson.Valid([]byte(token))):
 				return `"***"`
 			}
 			shown := longID.ReplaceAllStringFunc(config.Redact(text, found.secrets), func(word string) string {
@@ -56,6 +57,7 @@ func isPath(text string) bool { return strings.HasPrefix(text, "/") || strings.C
 // plainTexts gathers the strings that may be shown, and the secrets inside them.
 type plainTexts struct {
 	shown   map[string]bool
+	numbers map[string]bool // values of variables and headers, to be hidden
 	secrets []string
 }
 
@@ -69,8 +71,11 @@ func (p *plainTexts) walk(parent, key string, value rawjson.Value) {
 	case key == config.ProjectVariable || key == "PITH_HOME":
 		p.shown[text] = true
 	case slices.Contains([]string{"env", "environment", "headers", "http_headers"}, parent):
-		p.shown[text] = p.shown[text] || onlyReference(text)
-		p.hide(config.Server{Env: map[string]string{key: text}})
+		if p.numbers[string(value)] = true; onlyReference(text) {
+			p.shown[text] = true
+		} else {
+			p.hide(config.Server{Env: map[string]string{key: text}})
+		}
 	case slices.Contains([]string{
 		"type", "command", "path", "args", "cwd", "url", "serverUrl", "httpUrl", "importedFrom", "searchPath", "env_vars", "bearer_token_env_var",
 		"includeTools", "excludeTools", "disabledTools", "enabled_tools", "disabled_tools", "autoApprove", "alwaysAllow",
@@ -86,10 +91,8 @@ func (p *plainTexts) walk(parent, key string, value rawjson.Value) {
 }
 
 func (p *plainTexts) hide(s config.Server) {
-	if !slices.ContainsFunc(slices.Collect(maps.Values(s.Env)), onlyReference) {
-		defaults, _ := s.Expand(func(string) (string, bool) { return "", false })
-		p.secrets = slices.Concat(p.secrets, config.Secrets(s, s), config.Secrets(defaults, s))
-	}
+	defaults, _ := s.Expand(func(string) (string, bool) { return "", false })
+	p.secrets = append(append(p.secrets, config.Secrets(s, s)...), config.Secrets(defaults, s)...)
 }
 
 // onlyReference reports whether text is a reference to a variable, in any agent's syntax.

@@ -1,0 +1,83 @@
+package hosts
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// machine makes a home with the given files, and stands in its folder "shop".
+// SHOP in a file's text stands for that folder.
+func machine(t testing.TB, system string, files map[string]string, env ...string) Machine {
+	t.Helper()
+	home := filepath.Join(t.TempDir(), "a [home]")
+	m := Machine{OS: system, Home: home, Dir: filepath.Join(home, "shop"), Getenv: func(name string) string {
+		if i := slices.Index(env, name); i >= 0 {
+			return filepath.Join(home, env[i+1])
+		}
+		return ""
+	}}
+	for name, text := range files {
+		path := filepath.Join(home, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(strings.ReplaceAll(text, "SHOP", filepath.ToSlash(m.Dir))), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return m
+}
+
+func filesOf(t testing.TB, m Machine, agent string) []*File {
+	t.Helper()
+	found, err := Find(agent)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m.Files(found)
+}
+
+func TestWhereFilesAre(t *testing.T) {
+	const msix = "AppData/Local/Packages/Claude_pzs8/LocalCache/Roaming/Claude/"
+	for _, c := range []struct {
+		system, agent string
+		present, env  []string
+		want          string
+	}{
+		{"linux", "cursor", nil, nil, ""},
+		{"linux", "Claude Code", []string{".claude/x"}, nil, "claude-code=.claude.json"},
+		{"linux", "claude-code", []string{"moved/x"}, []string{"CLAUDE_CONFIG_DIR", "moved"}, "claude-code=moved/.claude.json"},
+		{"linux", "codex", []string{"moved/x"}, []string{"CODEX_HOME", "moved"}, "codex=moved/config.toml"},
+		{"linux", "vscode", []string{"xdg/Code/User/profiles/7f/mcp.json", "xdg/Code/User/mcp.json"}, []string{"XDG_CONFIG_HOME", "xdg"},
+			"vscode=xdg/Code/User/mcp.json vscode:7f=xdg/Code/User/profiles/7f/mcp.json"},
+		{"linux", "vscode", []string{".config/Code/User/profiles/7f/mcp.json"}, nil,
+			"vscode=.config/Code/User/mcp.json vscode:7f=.config/Code/User/profiles/7f/mcp.json"},
+		{"linux", "cline", []string{"own.json", ".cline/x"}, []string{"CLINE_MCP_SETTINGS_PATH", "own.json"}, "cline=own.json"},
+		{"linux", "cline", []string{".config/Code/User/globalStorage/saoudrizwan.claude-dev/x"}, nil,
+			"cline:extension=.config/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"},
+		{"linux", "opencode", []string{".config/opencode/opencode.jsonc"}, nil, "opencode=.config/opencode/opencode.jsonc"},
+		{"linux", "windsurf", []string{".codeium/mcp_config.json"}, nil, "windsurf:plugin=.codeium/mcp_config.json"},
+		{"darwin", "claude-desktop", []string{"Library/Application Support/Claude/x"}, nil, "claude-desktop=Library/Application Support/Claude/claude_desktop_config.json"},
+		{"darwin", "zed", []string{".config/zed/x"}, nil, "zed=.config/zed/settings.json"},
+		{"windows", "zed", []string{"Roam/Zed/x"}, []string{"APPDATA", "Roam"}, "zed=Roam/Zed/settings.json"},
+		{"windows", "claude-desktop", []string{msix + "x"}, nil, "claude-desktop:msix=" + msix + "claude_desktop_config.json"},
+		{"windows", "claude-desktop", []string{msix + "claude_desktop_config.json", "AppData/Roaming/Claude/claude_desktop_config.json"}, nil,
+			"claude-desktop=AppData/Roaming/Claude/claude_desktop_config.json claude-desktop:msix=" + msix + "claude_desktop_config.json"},
+	} {
+		files := map[string]string{}
+		for _, name := range c.present {
+			files[name] = ""
+		}
+		m := machine(t, c.system, files, c.env...)
+		var got []string
+		for _, f := range filesOf(t, m, c.agent) {
+			got = append(got, f.Roster+"="+filepath.ToSlash(f.Path[len(m.Home)+1:]))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s on %s: got %v, want %s", c.agent, c.system, got, c.want)
+		}
+	}
+}
