@@ -94,7 +94,7 @@ func (p *parser) next() error {
 	case p.valueFollows():
 		text = p.shift()
 	default:
-		return fmt.Errorf("--%s needs a value\nhint: use --%s %s, or --%s=VALUE if the value starts with --", f.name, f.name, placeholder(f.schema), f.name)
+		return p.lacksValue(f)
 	}
 	if p.texts[f.property] == nil {
 		p.given = append(p.given, f)
@@ -103,14 +103,18 @@ func (p *parser) next() error {
 	return nil
 }
 
+func (p *parser) lacksValue(f flag) error {
+	return fmt.Errorf("--%s needs a value\nhint: use --%s %s, or --%s=VALUE if the value starts with --", f.name, f.name, placeholder(f.schema), f.name)
+}
+
 func (p *parser) shift() string {
 	word := p.words[0]
 	p.words = p.words[1:]
 	return word
 }
 
-// valueFollows reports whether the next word is a value. Only a flag that
-// exists is not one, so "-5" and "--force" can be passed on to a tool.
+// valueFollows reports whether the next word is a value. A flag of this
+// command is not one, even misspelled, but "-5" and "--force" can be passed on.
 func (p *parser) valueFollows() bool {
 	if len(p.words) == 0 {
 		return false
@@ -122,7 +126,8 @@ func (p *parser) valueFollows() bool {
 	}
 	_, declared := p.flags.declared(name)
 	_, negated := p.flags.declared(strings.TrimPrefix(name, "no-"))
-	return !declared && !negated && !slices.Contains(ownFlags, name)
+	misspelled := len(p.words) > 1 && !strings.HasPrefix(p.words[1], "-") // it has a value of its own
+	return !declared && !negated && !misspelled && !slices.Contains(ownFlags, name)
 }
 
 // stray explains a word that is neither a flag nor a value.

@@ -16,8 +16,11 @@ func (f flag) value(texts []string) (rawjson.Value, error) {
 		return nil, fmt.Errorf("the value of --%s is not UTF-8 text\nhint: convert it with iconv, or encode it as the tool describes", f.name)
 	}
 	types := f.schema.Types()
+	if types&^schema.Null == schema.Boolean { // the last of --x and --no-x wins
+		texts = texts[len(texts)-1:]
+	}
 	if len(texts) == 1 {
-		if value, ok := convert(f.schema, texts[0]); ok && (value.Kind() != '[' || !types.Has(schema.Array)) {
+		if value, ok := convert(f.schema, texts[0]); ok && (value.Kind() != '[' || types == 0 || types.Has(schema.String)) {
 			return value, nil
 		}
 	}
@@ -41,22 +44,22 @@ func (f flag) value(texts []string) (rawjson.Value, error) {
 	return rawjson.Array(items...), nil
 }
 
-// wholeList returns the items of a JSON array, unless the array is itself one item.
+// wholeList returns the items of a JSON array, unless only the text as a whole
+// fits as an item: a row of a table, or the string "[1]".
 func wholeList(item *schema.Schema, text string) ([]rawjson.Value, bool) {
 	value, ok := schema.Array.Decode([]byte(text))
 	if !ok {
 		return nil, false
 	}
 	items, _ := rawjson.ParseArray(value)
-	if item.Types().Has(schema.Array) && len(items) > 0 && !item.Types().Has(schema.TypeOf(items[0])) {
-		return nil, false
-	}
-	return items, true
+	types := item.Types()
+	isItem := types.Has(schema.Array|schema.String) && len(items) > 0 && !types.Has(schema.TypeOf(items[0]))
+	return items, !isItem
 }
 
-// convert reads text as the schema's type. Where a string is allowed, text stays
-// a string whatever it looks like, unless it is the JSON of an allowed object or
-// array, which has no other spelling. Untyped text is JSON if it parses.
+// convert reads text as the schema's type. Where any string is allowed, text
+// stays a string even if it looks like a number or null; only an allowed object,
+// array or boolean is read as one. Untyped text is JSON if it parses.
 func convert(s *schema.Schema, text string) (rawjson.Value, bool) {
 	types, choices := s.Types(), s.Choices()
 	if slices.ContainsFunc(choices, func(choice rawjson.Value) bool { return choice.Kind() == '"' && rawjson.Unquote(choice) == text }) {
@@ -69,8 +72,10 @@ func convert(s *schema.Schema, text string) (rawjson.Value, bool) {
 	switch {
 	case types == 0 && rawjson.Valid([]byte(text)):
 		decodable = schema.Any
-	case types.Has(schema.String):
-		decodable &^= schema.String | schema.Null
+	case s.TakesAnyString():
+		decodable &= schema.Object | schema.Array | schema.Boolean
+	default:
+		decodable &^= schema.String
 	}
 	if value, ok := decodable.Decode([]byte(text)); ok {
 		return value, true

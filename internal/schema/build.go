@@ -143,6 +143,9 @@ func (b *builder) own(keywords rawjson.Object) Schema {
 			s.stated |= Number
 		}
 	}
+	if s.choices != nil {
+		s.listed = Any
+	}
 	b.readMembers(&s, keywords)
 	b.readItems(&s, keywords)
 	if s.allowed = s.stated; s.allowed == 0 {

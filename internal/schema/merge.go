@@ -70,6 +70,7 @@ func (b *builder) intersect(parts []*Schema) Schema {
 	s.allowed = Any
 	for _, part := range parts {
 		s.allowed &= part.allowed
+		s.listed |= part.listed
 		s.required = append(s.required, part.required...)
 		if s.choices == nil {
 			s.choices = part.choices
@@ -98,8 +99,10 @@ func (b *builder) unite(branches []*Schema) Schema {
 		return s
 	}
 	var objects, arrays []*Schema
+	s.listed = Any
 	for _, branch := range branches {
 		s.allowed |= branch.allowed
+		s.listed &^= branch.allowed &^ branch.listed
 		if branch.allowed.Has(Object) {
 			objects = append(objects, branch)
 		}

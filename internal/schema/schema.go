@@ -17,6 +17,7 @@ import (
 type Schema struct {
 	allowed Types // what may be valid
 	stated  Types // what the author named or implied
+	listed  Types // of those allowed, the ones limited to a list of values
 
 	names      []string
 	properties map[string]*Schema
@@ -71,6 +72,9 @@ func orAnything(s *Schema) *Schema {
 
 // Types returns the types that the schema names or implies: none if it is untyped.
 func (s *Schema) Types() Types { return s.stated }
+
+// TakesAnyString reports whether strings are expected beyond a list of choices.
+func (s *Schema) TakesAnyString() bool { return (s.stated &^ s.listed).Has(String) }
 
 // Choices returns the only values allowed, or nil if there is no such list.
 func (s *Schema) Choices() []rawjson.Value { return slices.Clone(s.choices) }

@@ -8,8 +8,7 @@ import (
 )
 
 const (
-	simpleDepth       = 6   // levels of objects spelled out
-	describedDepth    = 2   // levels that keep descriptions
+	simpleDepth       = 4   // levels of objects spelled out
 	descriptionLength = 120 // characters
 	choicesLength     = 400 // bytes of an enum worth keeping
 	defaultLength     = 40  // bytes of a default worth keeping
@@ -47,19 +46,16 @@ func (w *simplifier) write(s *Schema, level int, headers []Header) rawjson.Value
 	room := w.room
 
 	var out rawjson.Object
-	switch {
-	case s.variants != nil && inside && headers == nil:
+	if s.allowed != Any && s.allowed != 0 {
+		out = out.With("type", typeKeyword(s.allowed))
+	}
+	if s.variants != nil && inside && headers == nil {
 		var branches []rawjson.Value
 		for _, variant := range s.variants {
 			branches = append(branches, w.write(variant, level, nil))
 		}
-		if s.allowed != Any {
-			out = out.With("type", typeKeyword(s.allowed))
-		}
-		out = append(w.contents(out, &Schema{allowed: s.allowed & Array}, level, false, nil), rawjson.Member{Name: "anyOf", Value: rawjson.Array(branches...)})
-	case s.allowed != Any && s.allowed != 0:
-		out = w.contents(out.With("type", typeKeyword(s.allowed)), s, level, inside, headers)
-	default:
+		out = w.contents(out, &Schema{allowed: s.allowed, stated: s.stated}, level, false, nil).With("anyOf", rawjson.Array(branches...))
+	} else {
 		out = w.contents(out, s, level, inside, headers)
 	}
 	if choices := rawjson.Minify(rawjson.Array(s.choices...)); s.choices != nil && len(choices) <= choicesLength {
@@ -68,7 +64,8 @@ func (w *simplifier) write(s *Schema, level int, headers []Header) rawjson.Value
 	if hasValue(s.fallback) && len(s.fallback) <= defaultLength && s.allowed.Has(TypeOf(s.fallback)) {
 		out = out.With("default", rawjson.Minify(s.fallback))
 	}
-	if text := shorten(FirstSentence(s.description)); text != "" && level > 0 && level <= describedDepth {
+	// Only the parameters themselves keep a description.
+	if text := shorten(FirstSentence(s.description)); text != "" && len(w.open) == 2 {
 		out = out.With("description", rawjson.Quote(text))
 	}
 	for _, header := range headers {

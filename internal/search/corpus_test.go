@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/schema/schematest"
 	"github.com/pith/pith/internal/testkit"
 )
 
@@ -16,34 +17,28 @@ type labelledQuery struct {
 	relevant   []string
 }
 
-func readCorpus(t testing.TB, set, file string) []byte {
-	t.Helper()
-	data, err := os.ReadFile(testkit.Corpus(t, "search", set, file))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-func corpusDocuments(t testing.TB, set string) []Document {
-	var docs []Document
-	for _, member := range rawjson.AsObject(readCorpus(t, set, "tools.json")).Object("servers") {
-		server := rawjson.AsObject(member.Value)
-		for _, text := range server.Array("tools") {
-			tool := rawjson.AsObject(text)
-			doc := Document{Name: tool.Text("name"), Description: tool.Text("description")}
-			if set != "skills" {
-				doc.Parameters, doc.Server, doc.ServerDescription = Parameters(tool.Get("inputSchema")), member.Name, server.Text("description")
-			}
-			docs = append(docs, doc)
+func documents(tools []schematest.Tool) []Document {
+	docs := make([]Document, len(tools))
+	for i, tool := range tools {
+		docs[i] = Document{Name: tool.Name, Description: tool.Description}
+		if tool.Server != "skills" {
+			docs[i].Parameters, docs[i].Server, docs[i].ServerDescription = Parameters(tool.Schema), tool.Server, tool.ServerDescription
 		}
 	}
 	return docs
 }
 
+func corpusDocuments(t testing.TB, set string) []Document {
+	return documents(schematest.SearchSet(t, set))
+}
+
 func corpusQueries(t testing.TB, set, kind string) []labelledQuery {
 	var queries []labelledQuery
-	for line := range bytes.Lines(readCorpus(t, set, "queries.jsonl")) {
+	data, err := os.ReadFile(testkit.Corpus(t, "search", set, "queries.jsonl"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(data) {
 		object := rawjson.AsObject(line)
 		query := labelledQuery{text: object.Text("query"), kind: object.Text("kind")}
 		for _, name := range object.Array("relevant") {
@@ -69,6 +64,7 @@ func firstRelevant(x *Index, query labelledQuery) int {
 
 // TestHitRates logs hit@1 and hit@5 for each set, whole and in halves.
 func TestHitRates(t *testing.T) {
+	testkit.SkipHeavy(t)
 	for _, set := range []struct {
 		name, kind string
 		at1, at5   float64
@@ -146,8 +142,9 @@ func BenchmarkOneShot(b *testing.B) {
 // BenchmarkCatalog is the work before the first search of 5,028 tools.
 func BenchmarkCatalog(b *testing.B) {
 	b.Run("documents", func(b *testing.B) {
+		tools := schematest.SearchSet(b, "livemcp-5k")
 		for b.Loop() {
-			corpusDocuments(b, "livemcp-5k")
+			documents(tools)
 		}
 	})
 	b.Run("index", func(b *testing.B) {

@@ -11,13 +11,17 @@ import (
 
 // promoteNamed lifts the documents that the query names above all others.
 func (x *Index) promoteNamed(query string, scores []float64) {
-	query = strings.Trim(query, " \t\r\n\"'`")
-	if query == "" || len(scores) == 0 {
+	if strings.TrimSpace(query) == "" || len(scores) == 0 {
 		return
 	}
+	trimmed := strings.Trim(query, " \t\r\n\"'`")
 	step := slices.Max(scores) + 1
 	for i, doc := range x.docs {
-		scores[i] += step * float64(nameMatch(query, doc))
+		match := exactly
+		if query != doc.Name {
+			match = nameMatch(trimmed, doc)
+		}
+		scores[i] += step * float64(match)
 	}
 }
 
@@ -30,7 +34,7 @@ const (
 )
 
 func nameMatch(query string, doc Document) int {
-	if query == doc.Name {
+	if query == doc.Name && query != "" {
 		return exactly
 	}
 	queryLeft, nameLeft := trimSharedEnd(query, doc.Name)
@@ -101,7 +105,7 @@ func Nearest(name string, candidates []string, limit int) []string {
 	var near []string
 	for _, hit := range sorted(hits) {
 		// Beside a close match, distant ones are only noise.
-		if len(near) < limit && hit.Score >= hits[0].Score-0.25 && !slices.Contains(near, candidates[hit.Doc]) {
+		if len(near) < limit && hit.Score >= hits[0].Score-0.15 && !slices.Contains(near, candidates[hit.Doc]) {
 			near = append(near, candidates[hit.Doc])
 		}
 	}
@@ -147,7 +151,7 @@ func (s spelling) likeness(other spelling) float64 {
 		shared += closest
 	}
 	found, covered := shared/float64(len(s.words)), min(1, shared/float64(len(other.words)))
-	return max(best, 0.95*(0.7*found+0.3*covered), 0.7*covered*min(1, 2*found))
+	return max(best, 0.95*(0.7*found+0.3*covered), 0.6*covered*min(1, 2*found))
 }
 
 // typoLikeness is the share of two words that agrees, or 0 if they differ by

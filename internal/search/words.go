@@ -117,9 +117,9 @@ func (s *splitter) splitMixed(text string, emit func(word []byte, compound bool)
 			}
 			run, start = run[:0], 0
 		}
-		switch {
-		case current == separator:
-		case current == unspaced:
+		switch current {
+		case separator:
+		case unspaced:
 			pair := len(run) > 0
 			last := run[start:]
 			start = len(last)

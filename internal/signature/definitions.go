@@ -94,7 +94,7 @@ func (d *definitions) referWithin(keyword string, value rawjson.Value) {
 
 func isTypeName(name string) bool {
 	switch name {
-	case "any", "never", "true", "false", "oneOf":
+	case "any", "never", "true", "false", "oneOf", "enum":
 		return false
 	}
 	return isBare(name) && schema.Named(name) == 0

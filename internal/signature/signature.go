@@ -20,7 +20,7 @@ func Sentence(description string) string { return schema.FirstSentence(descripti
 func Render(name, description string, inputSchema rawjson.Value) string {
 	root := node{rawjson.AsObject(inputSchema)}
 	root.take("$schema")
-	w := writer{definitions: takeDefinitions(&root)}
+	w := writer{definitions: takeDefinitions(&root), comments: map[string]string{}}
 	lines := []string{name + w.parameters(root, name)}
 	for i := 0; i < len(w.definitions.used); i++ { // writing one may use more
 		used := w.definitions.used[i]

@@ -12,11 +12,16 @@ import (
 const (
 	deepest     = 32  // nested schemas; those below stay as JSON
 	inlineWidth = 100 // bytes of members that may share a line
+
+	// repeatedComment stands for the description that the same name last had.
+	// The variants of a union often repeat long ones.
+	repeatedComment = "as above"
 )
 
 type writer struct {
 	definitions definitions
 	nesting     int
+	comments    map[string]string // the latest for each name
 }
 
 // expression is a written type. A compound one needs brackets inside another.
@@ -47,7 +52,15 @@ func join(parts []expression, operator string) expression {
 func (w *writer) declaration(head, name string, value rawjson.Value, indent int) string {
 	n := node{rawjson.AsObject(value)}
 	n.dropTitle(name)
-	comment := n.takeText("description")
+	var comment string
+	if strings.TrimSpace(n.Text("description")) != repeatedComment {
+		comment = n.takeText("description")
+	}
+	if len(comment) > 2*len(repeatedComment) && comment == w.comments[name] {
+		comment = repeatedComment
+	} else if comment != "" {
+		w.comments[name] = comment
+	}
 	return withComment(head+w.write(n, value, indent).text, comment, indent)
 }
 
@@ -138,7 +151,24 @@ func literals(n *node) []expression {
 	}
 	n.take(keyword)
 	n.take("type")
+	if words := plainWords(values); len(words) > 1 {
+		return []expression{{text: "enum(" + strings.Join(words, " ") + ")"}}
+	}
 	return parts
+}
+
+// plainWords returns the values if all are strings that are clear without
+// quotes, which would take two tokens a value.
+func plainWords(values []rawjson.Value) []string {
+	var words []string
+	for _, value := range values {
+		word := rawjson.Unquote(value)
+		if !isBare(word) || rawjson.Valid([]byte(word)) {
+			return nil
+		}
+		words = append(words, word)
+	}
+	return words
 }
 
 // types writes each type that the schema lists, or that its keywords imply.
@@ -200,7 +230,13 @@ func (w *writer) members(n *node, opening, closing string, indent int) string {
 			if !required[property.Name] {
 				head += "?"
 			}
-			lines = append(lines, w.declaration(head+": ", property.Name, property.Value, indent+1))
+			lines = append(lines, w.declaration(head+":", property.Name, property.Value, indent+1))
+		}
+	}
+	if patterns := n.Object.Object("patternProperties"); patterns != nil && allSchemas(patterns) {
+		n.take("patternProperties")
+		for _, pattern := range patterns {
+			lines = append(lines, "[key matching "+string(rawjson.Quote(pattern.Name))+"]:"+w.nested(pattern.Value, indent+1).text)
 		}
 	}
 	// Beside properties or patterns left as JSON, "other keys" would mislead.
@@ -211,7 +247,7 @@ func (w *writer) members(n *node, opening, closing string, indent int) string {
 		case "any":
 			lines = append(lines, "...")
 		default:
-			lines = append(lines, "[key]: "+others)
+			lines = append(lines, "[key]:"+others)
 		}
 	}
 	if string(rawjson.Minify(n.Get("propertyNames"))) == `{"type":"string"}` { // true of every key
