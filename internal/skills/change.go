@@ -35,13 +35,14 @@ type Change struct {
 	Warnings []string
 
 	places
-	memory    *sourceState
-	found     scan
-	skills    []skillFile // the one of each name that wins
-	essential int         // how many first steps must succeed for the rest to run
-	archive   string
-	stamp     string
-	reserved  map[string]bool // paths in the archive that steps will take
+	sourceAsNamed string // with its links
+	memory        *sourceState
+	found         scan
+	skills        []skillFile // the one of each name that wins
+	essential     int         // how many first steps must succeed for the rest to run
+	archive       string
+	stamp         string
+	reserved      map[string]bool // paths in the archive that steps will take
 }
 
 func newChange(source Source) (*Change, error) {
@@ -51,7 +52,7 @@ func newChange(source Source) (*Change, error) {
 	}
 	dir := p.source(source.Dir)
 	c := &Change{
-		Source: realPath(dir), places: p, archive: filepath.Join(filepath.Dir(dir), archiveName),
+		Source: realPath(dir), sourceAsNamed: dir, places: p, archive: filepath.Join(filepath.Dir(dir), archiveName),
 		stamp: time.Now().UTC().Format("20060102150405"), reserved: map[string]bool{},
 	}
 	if source.Archive != "" {

@@ -73,9 +73,11 @@ func within(path, dir string) bool {
 	return true
 }
 
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, err := os.Stat(b)
+func sameFile(a, b string) bool { return sameBy(os.Stat, a, b) }
+
+func sameBy(stat func(string) (fs.FileInfo, error), a, b string) bool {
+	first, firstErr := stat(a)
+	second, err := stat(b)
 	return firstErr == nil && err == nil && os.SameFile(first, second)
 }
 
@@ -95,5 +97,3 @@ func resolves(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil || os.IsPermission(err)
 }
-
-func foldedBase(path string) string { return strings.ToLower(filepath.Base(path)) }

@@ -2,11 +2,9 @@ package skills
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/pith/pith/internal/atomicfile"
 )
@@ -85,12 +83,21 @@ func (c *Change) syncViews(opts SyncOptions, passed []skillFile) (err error) {
 	if err := c.checkArchive(c.Views); err != nil {
 		return err
 	}
-	needs := c.sourceNeeds()
-	var written []string
+	source := footprintOf(c.sourceAsNamed)
+	written := []string{c.Source} // a view that is the source, as through a link, is complete as it stands
 	for _, dir := range c.Views {
-		v := view{Change: c, dir: realPath(dir), needed: needs}
-		if slices.ContainsFunc(written, func(other string) bool { return other == v.dir || sameFile(other, v.dir) }) || !v.writable(dir) {
+		v := view{Change: c, dir: realPath(dir), source: source}
+		if slices.ContainsFunc(written, func(other string) bool { return other == v.dir || sameFile(other, v.dir) }) {
 			continue
+		}
+		if source.holds(v.dir) || within(v.dir, c.Source) {
+			c.warn("%s is left alone: it lies inside the source", dir)
+			continue
+		}
+		for _, other := range written[1:] {
+			if within(v.dir, other) || within(other, v.dir) {
+				return fmt.Errorf("the views %s and %s lie one inside the other\nhint: leave one of them out", other, v.dir)
+			}
 		}
 		written = append(written, v.dir)
 		if v.copying = c.memory.Copying[v.dir] && !named; opts.Copy != nil {
@@ -104,68 +111,12 @@ func (c *Change) syncViews(opts SyncOptions, passed []skillFile) (err error) {
 	return nil
 }
 
-// sourceNeeds returns a test of whether the source would lose anything if an
-// entry were moved: because it is or holds the source, or a link in the source
-// leads to or through it. The walk is made only if something is to be moved.
-func (c *Change) sourceNeeds() func(entry string) bool {
-	steps := sync.OnceValue(func() map[string][]fs.FileInfo {
-		byName, seen := map[string][]fs.FileInfo{}, map[string]bool{}
-		visit := func(step string) {
-			if seen[step] {
-				return
-			}
-			seen[step] = true
-			if info, err := os.Lstat(step); err == nil {
-				byName[foldedBase(step)] = append(byName[foldedBase(step)], info)
-			}
-		}
-		walked := map[string]bool{}
-		var walk func(path string)
-		walk = func(path string) {
-			if path = route(path, visit); walked[path] || path != c.Source && lexicallyWithin(c.Source, path) {
-				return
-			}
-			walked[path] = true
-			_ = filepath.WalkDir(path, func(inner string, entry fs.DirEntry, err error) error { // what cannot be read leads nowhere
-				if err == nil && inner != path && mayBeLink(entry.Type()) {
-					walk(inner)
-				} else if err == nil && entry.IsDir() {
-					visit(inner)
-				}
-				return nil
-			})
-		}
-		walk(c.Source)
-		return byName
-	})
-	return func(entry string) bool {
-		info, err := os.Lstat(entry)
-		return err == nil && slices.ContainsFunc(steps()[foldedBase(entry)], func(step fs.FileInfo) bool { return os.SameFile(step, info) })
-	}
-}
-
 // view is one folder that a sync fills.
 type view struct {
 	*Change
 	dir     string // without links
 	copying bool
-	needed  func(entry string) bool
-}
-
-// writable reports whether the view lies outside the source. One that is the
-// source, as through a link, is complete as it stands.
-func (v view) writable(named string) bool {
-	if sameFile(v.dir, v.Source) {
-		return false
-	}
-	inside := within(v.dir, v.Source)
-	for _, w := range v.found.watches { // folders that the source links to
-		inside = inside || linkTarget(w.path) != "" && isDir(w.path) && !within(v.Source, w.path) && within(v.dir, w.path)
-	}
-	if inside {
-		v.warn("%s is left alone: it lies inside the source", named)
-	}
-	return !inside
+	source  footprint
 }
 
 func (v view) sync(passed []skillFile) error {
@@ -199,7 +150,7 @@ func (v view) sync(passed []skillFile) error {
 // ownLink reports whether path is a link into the source.
 func (v view) ownLink(path string) bool {
 	target := linkTarget(path)
-	return target != "" && (lexicallyWithin(target, v.Source) || within(filepath.Dir(target), v.Source))
+	return target != "" && (lexicallyWithin(target, v.Source) || lexicallyWithin(target, v.sourceAsNamed) || sameFile(filepath.Dir(target), v.Source))
 }
 
 // place plans what one skill needs in the view, if anything.
@@ -226,12 +177,12 @@ func (v view) place(skill skillFile) error {
 		description = "copy " + from + " to " + to
 	}
 	switch {
+	case v.source.needs(to):
+		v.warn("%s is left alone: the source depends on it", to)
+		return nil
 	case !present:
 	case isLink && !leadsThere && resolves(to) && !v.ownLink(to):
 		v.warn("%s is left alone: it is a link to %s, outside the source", to, target)
-		return nil
-	case v.needed(to):
-		v.warn("%s is left alone: the source depends on it", to)
 		return nil
 	case isLink:
 		description, makeRoom = description+", in place of a link to "+target, func() error { return os.Remove(to) }
