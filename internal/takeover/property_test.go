@@ -157,7 +157,7 @@ func TestEditsToTheServersSurviveRestore(t *testing.T) {
 					data, err = jsonc.Set(data, path, rawjson.Value(entry))
 				}
 				if want[name] = entry; taken {
-					conflicts++
+					conflicts, notes = conflicts+1, 0 // its own comments stay away with it
 				}
 			}
 			w.must(err)
