@@ -18,16 +18,27 @@ const only = "\x00[0]"
 // Of returns a view of an object or array that, with its omissions, fits room.
 func Of(root *rawjson.Node, room fit.Room) fit.View {
 	lists := findLists(root)
-	if view, ok := treeView(root, lists, room); ok {
-		return view
+	view, isTree := treeView(root, lists, room)
+	if !isTree {
+		view = recordView(root, lists, room)
+		if strings.Contains(view.Text, "…") {
+			view.Omitted = append(view.Omitted, "the rest at each …")
+		}
 	}
+	view.Text, view.JQ = strings.TrimSuffix(view.Text, "\n"), example(root, lists)
+	return view
+}
+
+func recordView(root *node, lists []*list, room fit.Room) fit.View {
 	// What the names of omitted fields take is known only afterwards. They get a
-	// sixth of the room, and hand back what they do not use.
-	names := room.Share(1, 6)
+	// share of the room, and hand back what they do not use.
+	names := room.Share(1, 7)
+	if s, fits := sketchAmong(details[:3], root, nil, room.Minus(names)); fits && s.whole {
+		return fit.View{Text: s.text, Omitted: s.omitted(names)} // links and long texts were all the trouble
+	}
 	view, complete := compose(root, lists, room.Minus(names), names)
-	used := fit.Of(strings.Join(view.Omitted, "; ")).Plus(fit.Room{Tokens: 16, Bytes: 64})
-	if names.Share(2, 3).Holds(used) {
-		return first(compose(root, lists, room.Minus(used), used))
+	if used := fit.Of(strings.Join(view.Omitted, "; ")).Plus(fit.Room{Tokens: 24, Bytes: 96}); names.Share(2, 3).Holds(used) {
+		view, complete = compose(root, lists, room.Minus(used), used)
 	}
 	if !complete && slices.ContainsFunc(lists, func(l *list) bool { return l.rows <= 2*shortList }) {
 		names = room.Share(1, 24)
@@ -38,14 +49,17 @@ func Of(root *rawjson.Node, room fit.Room) fit.View {
 	return view
 }
 
-func first(view fit.View, _ bool) fit.View { return view }
-
 // compose shares room between the lists and what surrounds them, and reports
 // whether every row is shown.
 func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, complete bool) {
+	// An object with an id of its own is the answer; its lists are details.
+	percents := []int{45, 10}
+	if slices.ContainsFunc(root.Kids[:min(len(root.Kids), 100)], func(member node) bool { r, _ := roleOf(member.Name); return r == identity }) {
+		percents = []int{65, 45, 10}
+	}
 	var sheets []*sheet
 	var spare fit.Room
-	for attempt, percent := range []int{50, 10} {
+	for attempt, percent := range percents {
 		reserved := fit.Of(sketchOf(root, lists, room.Share(percent, 100)).text)
 		tried, left, whole := fitLists(lists, room.Minus(reserved))
 		if attempt == 0 || whole {
@@ -56,19 +70,12 @@ func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, co
 		}
 	}
 	around := sketchOf(root, lists, spare)
-	text, shares := around.text, len(sheets)
-	if len(around.lost) > 0 {
-		shares++
-		view.Omitted = append(view.Omitted, "fields: "+nameFields(around.lost, around.kept, names.Share(1, shares)))
-	}
+	names = names.Share(1, max(1, len(sheets)+min(len(around.lost), 1)))
+	view = fit.View{Text: around.text, Omitted: around.omitted(names)}
 	for _, s := range sheets {
-		text += s.String()
-		view.Omitted = append(view.Omitted, s.omitted(names.Share(1, shares))...)
+		view.Text += s.String()
+		view.Omitted = append(view.Omitted, s.omitted(names)...)
 	}
-	if strings.Contains(text, "…") {
-		view.Omitted = append(view.Omitted, "the rest at each …")
-	}
-	view.Text, view.JQ = strings.TrimSuffix(text, "\n"), example(root, lists)
 	return view, complete
 }
 

@@ -125,7 +125,8 @@ func (f *field) study(rows int) {
 			}
 		}
 	}
-	f.unique = !f.many && f.filled == rows && (f.values == nil || len(f.values) == rows)
+	// An id still counts where a few records are listed twice.
+	f.unique = !f.many && f.filled == rows && (f.values == nil || len(f.values) == rows || f.role == identity && f.depth == 0 && len(f.values)*4 >= rows*3)
 	f.rate(rows)
 }
 
@@ -146,8 +147,8 @@ func (f *field) findRole() {
 		switch direct := i == len(names)-2; {
 		case outer == noise:
 			f.role = noise
-		case direct && outer == state && f.role == label:
-			f.role = state // status.name
+		case direct && (outer == state || outer == class) && f.role == label:
+			f.role = outer // status.name
 		case direct && outer == fault && f.role != noise:
 			f.role = fault // error.code
 		case !isWrapper(name):
@@ -178,25 +179,32 @@ func (f *field) rate(rows int) {
 		return
 	}
 	f.cost /= max(sampled, 1)
+	named := f.role == moment
 	if dates*2 > sampled {
-		f.role = moment
+		f.role, f.cost = moment, max(f.cost, 12)
 	} else if links*2 > sampled && f.role != address && f.role != identity {
 		f.role = noise
 	}
-	f.score = [...]int{plain: 50, identity: 100, reference: 36, label: 96, message: 84, body: 52, state: 92, fault: 90,
+	f.score = [...]int{plain: 50, identity: 100, reference: 36, label: 96, message: 84, body: 52, state: 92, class: 66, fault: 90,
 		success: 70, exit: 70, moment: 72, address: 16, noise: -20}[f.role]
-	if f.role.telling() && !f.exact {
+	if f.role.telling() && !f.exact || f.role == moment && !named {
 		f.score -= 28
 	}
-	if f.depth > 0 && f.role == identity {
-		f.score -= 40 // its name says more
+	if f.depth > 0 && (f.role == identity || f.role == class) {
+		f.score /= 2 // of another thing, the name says more
 	}
-	f.score -= 20*f.depth + min(f.cost*min(len(f.Cells)/f.filled, 6)/3, 24)
+	for range f.depth {
+		f.score = f.score * 7 / 10
+	}
+	if strings.HasPrefix(f.Cells[0].Raw, `"{`) {
+		f.score /= 4 // JSON inside a string
+	}
 	if f.many {
-		f.score -= 8
+		f.score = f.score * 8 / 10
 	}
 	if f.score > 0 {
-		f.score = f.score * (rows + f.filled) / (2 * rows)
+		f.score = f.score * 60 / (60 + min(f.cost*len(f.Cells)/f.filled, 60))
+		f.score = f.score * (rows + 2*f.filled) / (3 * rows)
 	}
 }
 
@@ -217,14 +225,16 @@ func rank(fields []*field, rows int) {
 		}
 		if f.depth > 0 {
 			parent := pathName(f.Path[:len(f.Path)-1])
-			f.score -= 16 * details[parent]
+			f.score = max(1, f.score*2/(2+details[parent]))
 			details[parent]++
 		}
 		if f.constant(rows) {
 			continue
 		}
 		if f.role == moment {
-			f.score -= min(moments*18, 50)
+			if f.score = max(1, f.score*2/(2+moments)); moments == 0 && f.depth < 2 {
+				f.score = max(f.score, 66)
+			}
 			moments++
 		}
 		if i < 200 && slices.ContainsFunc(fields[:i], f.copies) {
@@ -250,10 +260,15 @@ func (f *field) appendCell(dst []byte, row int32, size int) []byte {
 	}
 	start := len(dst)
 	dst = append(dst, '[')
+	if cells := f.Cells[first:end]; len(cells) > 1 && len(cells[0].Raw) > size {
+		// No room for the first: the shortest stands for them all.
+		shortest := slices.Index(cells, slices.MinFunc(cells, func(a, b *node) int { return len(a.Raw) - len(b.Raw) }))
+		return append(f.appendValue(dst, first+shortest, size), ",… "+strconv.Itoa(len(cells)-1)+" more]"...)
+	}
 	for i := first; i < end; i++ {
 		if i > first {
 			dst = append(dst, ',')
-			if len(dst)-start > size {
+			if len(dst)-start > min(size, usualClip) {
 				dst = append(dst, "… "+strconv.Itoa(end-i)+" more"...)
 				break
 			}
@@ -289,7 +304,9 @@ func (f *field) summary(rows int) string {
 		slices.Reverse(common)
 		shown := len(common)
 		if shown > listed {
-			shown = listed / 2
+			if shown = listed / 2; common[0].count*len(common) < 2*len(f.Cells) {
+				parts, common, shown = append(parts, fit.Count(len(common), "distinct value")), nil, 0
+			}
 		}
 		for _, t := range common[:shown] {
 			parts = append(parts, string(f.appendValue(nil, t.cell, 48))+" ×"+strconv.Itoa(t.count))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/shrink/fit"
 	"github.com/pith/pith/internal/shrink/table"
 )
@@ -30,7 +31,7 @@ func newList(path []string, source *node) *list {
 	if source.Kind() == '{' {
 		keys := whole.Child("\x00(key)")
 		for i := range source.Kids {
-			key := stringNode("", source.Kids[i].Name)
+			key := rawjson.String("", source.Kids[i].Name)
 			keys.Add(int32(i), &key)
 		}
 		l.fields = flatten(keys, nil)
@@ -42,12 +43,23 @@ func newList(path []string, source *node) *list {
 		f.study(l.rows)
 	}
 	rank(l.fields, l.rows)
-	if i := slices.IndexFunc(l.fields, func(f *field) bool { return f.unique && f.role != moment && f.role != body && f.role != noise }); i >= 0 {
-		l.key = l.fields[i]
-	} else if i = slices.IndexFunc(l.fields, func(f *field) bool { return f.unique }); i >= 0 {
-		l.key = l.fields[i]
-	}
+	l.key = keyOf(l.fields)
 	return l
+}
+
+// keyOf returns the field that best tells rows apart: an id before a name.
+func keyOf(fields []*field) *field {
+	for _, suits := range []func(*field) bool{
+		func(f *field) bool { return f.role == identity && f.depth == 0 },
+		func(f *field) bool { return f.role == reference && f.depth == 0 },
+		func(f *field) bool { return f.role != moment && f.role != body && f.role != noise },
+		func(*field) bool { return true },
+	} {
+		if i := slices.IndexFunc(fields, func(f *field) bool { return f.unique && suits(f) }); i >= 0 {
+			return fields[i]
+		}
+	}
+	return nil
 }
 
 // positions splits rows that are arrays of one length, as from SQL, into columns.
@@ -73,7 +85,7 @@ func (l *list) fit(room fit.Room) *sheet {
 	var varying []*field
 	for _, f := range l.fields {
 		switch {
-		case f.score <= 0 && f != l.key:
+		case f.score < 8 && f != l.key:
 		case !f.constant(l.rows):
 			varying = append(varying, f)
 		case f.score >= 15 && spare.Take(fit.Of(f.name+":,"+string(f.appendCell(nil, 0, usualClip)))):
@@ -93,8 +105,8 @@ func (l *list) essentials(varying []*field) []*field {
 	if l.key != nil {
 		chosen = append(chosen, l.key)
 	}
-	for _, roles := range [][]role{{label, message}, {state}} {
-		if i := slices.IndexFunc(varying, func(f *field) bool { return slices.Contains(roles, f.role) && f.score >= 50 }); i >= 0 && varying[i] != l.key {
+	for _, roles := range [][]role{{label}, {state}, {message}} {
+		if i := slices.IndexFunc(varying, func(f *field) bool { return slices.Contains(roles, f.role) && f.score >= 45 }); i >= 0 && varying[i] != l.key {
 			chosen = append(chosen, varying[i])
 		}
 	}
@@ -107,7 +119,7 @@ func (s *sheet) everyRow(varying []*field, room fit.Room) bool {
 		return false
 	}
 	distinct, others := s.troubles(fit.Failure)
-	for _, r := range append(distinct, others[:min(len(others), 10)]...) {
+	for _, r := range append(distinct, first(others, 10)...) {
 		s.note(r)
 	}
 	if !s.chooseEssentials(varying, room) {
@@ -132,6 +144,17 @@ func (s *sheet) everyRow(varying []*field, room fit.Room) bool {
 	for !room.Fits(s.String()) && len(s.columns) > 1 {
 		s.columns = s.columns[:len(s.columns)-1]
 	}
+	if rarities := s.rarities(); s.rows >= 20 {
+		for _, r := range first(rarities, 5) {
+			before := s.remarks[r.row()]
+			if r.field.score >= 20 {
+				s.note(r)
+			}
+			if !room.Fits(s.String()) {
+				s.remarks[r.row()] = before
+			}
+		}
+	}
 	if s.rows > 8 {
 		s.summarize(slices.DeleteFunc(slices.Clone(varying), func(f *field) bool { return slices.Contains(s.columns, f) }), room.Minus(fit.Of(s.String())))
 	}
@@ -152,10 +175,15 @@ func (s *sheet) chooseEssentials(varying []*field, room fit.Room) bool {
 	essentials := s.essentials(varying)
 	if s.key == nil || s.key.role == plain {
 		// Without an id or a name, only its values together say which row this is.
-		essentials = varying[:min(len(varying), 8)]
-	}
-	if try(essentials, usualClip, 60, 36) {
-		return true
+		if essentials = varying[:min(len(varying), 8)]; try(essentials, usualClip, 60, 36) {
+			return true
+		}
+	} else {
+		when := slices.IndexFunc(varying, func(f *field) bool { return f.role == moment && f != s.key && f.score >= 45 })
+		if when >= 0 && try(append(slices.Clip(essentials), varying[when]), usualClip, 60, 44) ||
+			try(essentials, usualClip, 60, 36) || len(essentials) > 3 && try(essentials[:3], 60, 36) {
+			return true
+		}
 	}
 	if s.rows > shortList {
 		return false
@@ -178,7 +206,7 @@ func (s *sheet) tellsRowsApart() bool {
 		for row := range int32(s.rows) {
 			seen[string(f.appendCell(nil, row, s.clip))] = true
 		}
-		return len(seen) == s.rows
+		return len(seen) == s.rows || len(seen) == len(s.key.values)
 	})
 }
 
@@ -214,7 +242,6 @@ func (s *sheet) someRows(varying []*field, room fit.Room) {
 		return true
 	}
 	rarities := s.rarities()
-	first := func(remarks []remark, n int) []remark { return remarks[:min(n, len(remarks))] }
 	for _, r := range slices.Concat(first(failures, 20), first(rarities, 3), first(warnings, 5), first(moreFailures, 10), first(s.extremes(), 4),
 		failures, first(moreFailures, 50), first(warnings, 15), s.extremes(), first(rarities, 12), moreFailures, warnings, rarities, first(moreWarnings, 10)) {
 		before := s.remarks[r.row()]
@@ -222,11 +249,13 @@ func (s *sheet) someRows(varying []*field, room fit.Room) {
 			s.remarks[r.row()] = before
 		}
 	}
-	for row := int32(1); int(row) < s.rows && add(row); {
-		row++
+	for i := 1; i <= s.rows/2 && add(int32(i)) && add(int32(s.rows-1-i)); {
+		i++
 	}
 	s.shown = slices.Sorted(maps.Keys(chosen))
 }
+
+func first(remarks []remark, n int) []remark { return remarks[:min(n, len(remarks))] }
 
 func (s *sheet) summarize(fields []*field, room fit.Room) {
 	room = room.Minus(fit.Of("over all rows:\n"))

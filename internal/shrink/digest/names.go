@@ -33,6 +33,7 @@ func nameFields(lost, kept [][]string, room fit.Room) string {
 	// A record's own fields come before the details of what it refers to.
 	slices.SortStableFunc(paths, func(a, b []string) int { return depthOf(a) - depthOf(b) })
 
+	const ofNested = 4 // names to give for one nested thing
 	var parents []string
 	children := map[string][]string{}
 	unnamed := 0
@@ -42,6 +43,10 @@ func nameFields(lost, kept [][]string, room fit.Room) string {
 		need := name + ","
 		if children[parent] == nil {
 			need += parent + ".{}"
+		}
+		if depthOf(path) > 0 && len(children[parent]) >= ofNested {
+			children[parent] = append(children[parent][:ofNested], "…")
+			continue
 		}
 		if unnamed > 0 || !room.Take(fit.Of(need).Share(5, 6)) {
 			unnamed++

@@ -18,9 +18,12 @@ type detail struct {
 	members int // of an object
 }
 
+// mostSearched bounds the search for failures and cursors among what is skipped.
+const mostSearched = 2000
+
 // details go from richest to leanest.
 var details = [...]detail{
-	{24, 24, 24, 100, 2000}, {0, 24, 24, 50, 500}, {-1, 24, 24, 25, 350}, {-1, 4, 8, 10, 250}, {-1, 2, 5, 6, 200}, {-1, 1, 3, 5, 160},
+	{24, 24, 24, 100, 2000}, {0, 24, 24, 50, 500}, {-1, 24, 24, 50, 350}, {-1, 24, 24, 20, 300}, {-1, 4, 8, 10, 250}, {-1, 2, 5, 6, 200}, {-1, 1, 3, 5, 160},
 	{-1, 0, 3, 4, 130}, {-1, 0, 2, 3, 110}, {-1, 0, 1, 3, 90}, {-1, 0, 0, 3, 70}, {-1, 0, 0, 2, 45}, {-1, 0, 0, 2, 25}, {-1, 0, 0, 1, 12}, {-1, -1, 0, 1, 4},
 }
 
@@ -31,37 +34,48 @@ type sketch struct {
 	apart []*list
 	work  int // how many more values it may visit
 	text  string
+	whole bool // it shows every item of every array
 	lost  [][]string
 	kept  [][]string
 }
 
 // sketchOf returns the richest sketch of root that room holds, or the leanest.
 func sketchOf(root *node, apart []*list, room fit.Room) *sketch {
+	s, _ := sketchAmong(details[:], root, apart, room)
+	return s
+}
+
+// sketchAmong returns the sketch for the first of choices that fits, if one does.
+func sketchAmong(choices []detail, root *node, apart []*list, room fit.Room) (best *sketch, fits bool) {
 	draw := func(d detail, clip int) (*sketch, bool) {
-		s := &sketch{detail: d, clip: clip, apart: apart, work: max(room.Tokens, 200)}
+		s := &sketch{detail: d, clip: clip, apart: apart, work: max(2*room.Tokens, 400), whole: true}
 		if pruned, ok := s.prune(root, nil, 0, plain); ok && s.work > 0 {
 			s.text = table.Plain(&pruned) + "\n"
 		}
 		return s, s.work > 0 && room.Fits(s.text)
 	}
-	var best *sketch
-	for _, d := range details {
-		var fits bool
+	for _, d := range choices {
 		if best, fits = draw(d, 2*usualClip); fits {
 			break
 		}
 	}
-	for best.clip < room.Bytes {
-		longer, fits := draw(best.detail, best.clip*3/2)
-		if !fits || longer.text == best.text {
+	for fits && best.clip < room.Bytes {
+		longer, ok := draw(best.detail, best.clip*3/2)
+		if !ok || longer.text == best.text {
 			break
 		}
 		best = longer
 	}
-	return best
+	return best, fits
 }
 
-func stringNode(name, text string) node { return rawjson.String(name, text) }
+// omitted names the fields that the sketch lacks.
+func (s *sketch) omitted(room fit.Room) []string {
+	if len(s.lost) == 0 {
+		return nil
+	}
+	return []string{"fields: " + nameFields(s.lost, s.kept, room)}
+}
 
 // prune returns what to show of n, and false if all of it is shown apart.
 func (s *sketch) prune(n *node, path []string, depth int, r role) (node, bool) {
@@ -71,7 +85,7 @@ func (s *sketch) prune(n *node, path []string, depth int, r role) (node, bool) {
 		return node{}, false
 	case n.Kind() == '"':
 		if text, clipped := shorten(n, r, s.clip); clipped {
-			return stringNode(n.Name, fmt.Sprintf("%s (%d bytes in all)", text, len(n.Text()))), true
+			return rawjson.String(n.Name, fmt.Sprintf("%s (%d bytes in all)", text, len(n.Text()))), true
 		}
 		return *n, true
 	case len(n.Kids) == 0 || s.work <= 0:
@@ -89,7 +103,7 @@ func folded(n *node) node {
 	if n.Kind() == '{' {
 		noun = "field"
 	}
-	return stringNode(n.Name, "… "+fit.Count(len(n.Kids), noun))
+	return rawjson.String(n.Name, "… "+fit.Count(len(n.Kids), noun))
 }
 
 // holdsList reports whether a list lies below path. Its cursor will lie there too.
@@ -107,15 +121,16 @@ func (s *sketch) pruneItems(n *node, path []string, depth int, r role) (node, bo
 	if len(n.Kids) == 1 {
 		step = only
 	}
-	for i := range n.Kids {
-		if i >= limit && (len(out.Kids) >= limit+3 || !failed(&n.Kids[i], r, maxDepth)) {
+	for i := 0; i < len(n.Kids) && s.work > 0; i++ {
+		if i >= limit && (len(out.Kids) >= limit+3 || i > mostSearched || !failed(&n.Kids[i], r, maxDepth)) {
 			skipped++
 		} else if item, ok := s.prune(&n.Kids[i], append(slices.Clip(path), step), depth, r); ok {
 			out.Kids = append(out.Kids, item)
 		}
 	}
 	if skipped > 0 {
-		out.Kids = append(out.Kids, stringNode("", fmt.Sprintf("… %d more", skipped)))
+		s.whole = false
+		out.Kids = append(out.Kids, rawjson.String("", fmt.Sprintf("… %d more", skipped)))
 	}
 	return out, len(out.Kids) > 0
 }
@@ -124,6 +139,9 @@ func (s *sketch) pruneMembers(n *node, path []string, depth int, outer role) (no
 	out := node{Name: n.Name, Raw: "{"}
 	skipped, others := 0, 0
 	for i := 0; i < len(n.Kids) && s.work > 0; i++ {
+		if rest := len(n.Kids) - i - 50; i == mostSearched && rest > 0 {
+			i, skipped = i+rest, skipped+rest // a cursor stands near one end
+		}
 		member := &n.Kids[i]
 		r, exact := roleOf(member.Name)
 		if outer == paging && r != noise {
@@ -135,8 +153,9 @@ func (s *sketch) pruneMembers(n *node, path []string, depth int, outer role) (no
 		vital := r == paging && (member.IsScalar() || len(member.Kids) <= 12) && others < s.members+20 || r.telling() && exact && member.IsScalar() && !isEmpty(member)
 		if !vital && !s.holdsList(below) && !slices.ContainsFunc(s.apart, func(l *list) bool { return l.source == member }) &&
 			(others >= s.members || !s.wants(member, r, depth)) {
-			if skipped++; len(s.lost) < 2000 {
-				s.lost = append(s.lost, below)
+			s.lost = append(s.lost, below)
+			if r != noise && !isLink(member) && !isEmpty(member) {
+				skipped++
 			}
 			continue
 		}
@@ -150,7 +169,8 @@ func (s *sketch) pruneMembers(n *node, path []string, depth int, outer role) (no
 		}
 	}
 	if skipped > 0 {
-		out.Kids = append(out.Kids, stringNode("…", fmt.Sprintf("%d more", skipped)))
+		s.whole = false
+		out.Kids = append(out.Kids, rawjson.String("…", fmt.Sprintf("%d more", skipped)))
 	}
 	return out, len(out.Kids) > 0
 }

@@ -19,6 +19,7 @@ const (
 	message        // a line of text that may report trouble
 	body           // long text
 	state
+	class   // type, kind
 	fault   // error: bad when it is set
 	success // ok: bad when it is false
 	exit    // exit_code: bad when it is not 0
@@ -60,13 +61,13 @@ func roleOf(name string) (r role, exact bool) {
 		return noise, false
 	case first == paging || last == paging:
 		return paging, false
-	case first == fault && (last == message || last == plain), last == fault:
+	case first == fault && (last == message || last == state || parts[len(parts)-1] == "code"), last == fault:
 		return fault, false
 	case last == identity || parts[0] == "id":
 		return reference, false
 	case parts[0] == "date":
 		return moment, false
-	case last == success || last == address:
+	case last == success || last == address || last == class:
 		return plain, false
 	}
 	return last, false
@@ -77,14 +78,16 @@ func roleOfWord(word string) role {
 	case "id", "iid", "uid", "uuid", "guid", "key", "number", "sha", "hash", "oid", "arn", "sku", "identifier", "pk", "pid":
 		return identity
 	case "name", "title", "summary", "subject", "login", "username", "displayname", "fullname", "path", "filename", "file",
-		"label", "slug", "headline", "hostname", "plaintext", "test":
+		"label", "names", "image", "slug", "headline", "hostname", "plaintext", "test":
 		return label
 	case "message", "msg", "text", "output", "log", "line", "reason", "detail", "details", "note", "stdout", "stderr":
 		return message
 	case "body", "description", "desc", "content", "snippet", "excerpt", "comment", "observations":
 		return body
-	case "state", "status", "conclusion", "result", "phase", "level", "severity", "priority", "outcome", "health", "action", "type", "kind", "statuscode":
+	case "state", "status", "conclusion", "result", "phase", "level", "severity", "priority", "outcome", "health", "action", "statuscode":
 		return state
+	case "type", "kind", "category", "labels", "tags":
+		return class
 	case "error", "errors", "err", "exception", "failure", "failures", "failed", "fault", "iserror":
 		return fault
 	case "ok", "success", "succeeded", "successful", "passed", "healthy", "ready", "valid":
@@ -117,7 +120,7 @@ func isWrapper(name string) bool {
 
 // telling reports whether the role says which thing this is, or how it fares.
 func (r role) telling() bool {
-	return r == identity || r == label || r == state || r == fault || r == success || r == exit || r == message
+	return r == identity || r == label || r == state || r == class || r == fault || r == success || r == exit || r == message
 }
 
 // trouble rates a scalar in a field of this role.
@@ -134,7 +137,7 @@ func (r role) trouble(n *node) fit.Severity {
 		code, _ := strconv.Atoi(n.Raw)
 		bad = code >= 400 && code < 600
 	case kind != '"':
-	case r == state, r == plain && len(n.Raw) <= 24:
+	case r == state, r == class, r == plain && len(n.Raw) <= 24:
 		return fit.Trouble(n.Raw)
 	case r == message || r == body || r == plain && strings.Contains(n.Raw[:min(len(n.Raw), 40)], " "):
 		// Text that mentions an error is a weaker sign than a status.

@@ -28,7 +28,7 @@ func treeView(root *node, lists []*list, room fit.Room) (fit.View, bool) {
 	t := treeReader{branch: branch, roles: map[string]role{}}
 	items := t.read(tops)
 	view := outline.Fold(items, room.Minus(fit.Of(around)).Minus(room.Share(1, 20)))
-	view.Text, view.JQ = around+view.Text, example(root, lists)
+	view.Text = around + view.Text
 	var lost [][]string
 	for _, name := range t.dropped {
 		lost = append(lost, []string{name})
@@ -97,9 +97,9 @@ func (t *treeReader) item(n *node) *outline.Item {
 			if len(t.dropped) < maxColumns && !slices.Contains(t.dropped, member.Name) {
 				t.dropped = append(t.dropped, member.Name)
 			}
-		case r == state && (member.Raw == `"directory"` || member.Raw == `"dir"` || member.Raw == `"folder"`):
+		case r == class && (member.Raw == `"directory"` || member.Raw == `"dir"` || member.Raw == `"folder"`):
 			folder = true
-		case r == state && member.Raw == `"file"`: // the lack of a slash says so
+		case r == class && member.Raw == `"file"`: // the lack of a slash says so
 		default:
 			text, _ := shorten(member, r, usualClip)
 			if member.Kind() == '"' {

@@ -2,6 +2,7 @@ package lines
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/shrink/fit"
@@ -85,14 +86,21 @@ func foldPage(lines []string, room fit.Room) fit.View {
 		}
 		spare = spare.Minus(share.Minus(left))
 	}
-	for len(sections) > 0 {
-		remaining := sections[:0]
-		for _, section := range sections {
-			if len(section) > 0 && show(section[0], &spare) {
-				remaining = append(remaining, section[1:])
+	// Sections take turns, first with their links and then with the rest.
+	for _, round := range []struct{ rank, percent int }{{link, 70}, {content, 100}} {
+		share := spare.Share(round.percent, 100)
+		left := share
+		for turns := slices.Clone(sections); len(turns) > 0; {
+			remaining := turns[:0]
+			for _, section := range turns {
+				next := slices.IndexFunc(section, func(e *element) bool { return !e.shown && e.rank <= round.rank })
+				if next >= 0 && show(section[next], &left) {
+					remaining = append(remaining, section[next+1:])
+				}
 			}
+			turns = remaining
 		}
-		sections = remaining
+		spare = spare.Minus(share.Minus(left))
 	}
 
 	var out strings.Builder

@@ -32,20 +32,21 @@ const (
 
 const minLines = 12
 
-type patternSet struct{ logged, code, numbered, yaml, entry, hunk *regexp.Regexp }
+type patternSet struct{ logged, code, numbered, yaml, entry, hunk, opening *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() patternSet {
 	return patternSet{
 		logged: regexp.MustCompile(`^(?:.{0,48}\d\d:\d\d:\d\d|\[ *\d+\.\d+\]|\W{0,3}\d{4}[-/]\d\d[-/]\d\d|\d{10,13}\b|` +
 			`(?:\S+ ){0,2}\[?(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL)\b[^=]{3}|\[(?i:debug|info|warn|warning|error)\]|(?:level|time|ts)=|` +
-			`\s*(?:=== [A-Z]+ |--- (?:PASS|FAIL|SKIP)|(?:PASS|FAIL|ok|not ok)\s|[✓✔✗✘✕] |at \S+ ?\(|File ".*", line \d|Compiling \S|Downloading \S|npm (?:ERR|WARN|warn|error))|` +
+			`\s*(?:=== [A-Z]+ |--- (?:PASS|FAIL|SKIP)|(?:PASS|FAIL|ok|not ok)\s|[✓✔✗✘✕] |at \S+ ?\(|File ".*", line \d|(?:Compiling|Downloading|Collecting|Installing|Unpacking|Setting up|Preparing to) \S|npm (?:ERR|WARN|warn|error))|` +
 			`#\d+ [\d\[A-Z]|\[ *\d+(?:%|/\d+)\]|.* (?:PASSED|FAILED|SKIPPED|\.\.\. ok)\b|\{".*\}$)`),
 		code: regexp.MustCompile(`[{}\[(;,\\]$|^[)\]}]|^(?://|/\*|\* |#!|#include|#define|<[/!?a-zA-Z]|@\w|` + "```" + `)|` +
 			`^(?:def|class|func|fn|function|import|from|package|return|if|elif|else|for|while|let|var|const|pub|use|end|fi|done|echo|export|local|module|require|assert|` +
-			`SELECT|INSERT|CREATE|FROM|RUN|COPY|mov|push|call)\b|^[\w.\[\]"$-]+ ?(?:[:+]?=|<-)(?: |\S*$)|^[\w.]+\(.*\)$|^\(\w.*\)$|^\[[\w. "-]+\]$`),
+			`SELECT|INSERT|CREATE|FROM|RUN|COPY|mov|push|call)\b|^[\w.\[\]"$-]+(?:: \S+)? *(?:[:+]?=|<-)(?: |\S*$)|^[\w.]+\(.*\)$|^\(\w.*\)$|^\[[\w. "-]+\]$`),
 		numbered: regexp.MustCompile(`^ *\d+(?:\t|→| ?\| ?|: )`),
 		yaml:     regexp.MustCompile(`^ *(?:(?:- +)*["']?[\w./:@$-]+["']?:(?: |$)|- |---$)`),
 		entry:    regexp.MustCompile(`^(?:[-dlcbps][-rwxsStT]{9}\S? +\d+ +\S+ +\S+ +(\S+) +(?:\S+ +\d+ +[\d:]+|\d{4}-\S+ [\d:.]+(?: [-+]\d{4})?) (.+)|\[(FILE|DIR)\] +(.+))$`),
+		opening:  regexp.MustCompile(`^(?://|/\*|#!|#(?:include|define|if|pragma)|<[?!]|<html|<svg|"""|package [\w.:]+;?$|import \S|from \S+ import |use [\w:]+|["']use strict|(?:#|--|;+|%) *(?i:copyright|licen[cs]e|spdx|-\*-))`),
 		hunk:     regexp.MustCompile(`^(?:@@+ -\d|diff --git |\*{15}$)`),
 	}
 })
@@ -113,7 +114,7 @@ func (t Text) detect() Shape {
 		return p.logged.MatchString(line) && !strings.HasSuffix(line, ";") && !strings.HasSuffix(line, ",")
 	})
 	switch {
-	case t.isDiff(logged):
+	case t.isDiff(logged) || logged < 80 && s[:3].percent(p.opening.MatchString) > 0:
 		return Code
 	case s.percent(func(line string) bool { return line[0] == '{' }) == 100 && isJSON(t.lines[0]):
 		return JSONLines
@@ -139,7 +140,7 @@ func (t Text) detect() Shape {
 		return Log
 	case code >= 15:
 		return Code
-	case s.percent(isProse) < 30 && s.percent(func(line string) bool { return strings.ContainsAny(line, " \t") }) >= 80 && s.templated():
+	case code < 3 && s.percent(isProse) < 30 && s.percent(isStatement) >= 90 && s.templated():
 		return Output
 	}
 	return Other
@@ -168,6 +169,11 @@ func isProse(line string) bool {
 	}
 	sentence := strings.HasSuffix(line, ".") && !strings.HasSuffix(line, "..") || strings.HasSuffix(line, "?") || strings.HasSuffix(line, "!")
 	return line[0] == '#' || len(line) > 300 || strings.Contains(line, "。") || plain >= 11 || sentence && plain >= 5
+}
+
+// isStatement reports whether a line is words at the margin, as programs print them.
+func isStatement(line string) bool {
+	return strings.IndexByte(" \t#;%+-", line[0]) < 0 && strings.Contains(line, " ")
 }
 
 // templated reports whether the lines hold numbers and few templates cover them.

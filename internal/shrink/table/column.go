@@ -47,7 +47,8 @@ func (c *Column) Split() (fields []*Column, rest *Column) {
 				field = fields[k]
 			} else if field = index[member.Name]; field == nil {
 				field = c.Child(member.Name)
-				if i == 0 && len(c.Cells) > 1 && len(cell.Kids) <= 2*len(c.Cells[len(c.Cells)/2].Kids) && len(cell.Kids) < 200 {
+				// A field of the first row and of the middle one is likely in all.
+				if i == 0 && k < 200 && c.Cells[len(c.Cells)/2].Member(member.Name, k) != nil {
 					field.Rows, field.Cells = make([]int32, 0, len(c.Cells)), make([]*node, 0, len(c.Cells))
 				}
 				index[member.Name], fields = field, append(fields, field)
@@ -82,7 +83,7 @@ func layOut(n *node) *grid {
 		return nil
 	}
 	for i := range n.Kids {
-		if n.Kids[i].Kind() != '{' {
+		if n.Kids[i].Kind() != '{' || len(n.Kids[i].Kids) == 0 {
 			return nil
 		}
 	}
@@ -104,7 +105,7 @@ func (g *grid) dense(fields []*Column) bool {
 	for _, field := range fields {
 		cells += len(field.Cells)
 	}
-	return cells > len(fields) && cells*4 >= len(fields)*g.rows
+	return cells*2 >= len(fields)*3 && cells*4 >= len(fields)*g.rows
 }
 
 func (g *grid) add(fields []*Column) {

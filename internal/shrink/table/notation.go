@@ -51,7 +51,7 @@ func ambiguous(text string) bool {
 			return false
 		}
 	}
-	return true
+	return strings.Count(text, ".") < 2
 }
 
 // AppendText appends a string, quoted only where it has to be.

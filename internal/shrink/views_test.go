@@ -1,0 +1,133 @@
+package shrink
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func directory(name string, depth int) string {
+	if depth == 0 {
+		return fmt.Sprintf(`{"name":"%s.go","type":"file"}`, name)
+	}
+	return fmt.Sprintf(`{"name":%q,"type":"directory","children":%s}`, name, list(6, func(i int) string { return directory(fmt.Sprint(name, i), depth-1) }))
+}
+
+// shapes returns a large text of each kind that is cut.
+func shapes() map[string]string {
+	state := func(i int, usual, bad string) string { return map[bool]string{false: usual, true: bad}[i == 333] }
+	return map[string]string{
+		"records": `{"total":5000,"jobs":` + jobs(400) + `,"pageInfo":{"endCursor":"` + blob(120) + `","hasNextPage":true}}`,
+		"fenced":  "Found 400 jobs:\n```json\n" + jobs(400) + "\n```",
+		"keyed": "{" + repeat(500, ",", func(i int) string {
+			return fmt.Sprintf(`"pkg-%d":{"version":"1.%d.0","status":%q}`, i, i, state(i, "current", "failed"))
+		}) + "}",
+		"tuples": `{"columns":["id","city","state"],"rows":` + list(900, func(i int) string { return fmt.Sprintf(`[%d,%q,%q]`, i, phrase(i, 2), state(i, "ok", "FAILED")) }) + "}",
+		"ids":    list(900, func(i int) string { return quote(uuid(i)) }),
+		"object": `{"id":"` + uuid(1) + `","state":"open","body":` + quote(phrase(1, 9000)) + `,"attachment":{"size":30000,"data":"` + blob(30_000) + `"},"retries":3}`,
+		"flat":   "{" + repeat(3000, ",", func(i int) string { return fmt.Sprintf(`"setting_%d":%d`, i, i) }) + `,"next_cursor":"c42"}`,
+		"stdout": `{"exit_code":1,"stdout":` + quote(logOf(900, map[int]string{333: "ERROR disk full"})) + `}`,
+		"JSON Lines": repeat(900, "\n", func(i int) string {
+			return fmt.Sprintf(`{"seq":%d,"level":%q,"msg":%q}`, i, state(i, "info", "error"), state(i, phrase(i, 4), "quota reached"))
+		}),
+		"CSV": "\uFEFFid,city,amount,status\r\n" + repeat(900, "\r\n", func(i int) string {
+			return fmt.Sprintf(`%d,"%s, north",%d,%s`, 1000+i, phrase(i%5, 1), i*37%1001, state(i, "paid", "declined"))
+		}),
+		"Markdown": "| id | city | status |\n|---|---|---|\n" + repeat(900, "\n", func(i int) string { return fmt.Sprintf("| %d | %s | %s |", i, phrase(i, 2), state(i, "ok", "failed")) }),
+		"aligned": "NAME        STATUS             AGE\n" + repeat(900, "\n", func(i int) string {
+			return fmt.Sprintf("web-%-8d%-19s%dd", i, state(i, "Running", "CrashLoopBackOff"), i%30)
+		}),
+		"YAML": "kind: List\nitems:\n" + repeat(500, "", func(i int) string {
+			return fmt.Sprintf("- metadata:\n    name: pod-%d\n  version: 1.10\n  status:\n    phase: %s\n", i, state(i, "Running", "Failed"))
+		}),
+		"log": logOf(900, map[int]string{332: "INFO opening ledger", 333: "\x1b[31mERROR\x1b[0m disk full\n    at save (store.js:10)", 500: "WARN slow query", 899: "INFO shut down"}),
+		"access": repeat(900, "\n", func(i int) string {
+			return fmt.Sprintf(`10.0.0.%d - - [01/Mar/2026:10:00:%02d +0000] "GET /items/%d HTTP/1.1" %s 512`, i%250, i%60, i, state(i, "200", "503"))
+		}),
+		"output": repeat(900, "\n", func(i int) string {
+			return fmt.Sprintf("copied chunk %d of 900%s", i, state(i, "", ": checksum failed"))
+		}),
+		"hits": repeat(900, "\n", func(i int) string { return fmt.Sprintf("src/part%d.go:%d:\t%s()", i/45, i, phrase(i, 6)) }),
+		"headed hits": repeat(20, "\n\n", func(file int) string {
+			return fmt.Sprintf("src/part%d.go\n", file) + repeat(45, "\n", func(i int) string { return fmt.Sprintf("%d:\t%s()", i, phrase(i, 6)) })
+		}),
+		"paths": repeat(2000, "\n", func(i int) string { return fmt.Sprintf("/srv/app/module%d/part%d/file%d.go", i/200, i/20, i) }),
+		"listing": repeat(40, "\n\n", func(dir int) string {
+			return fmt.Sprintf("./dir%d:\ntotal 8\n", dir) + repeat(30, "\n", func(i int) string { return fmt.Sprintf("-rw-r--r-- 1 root root %d Aug 21 10:31 file%d.go", i*99, i) })
+		}),
+		"tree": ".\n" + repeat(40, "", func(dir int) string {
+			return fmt.Sprintf("├── dir%d\n", dir) + repeat(40, "", func(i int) string { return fmt.Sprintf("│   ├── file%d.go\n", i) })
+		}),
+		"JSON tree": "[" + directory("src", 4) + "]",
+		"page": "- Page Title: Shop\n- main [ref=e0]:\n" + repeat(600, "", func(i int) string {
+			return fmt.Sprintf("  - listitem [ref=a%d]:\n    - %s %q [ref=e%d]:\n      - /url: /items/%d\n", i, state(i, "link", "button"), phrase(i, 2), i, i)
+		}),
+	}
+}
+
+func TestEachShapeKeepsWhatMatters(t *testing.T) {
+	texts := shapes()
+	for name, want := range map[string][]string{
+		"records":     {"total: 5000", blob(120), "jobs (400 rows", "duration_ms: min ", "owner.login: ", "description", "jq (such as .jobs[0])"},
+		"fenced":      {"Found 400 jobs:", "(400 rows"},
+		"keyed":       {"(500 rows", "pkg-333", "current ×499, failed ×1"},
+		"tuples":      {"columns: [id,city,state]", "\n333,333,", "FAILED"},
+		"ids":         {"(900 rows", uuid(0), uuid(899)},
+		"object":      {uuid(1), "state: open", "retries: 3", "size:30000", "(30000 bytes in all)", phrase(1, 100)},
+		"flat":        {"setting_0: 0", "next_cursor: c42", "more"},
+		"stdout":      {"exit_code: 1", "ERROR disk full"},
+		"JSON Lines":  {"333,error,quota reached", "info ×899"},
+		"CSV":         {"(900 rows", "1333,", "paid ×899, declined ×1", "amount: min 0, max 1000"},
+		"Markdown":    {"(900 rows", "\n333,333,", "failed ×1"},
+		"aligned":     {"web-333,CrashLoopBackOff"},
+		"YAML":        {"items (500 rows", "version:1.10", "pod-333,Failed"},
+		"log":         {"333: 2026-03-01T10:05:32.332Z INFO opening ledger", "Z ERROR disk full", "at save (store.js:10)", "WARN slow query", "shut down", "[×299]", "of 901 lines"},
+		"access":      {`/items/333 HTTP/1.1" 503`, "[×899]"},
+		"output":      {"chunk 333 of 900: checksum failed", "chunk 899"},
+		"hits":        {"900 hits in 20 files", "src/part0.go (45 hits)\n 0: ", "src/part19.go (45 hits)\n 855: ", " of 900 hits"},
+		"headed hits": {"900 hits in 20 files", "src/part19.go (45 hits)\n 0: "},
+		"paths":       {"/srv/app/\n", "module9/", "part99/", "more", "of 2111 entries"},
+		"listing":     {"dir39/: file0.go 0", "permissions"},
+		"tree":        {"  dir39 … ", "of 1641 entries"},
+		"JSON tree":   {"src/\n", "of 1555 entries"},
+		"page":        {"Page Title: Shop", "button", "[ref=e333]", "[ref=e1]"},
+	} {
+		t.Run(name, func(t *testing.T) { wantAll(t, cutView(t, texts[name]), want...) })
+	}
+}
+
+func TestEveryRowOfAShortListIsIdentified(t *testing.T) {
+	for _, n := range []int{20, 35, 50} {
+		view := cutView(t, `{"query":`+quote(phrase(1, 3000))+`,"jobs":`+jobs(n)+`}`)
+		for i := range n {
+			wantAll(t, view, uuid(i))
+		}
+	}
+}
+
+func TestTheEighteenthOfTwentyChangedFiles(t *testing.T) {
+	view := cutView(t, list(20, func(i int) string {
+		return fmt.Sprintf(`{"sha":%q,"filename":"internal/file%d.go","status":"modified","additions":%d,"patch":%q}`, uuid(i), i+1, i, "@@ -1 +1 @@\n+"+phrase(i, 300))
+	}))
+	wantAll(t, view, "(20 rows)", "internal/file18.go")
+}
+
+func TestFieldsLeftOutAreNamed(t *testing.T) {
+	view := cutView(t, jobs(40))
+	wantAll(t, view[strings.LastIndex(view, "\n"):], "description", "url")
+}
+
+func TestManyFailuresAreCounted(t *testing.T) {
+	view := cutView(t, list(1000, func(i int) string {
+		return job(i, [...]string{`"status":"failed"`, "", "", ""}[i%4])
+	}))
+	wantAll(t, view, "failed ×250", "of them with a failure")
+}
+
+func TestALoneSurrogateIsCutButNeverReencoded(t *testing.T) {
+	result := parse(t, `{"content":[{"type":"text","text":`+strings.Replace(quote(jobs(200)), "cache", `\ud83d`, 1)+`}]}`)
+	_, lossless := Result(result, Options{Mode: Lossless})
+	if _, cut := Result(result, smart); lossless != Unchanged || cut != Cut {
+		t.Errorf("outcomes %d and %d", lossless, cut)
+	}
+}
