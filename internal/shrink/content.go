@@ -3,6 +3,8 @@ package shrink
 import (
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/pith/pith/internal/rawjson"
 )
 
@@ -28,8 +30,8 @@ func readBlocks(result rawjson.Object) (blocks []block) {
 				return err
 			}
 			if text := b.members.Get("text"); b.members.Text("type") == "text" && text.Kind() == '"' {
-				b.isText = true
-				b.text, b.exact = (&rawjson.Node{Raw: string(text)}).ExactText()
+				unquoted, err := jsontext.AppendUnquote(make([]byte, 0, len(text)), text)
+				b.isText, b.text, b.exact = true, string(unquoted), err == nil
 			}
 			blocks = append(blocks, b)
 			return nil

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/tokens"
 )
 
@@ -161,6 +162,7 @@ func TestOneRepresentation(t *testing.T) {
 }
 
 func TestBudgetsHoldForEveryShape(t *testing.T) {
+	testkit.SkipHeavy(t)
 	for name, text := range shapes() {
 		for _, budget := range []int{300, 1000, 5000} {
 			t.Run(fmt.Sprint(name, budget), func(t *testing.T) {

@@ -68,7 +68,7 @@ func shapes() map[string]string {
 func TestEachShapeKeepsWhatMatters(t *testing.T) {
 	texts := shapes()
 	for name, want := range map[string][]string{
-		"records":     {"total: 5000", blob(120), "jobs (400 rows", "duration_ms: min ", "owner.login: ", "description", "jq (such as .jobs[0])"},
+		"records":     {"total: 5000", blob(120), "jobs (400 rows", " of 400 rows in jobs", "duration_ms: min ", "owner.login: ", "description", "jq (such as .jobs[0])"},
 		"fenced":      {"Found 400 jobs:", "(400 rows"},
 		"keyed":       {"(500 rows", "pkg-333", "current ×499, failed ×1"},
 		"tuples":      {"columns: [id,city,state]", "\n333,333,", "FAILED"},
@@ -122,6 +122,17 @@ func TestManyFailuresAreCounted(t *testing.T) {
 		return job(i, [...]string{`"status":"failed"`, "", "", ""}[i%4])
 	}))
 	wantAll(t, view, "failed ×250", "of them with a failure")
+}
+
+func TestAFloodOfOneErrorDoesNotHideAnother(t *testing.T) {
+	message := func(i int) string {
+		if i == 700 {
+			return "disk full"
+		}
+		return "login failed for " + strings.ReplaceAll(phrase(i, 3), " ", "")
+	}
+	wantAll(t, cutView(t, repeat(900, "\n", func(i int) string { return "10:00:00 ERROR " + message(i) })), "disk full", "more kinds of error")
+	wantAll(t, cutView(t, list(900, func(i int) string { return fmt.Sprintf(`{"level":"error","msg":%q}`, message(i)) })), "disk full")
 }
 
 func TestALoneSurrogateIsCutButNeverReencoded(t *testing.T) {

@@ -8,7 +8,7 @@ const whole = 100
 // Text longer than sampleSize is sampled in windows of windowSize bytes.
 const (
 	windowSize = 256
-	windows    = 192
+	windows    = 96
 	sampleSize = windowSize * windows
 )
 
@@ -75,6 +75,7 @@ func cost[T string | []byte](text T) int {
 	var (
 		total, run   int
 		last         byte
+		odd          int   // how unlike a word the letters so far have been
 		before, lead class // of the last byte, and of the byte before its run
 	)
 	for i := range len(text) {
@@ -87,14 +88,22 @@ func cost[T string | []byte](text T) int {
 		case lower, upper:
 			switch {
 			case before == lower && now == lower:
-				total += letterCost(last, c)
+				pair := letterCost(last, c)
+				if odd += pair; isGibberish(odd, run) {
+					pair = max(pair, 50)
+				}
+				total += pair
 			case before == upper && now == lower:
 				total += letterCost(last|0x20, c)
 				if run > 0 {
 					total += 70
 				}
 			case before == upper:
-				total += 12 + letterCost(last|0x20, c|0x20)
+				pair := letterCost(last|0x20, c|0x20)
+				if odd += pair; isGibberish(odd, run) {
+					pair = max(pair, 35)
+				}
+				total += 12 + pair
 			case before == symbol && run == 0 && lead != space:
 				total += afterSymbol(last, now)
 			default:
@@ -135,12 +144,15 @@ func cost[T string | []byte](text T) int {
 			}
 		}
 		if now != before {
-			run, lead = 0, before
+			run, odd, lead = 0, 0, before
 		}
 		last, before = c, now
 	}
 	return total
 }
+
+// isGibberish reports whether a word's pairs of letters cost what random ones do.
+func isGibberish(sum, pairs int) bool { return sum > 90 && sum > 22*pairs }
 
 // afterSymbol is the cost of a word's first letter after a lone symbol, which
 // many words take in as they do a space.

@@ -36,6 +36,7 @@ func TestEstimateFollowsTheKindOfText(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"prose":   strings.Repeat("The committee agreed that the library had to move before winter. ", 20),
+		"letters": strings.Map(func(r rune) rune { return 'a' + r%26 }, base64.StdEncoding.EncodeToString(random)),
 		"hex":     hex.EncodeToString(random),
 		"base64":  base64.StdEncoding.EncodeToString(random),
 		"Chinese": strings.Repeat("进入售后服务页面以后出现乱码，期望正常显示。", 20),

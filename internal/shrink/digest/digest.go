@@ -33,25 +33,27 @@ func recordView(root *node, lists []*list, room fit.Room) fit.View {
 	// What the names of omitted fields take is known only afterwards. They get a
 	// share of the room, and hand back what they do not use.
 	names := room.Share(1, 7)
-	if s, fits := sketchAmong(details[:3], root, nil, room.Minus(names)); fits && s.whole {
-		return fit.View{Text: s.text, Omitted: s.omitted(names)} // links and long texts were all the trouble
+	if !slices.ContainsFunc(lists, func(l *list) bool { return l.rows > details[0].items }) {
+		if s, fits := sketchAmong(details[:3], root, nil, room.Minus(names)); fits && s.whole {
+			return fit.View{Text: s.text, Omitted: s.omitted(names)} // links and long texts were all the trouble
+		}
 	}
-	view, complete := compose(root, lists, room.Minus(names), names)
+	view, reached := compose(root, lists, room.Minus(names), names)
 	if used := fit.Of(strings.Join(view.Omitted, "; ")).Plus(fit.Room{Tokens: 24, Bytes: 96}); names.Share(2, 3).Holds(used) {
-		view, complete = compose(root, lists, room.Minus(used), used)
+		view, reached = compose(root, lists, room.Minus(used), used)
 	}
-	if !complete && slices.ContainsFunc(lists, func(l *list) bool { return l.rows <= 2*shortList }) {
+	if reached < rowsWithEssentials && slices.ContainsFunc(lists, func(l *list) bool { return l.rows <= 2*shortList }) {
 		names = room.Share(1, 24)
-		if tight, ok := compose(root, lists, room.Minus(names), names); ok {
+		if tight, better := compose(root, lists, room.Minus(names), names); better > reached {
 			return tight
 		}
 	}
 	return view
 }
 
-// compose shares room between the lists and what surrounds them, and reports
-// whether every row is shown.
-func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, complete bool) {
+// compose shares room between the lists and what surrounds them, and returns
+// the grade of the worst list.
+func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, reached grade) {
 	// An object with an id of its own is the answer; its lists are details.
 	percents := []int{45, 10}
 	if slices.ContainsFunc(root.Kids[:min(len(root.Kids), 100)], func(member node) bool { r, _ := roleOf(member.Name); return r == identity }) {
@@ -61,11 +63,11 @@ func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, co
 	var spare fit.Room
 	for attempt, percent := range percents {
 		reserved := fit.Of(sketchOf(root, lists, room.Share(percent, 100)).text)
-		tried, left, whole := fitLists(lists, room.Minus(reserved))
-		if attempt == 0 || whole {
-			sheets, spare, complete = tried, left.Plus(reserved), whole
+		tried, left, worst := fitLists(lists, room.Minus(reserved))
+		if attempt == 0 || worst > reached {
+			sheets, spare, reached = tried, left.Plus(reserved), worst
 		}
-		if whole || room.Share(1, 10).Holds(reserved) {
+		if worst == rowsWithEssentials || room.Share(1, 10).Holds(reserved) {
 			break
 		}
 	}
@@ -76,23 +78,23 @@ func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, co
 		view.Text += s.String()
 		view.Omitted = append(view.Omitted, s.omitted(names)...)
 	}
-	return view, complete
+	return view, reached
 }
 
 // fitLists gives each list an equal share of what the shorter ones leave.
-func fitLists(lists []*list, room fit.Room) (sheets []*sheet, left fit.Room, complete bool) {
-	sheets, complete = make([]*sheet, len(lists)), true
+func fitLists(lists []*list, room fit.Room) (sheets []*sheet, left fit.Room, worst grade) {
+	sheets, worst = make([]*sheet, len(lists)), rowsWithEssentials
 	for done, l := range slices.SortedStableFunc(slices.Values(lists), func(a, b *list) int { return a.rows - b.rows }) {
 		s := l.fit(room.Share(1, len(lists)-done))
-		if s.shown != nil && l.rows <= shortList && done < len(lists)-1 {
-			if whole := l.fit(room.Share(4, 5)); whole.shown == nil {
-				s = whole
+		if s.grade < rowsWithKey && l.rows <= shortList && done < len(lists)-1 {
+			if wider := l.fit(room.Share(4, 5)); wider.grade > s.grade {
+				s = wider
 			}
 		}
 		sheets[slices.Index(lists, l)], room = s, room.Minus(fit.Of(s.String()))
-		complete = complete && s.shown == nil
+		worst = min(worst, s.grade)
 	}
-	return sheets, room, complete
+	return sheets, room, worst
 }
 
 // findLists returns the few collections that make up much of root, in order.

@@ -297,7 +297,7 @@ func (f *field) summary(rows int) string {
 	switch {
 	case f.least >= 0 && (f.values == nil || len(f.values) > fewNumbers):
 		parts = append(parts, "min "+f.Cells[f.least].Text(), "max "+f.Cells[f.most].Text())
-	case f.values == nil || len(f.values) == 0 || len(f.values) > 3 && len(f.values)*2 > f.filled:
+	case len(f.values) == 0 || len(f.values) > 3 && len(f.values)*2 > f.filled:
 		return ""
 	default:
 		common := f.tallies()

@@ -94,7 +94,7 @@ func (l *list) fit(room fit.Room) *sheet {
 	}
 	varying = varying[:min(len(varying), 3*maxColumns)]
 	if !s.everyRow(varying, room) {
-		s.someRows(varying, room)
+		s.notableRows(varying, room)
 	}
 	return s
 }
@@ -172,6 +172,7 @@ func (s *sheet) chooseEssentials(varying []*field, room fit.Room) bool {
 		s.columns = slices.Clone(columns)
 		return slices.ContainsFunc(clips, func(clip int) bool { s.clip = clip; return room.Fits(s.String()) && s.tellsRowsApart() })
 	}
+	s.grade = rowsWithEssentials
 	essentials := s.essentials(varying)
 	if s.key == nil || s.key.role == plain {
 		// Without an id or a name, only its values together say which row this is.
@@ -188,12 +189,13 @@ func (s *sheet) chooseEssentials(varying []*field, room fit.Room) bool {
 	if s.rows > shortList {
 		return false
 	}
-	s.constants = nil
-	for n := len(essentials) - 1; n > 0; n-- {
+	s.grade, s.constants = rowsWithKey, slices.DeleteFunc(slices.Clone(s.constants), func(f *field) bool { return f.role != state || f.depth > 0 })
+	for n := min(len(essentials), 7); n > 0; n-- {
 		if try(essentials[:n], usualClip, 60, 36, 20) {
 			return true
 		}
 	}
+	s.grade = rowsWithoutKey
 	return slices.ContainsFunc(s.fields[:min(len(s.fields), maxColumns)], func(f *field) bool {
 		return f.unique && try([]*field{f}, 300, usualClip, 60, 36)
 	})
@@ -210,9 +212,9 @@ func (s *sheet) tellsRowsApart() bool {
 	})
 }
 
-// someRows describes all rows by ranges and counts, and shows those that stand out.
-func (s *sheet) someRows(varying []*field, room fit.Room) {
-	s.shown, s.clip, s.columns = []int32{}, usualClip, s.essentials(varying)
+// notableRows describes all rows by ranges and counts, and shows those that stand out.
+func (s *sheet) notableRows(varying []*field, room fit.Room) {
+	s.grade, s.shown, s.clip, s.columns = someRows, []int32{}, usualClip, s.essentials(varying)
 	s.summarize(varying, room.Share(2, 5))
 	failures, moreFailures := s.troubles(fit.Failure)
 	warnings, moreWarnings := s.troubles(fit.Warning)

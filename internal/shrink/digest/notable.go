@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -21,6 +22,7 @@ func (l *list) troubles(severity fit.Severity) (distinct, others []remark) {
 	const most = 2000 // more than any view holds
 	type group struct {
 		count   int
+		turn    int // how many groups before it have as many words
 		remarks []remark
 	}
 	var groups []*group
@@ -28,7 +30,7 @@ func (l *list) troubles(severity fit.Severity) (distinct, others []remark) {
 	// Rows of one level or status are of different kinds if their messages are.
 	messages := slices.IndexFunc(l.fields, func(f *field) bool { return f.role == message && !f.many })
 	for _, f := range l.fields {
-		index := map[string]*group{}
+		index, turns := map[string]*group{}, map[int]int{}
 		for _, flag := range f.flagged {
 			if flag.severity != severity {
 				continue
@@ -44,7 +46,10 @@ func (l *list) troubles(severity fit.Severity) (distinct, others []remark) {
 			}
 			g := index[string(pattern)]
 			if g == nil {
-				g = &group{}
+				// One error about many names makes many groups, but all of one length.
+				length := bytes.Count(pattern, []byte(" "))
+				g = &group{turn: turns[length]}
+				turns[length]++
 				index[string(pattern)], groups = g, append(groups, g)
 			}
 			if g.count++; g.count <= most {
@@ -52,7 +57,7 @@ func (l *list) troubles(severity fit.Severity) (distinct, others []remark) {
 			}
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b *group) int { return a.count - b.count })
+	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Or(a.turn/3-b.turn/3, a.count-b.count) })
 	for _, g := range groups[:min(len(groups), most)] {
 		distinct = append(distinct, g.remarks[0])
 		if len(others) < most {

@@ -18,7 +18,18 @@ type sheet struct {
 	shown     []int32 // the rows, or nil for all
 	remarks   map[int32][]remark
 	clip      int
+	grade     grade
 }
+
+// grade says how much of what matters a sheet shows.
+type grade int
+
+const (
+	someRows       grade = iota
+	rowsWithoutKey       // told apart by something cheaper than their ids
+	rowsWithKey
+	rowsWithEssentials
+)
 
 // hidden returns the remarks on a row that its columns do not show.
 func (s *sheet) hidden(row int32) []remark {
@@ -99,11 +110,11 @@ func (s *sheet) String() string {
 func (s *sheet) omitted(room fit.Room) []string {
 	of := ""
 	if len(s.path) > 0 {
-		of = " of " + pathName(s.path)
+		of = " in " + pathName(s.path)
 	}
 	var phrases []string
 	if s.shown != nil && len(s.shown) < s.rows {
-		phrase := fit.Count(s.rows-len(s.shown), "row") + of
+		phrase := fmt.Sprintf("%d of %d rows%s", s.rows-len(s.shown), s.rows, of)
 		if n := s.failuresHidden(); n > 0 {
 			phrase += fmt.Sprintf(" (%d of them with a failure)", n)
 		}

@@ -79,6 +79,10 @@ func rateWord(word string) Severity {
 }
 
 func standsAlone(before, word, after string) bool {
+	// A short word or two joined by an underscore is a status: build_failed.
+	if len(before)+len(after) <= 16 && strings.Trim(before+after, `"abcdefghijklmnopqrstuvwxyz`) == "_" {
+		return true
+	}
 	if before != "" && strings.IndexByte("/_-", before[len(before)-1]) >= 0 && word[len(word)-1] >= 'a' || strings.HasPrefix(after, "/") {
 		return false
 	}

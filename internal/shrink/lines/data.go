@@ -138,10 +138,37 @@ func scalar(name, text string) node {
 	return rawjson.String(name, text)
 }
 
+// suitsYAMLParser reports whether the text is safe to parse: the parser is slow,
+// quadratic in the width of a mapping, and recurses without a limit.
+func (t Text) suitsYAMLParser() bool {
+	const largest, widest, deepest = 2 << 20, 1500, 20_000
+	if len(t.whole) > largest || strings.Count(t.whole, "[")+strings.Count(t.whole, "{") > deepest {
+		return false
+	}
+	var widths []int // of the open mappings, by indentation
+	for _, line := range t.lines {
+		key := strings.TrimLeft(line, " -?")
+		indent := len(line) - len(key)
+		if indent > 200 {
+			return false
+		}
+		if key == "" || key[0] == '#' {
+			continue
+		}
+		widths = append(widths[:min(len(widths), indent+1)], make([]int, max(0, indent+1-len(widths)))...)
+		if strings.Contains(line[:indent], "-") {
+			widths[indent] = 0
+		}
+		if widths[indent]++; widths[indent] > widest {
+			return false
+		}
+	}
+	return true
+}
+
 func (t Text) readYAML() *node {
-	const largest = 1 << 20 // the parser is slow; beyond this, indentation alone guides the view
-	if len(t.whole) > largest {
-		return nil
+	if !t.suitsYAMLParser() {
+		return nil // indentation alone will guide the view
 	}
 	file, err := parser.ParseBytes([]byte(strings.Join(t.lines, "\n")), 0)
 	if err != nil || len(file.Docs) == 0 {

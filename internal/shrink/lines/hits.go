@@ -45,7 +45,7 @@ func (r *hitReader) read(line string) (file, hit string) {
 	}
 	colon := strings.IndexByte(line[min(2, len(line)):], ':') + 2
 	if colon < 2 || strings.HasPrefix(line[colon:], "://") {
-		if _, _, context := cutNumber(line, '-'); !context && isPath(line) {
+		if _, _, context := cutNumber(line, '-'); !context && isPath(line) && !isContext(line) {
 			r.heading = line
 		}
 		return "", ""
@@ -55,7 +55,7 @@ func (r *hitReader) read(line string) (file, hit string) {
 	switch {
 	case numbered && (isPath(file) || file[0] > '9' && !strings.ContainsAny(file, " \t[\"{=0123456789")):
 		return file, number + ": " + strings.TrimSpace(rest)
-	case isPath(file) && !strings.Contains(file, " ") && rest != "" && !isContext(file):
+	case isPath(file) && !strings.Contains(file, " ") && rest != "" && rest[0] != ':' && !isContext(file):
 		return file, strings.TrimSpace(rest)
 	}
 	return "", ""

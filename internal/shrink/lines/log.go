@@ -158,6 +158,19 @@ func mergeSimilar(all []*template) []*template {
 	return slices.DeleteFunc(all, func(t *template) bool { return t.count == 0 })
 }
 
+// mostUnlikeFirst puts one template of each opening ahead of a second of any, so
+// that a flood of one error about many names does not crowd out another.
+func mostUnlikeFirst(templates []*template) []*template {
+	seen, turn := map[string]int{}, map[*template]int{}
+	for _, t := range templates {
+		opening := string(appendOpening([]byte(t.text[:1]), appendTemplate(nil, strings.ReplaceAll(t.text[1:], "#", "0"))))
+		turn[t] = seen[opening]
+		seen[opening]++
+	}
+	slices.SortStableFunc(templates, func(a, b *template) int { return turn[a] - turn[b] })
+	return templates
+}
+
 // excerpt is a choice of lines that fits a room.
 type excerpt struct {
 	lines  []string
@@ -203,7 +216,7 @@ func foldLog(lines []string, room fit.Room, fill bool) fit.View {
 		counts[t.first] = t.count
 		bySeverity[t.severity] = append(bySeverity[t.severity], t)
 	}
-	calm, troubles := bySeverity[fit.Calm], slices.Concat(bySeverity[fit.Failure], bySeverity[fit.Warning])
+	calm, troubles := bySeverity[fit.Calm], mostUnlikeFirst(slices.Concat(bySeverity[fit.Failure], bySeverity[fit.Warning]))
 	slices.SortStableFunc(calm, func(a, b *template) int { return b.count - a.count })
 
 	var e excerpt
