@@ -78,6 +78,9 @@ func (x *Index) terms(query string) []term {
 				add(previous+text, weight*joinedWeight)
 			}
 			add(text, weight)
+			for _, word := range spelledOut(text) {
+				add(word, weight*synonymLikeness)
+			}
 			previous, first = text, false
 		})
 	}

@@ -26,6 +26,7 @@ var catalog = []Document{
 	{Server: "misc", Name: "chaek", Description: "도서를 검색합니다"},
 	{Server: "misc", Name: "order", Description: "Commander un café"},
 	{Server: "misc", Name: "whoami"},
+	{Server: "misc", Name: "pull_request_read"},
 	{Server: "misc", Name: "airqualityindex"},
 }
 
@@ -55,6 +56,7 @@ func TestSearch(t *testing.T) {
 		"도서 검색":                     "misc/chaek",
 		"CAFE":                      "misc/order",
 		"ｃａｆｅ\u0301":                "misc/order",
+		"my PRs":                    "misc/pull_request_read",
 		"who am I":                  "misc/whoami",
 	} {
 		hits := x.Search(query, 1, nil)

@@ -124,3 +124,18 @@ func synonyms(t term) []string {
 	}
 	return nil
 }
+
+// spelledOut returns the words behind initials that people type and tools do not use.
+func spelledOut(word string) []string {
+	switch strings.TrimSuffix(word, "s") {
+	case "pr":
+		return []string{"pull", "request"}
+	case "mr":
+		return []string{"merge", "request"}
+	case "dm":
+		return []string{"direct", "message"}
+	case "vm":
+		return []string{"virtual", "machine"}
+	}
+	return nil
+}

@@ -3,6 +3,7 @@
 package schematest
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,6 +18,9 @@ import (
 	"github.com/pith/pith/internal/schema"
 	"github.com/pith/pith/internal/testkit"
 )
+
+// Property tests are repeatable unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // Tool is one tool of a real server.
 type Tool struct {
