@@ -117,6 +117,9 @@ func (o addOptions) definition() (s config.Server, err error) {
 		}
 		s.Headers[name] = value
 	}
+	if len(o.command) == 1 && isCommandLine(o.command[0]) {
+		o.command = strings.Fields(o.command[0])
+	}
 	if len(o.command) > 0 {
 		s.Command, s.Args = o.command[0], o.command[1:]
 		// The config is used from every folder, so paths are tied to this one.
@@ -127,6 +130,13 @@ func (o addOptions) definition() (s config.Server, err error) {
 		}
 	}
 	return s, nil
+}
+
+// isCommandLine reports whether one argument is plainly a whole command, such as
+// "npx -y server", and not a path with a space in it.
+func isCommandLine(arg string) bool {
+	program, _, spaced := strings.Cut(arg, " ")
+	return spaced && program != "" && !strings.ContainsAny(program, `/$`) && !strings.ContainsAny(arg, `"'\`) && !isLocalPath(arg)
 }
 
 func anchored(path string) string {

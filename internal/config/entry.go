@@ -128,7 +128,7 @@ func (s *Server) readAuth(auth rawjson.Member) (err error) {
 			s.OAuth.Grant, err = asText(field)
 		case "scopes", "scope":
 			s.OAuth.Scopes, err = asList(field)
-			s.OAuth.Scopes = strings.Fields(strings.Join(s.OAuth.Scopes, " "))
+			s.OAuth.Scopes = slices.Collect(strings.FieldsSeq(strings.Join(s.OAuth.Scopes, " ")))
 		case "callbackport":
 			var port float64
 			port, err = asNumber(field)

@@ -204,7 +204,7 @@ func TestServerLookup(t *testing.T) {
 }
 
 func TestMode(t *testing.T) {
-	c, err := Parse([]byte(`{"servers": {"a:b": {"command": "x"}}, "settings": {"compress": "TOON", "footer": false, "Budget": "500", "lang": "zh"},
+	c, err := Parse([]byte(`{"servers": {"a:b": {"command": "x"}}, "settings": {"compress": "TOON", "footer": false, "Budget": 500.0, "lang": "zh"},
 		"policies": {"a:b:*": "lossless", "a:b:read": "raw", "*:read": "smart"}}`))
 	must(t, err)
 	if got := c.Mode("a:b", "read") + c.Mode("a:b", "list") + c.Mode("c", "read") + c.Mode("c", "list"); got != "rawlosslesssmarttoon" {

@@ -77,7 +77,8 @@ func (s Settings) With(name, value string) (Settings, error) {
 			err = fmt.Errorf("%q must name a mode", name)
 		}
 	case "budget":
-		if s.Budget, err = strconv.Atoi(value); err != nil || s.Budget < minBudget || s.Budget > 1e8 {
+		budget, _ := asNumber(field)
+		if s.Budget = int(budget); s.Budget < minBudget || s.Budget > 1e8 || float64(s.Budget) != budget {
 			err = fmt.Errorf("%q must be a whole number of tokens, from %d to 100000000", name, minBudget)
 		}
 	case "dedupe":

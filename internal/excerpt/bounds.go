@@ -9,7 +9,9 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/metrics"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/itchyny/gojq"
@@ -109,12 +111,8 @@ func compile(filter string, l limits) (*gojq.Code, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("the jq filter is not valid: %w%s", err, hint)
 	}
-	guards, err := gojq.Parse(prelude())
-	if err != nil {
-		return nil, err
-	}
 	guardOperators(reflect.ValueOf(query))
-	query.FuncDefs = append(guards.FuncDefs, query.FuncDefs...)
+	query.FuncDefs = append(guardsFor(filter), query.FuncDefs...)
 	check := func(name string, holds func(value any, args []any) bool) gojq.CompilerOption {
 		return gojq.WithFunction(name, 0, 2, func(value any, args []any) any {
 			if !holds(value, args) {
@@ -125,6 +123,7 @@ func compile(filter string, l limits) (*gojq.Code, error) {
 	}
 	code, err := gojq.Compile(query, gojq.WithVariables(variables()),
 		check("_fits", func(value any, _ []any) bool { return fits(value, l.value) }),
+		check("_addend_fits", func(value any, _ []any) bool { return addendFits(value, l.value) }),
 		check("_path_fits", func(path any, _ []any) bool { return pathFits(path, l.value) }),
 		check("_product_fits", func(_ any, args []any) bool { return len(args) == 2 && productFits(args[0], args[1], l.value) }))
 	if err != nil {
@@ -133,13 +132,25 @@ func compile(filter string, l limits) (*gojq.Code, error) {
 	return code, nil
 }
 
+// guardsFor leaves out the shadows that a filter cannot reach, since compiling
+// them all takes longer than most filters run.
+func guardsFor(filter string) []*gojq.FuncDef {
+	formats := strings.ContainsAny(filter, `@\`) // these call functions without naming them
+	return slices.DeleteFunc(slices.Clone(prelude()), func(definition *gojq.FuncDef) bool {
+		name := strings.TrimPrefix(definition.Name, "_0")
+		forOperator := name[0] == '_' && !strings.HasPrefix(name, "_to")
+		return !forOperator && !formats && !strings.Contains(filter, name)
+	})
+}
+
 // prelude defines the guards, and shadows each built-in that walks a whole value
 // in one step. Values share their parts, so one that is small in memory can be
-// vast when walked.
-func prelude() string {
+// vast when walked. _0name keeps the built-in within reach of its shadow.
+var prelude = sync.OnceValue(func() []*gojq.FuncDef {
 	var text strings.Builder
 	text.WriteString(`
 		def _bounded(f): f | _fits;
+		def _addend(f): f | _addend_fits;
 		def _times(l; r): r as $r | l as $l | _product_fits($l; $r) | $l * $r;
 		def _times_update(l; r): r as $r | l |= _times(.; $r);
 		def _paths(f): getpath(path(f) | _path_fits);
@@ -155,8 +166,12 @@ func prelude() string {
 	for name := range strings.FieldsSeq("format flatten split contains inside index rindex indices bsearch delpaths sort_by group_by unique_by min_by max_by") {
 		fmt.Fprintf(&text, "def _0%[1]s(f): %[1]s(f); def %[1]s(f): _fits | _0%[1]s(f | _fits);", name)
 	}
-	return text.String() + "def add(f): [f] | add; ."
-}
+	definitions, err := gojq.Parse(text.String() + "def add(f): [f] | add; .")
+	if err != nil {
+		panic(err)
+	}
+	return definitions.FuncDefs
+})
 
 // guardOperators does for operators, which cannot be shadowed, what prelude does
 // for functions. gojq has no visitor, so reflection finds the queries.
@@ -189,7 +204,11 @@ func guardOperator(q *gojq.Query) {
 		*q = gojq.Query{FuncDefs: q.FuncDefs, Term: call("_times_update", call("_paths", q.Left), q.Right).Term}
 	case gojq.OpEq, gojq.OpNe, gojq.OpGt, gojq.OpLt, gojq.OpGe, gojq.OpLe, gojq.OpSub:
 		q.Right = call("_bounded", q.Right) // a comparison ends with its smaller side
-	case gojq.OpAssign, gojq.OpModify, gojq.OpUpdateAdd, gojq.OpUpdateSub, gojq.OpUpdateDiv, gojq.OpUpdateMod, gojq.OpUpdateAlt:
+	case gojq.OpAdd:
+		q.Right = call("_addend", q.Right)
+	case gojq.OpUpdateAdd:
+		q.Left, q.Right = call("_paths", q.Left), call("_addend", q.Right)
+	case gojq.OpAssign, gojq.OpModify, gojq.OpUpdateSub, gojq.OpUpdateDiv, gojq.OpUpdateMod, gojq.OpUpdateAlt:
 		q.Left = call("_paths", q.Left)
 	}
 }
@@ -222,6 +241,13 @@ func roomLeft(value any, room, depth int) int {
 		}
 	}
 	return room - 2
+}
+
+// addendFits stops a value that doubles, which would outrun the watch on the heap.
+func addendFits(value any, room int) bool {
+	text, _ := value.(string)
+	items, _ := value.([]any)
+	return len(text)+8*len(items) <= room
 }
 
 // pathFits refuses the likes of .[1e9] = 1, which makes an array that long.

@@ -41,6 +41,8 @@ func Filter(ctx context.Context, result rawjson.Object, filter string) (rawjson.
 	return result.Without("structuredContent").With("content", rawjson.Array(blocks...)), nil
 }
 
+const textHint = `use grep, offset and limit, or a filter on the text such as $text | split("\n")[:5]`
+
 // variables are what a filter can reach besides its input.
 func variables() []string { return []string{"$text", "$structured", "$result"} }
 
@@ -61,10 +63,14 @@ func (s source) filter(ctx context.Context, filter string) (string, error) {
 	for _, value := range s.values() {
 		inputs = append(inputs, r.decode(value))
 	}
+	// As a string, "No results" would answer .[0] with "N", and length with 10.
+	if inputs == nil && !strings.Contains(filter, "$text") && !strings.Contains(filter, "$result") {
+		return "", errors.New("the result is not JSON, so jq has no input\nhint: " + textHint)
+	}
 	return bounds.enforce(ctx, func(ctx context.Context) (string, error) {
 		switch len(inputs) {
 		case 0:
-			return r.over(ctx, "the result is not JSON, so the input is one string; search it with grep instead", s.text)
+			return r.over(ctx, textHint, s.text)
 		case 1:
 			return r.over(ctx, shapeOf(inputs[0]), inputs[0])
 		}

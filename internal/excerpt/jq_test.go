@@ -47,7 +47,7 @@ func TestFilterOutput(t *testing.T) {
 		{"prose beside JSON", textResult("Found one:", `{"n": 1}`), ".n", "1"},
 		{"byte order mark", textResult("\uFEFF[7]"), ".[0]", "7"},
 		{"scalar", textResult("42"), ". + 1", "43"},
-		{"plain text", textResult("a\nb"), `split("\n")[1]`, "b"},
+		{"plain text", textResult("a\nb"), `$text | split("\n")[1]`, "b"},
 		{"structured under prose", withStructured(textResult("done"), `{"n":3}`), ".n, $text", "3\ndone"},
 		{"structured beside JSON", withStructured(textResult(`{"n":1}`), `{"n":3}`), ".n, $structured.n, ($result | keys)", "1\n3\n[\"content\",\"structuredContent\"]"},
 		{"no environment", rows, "env, $ENV", "{}\n{}"},
@@ -86,7 +86,7 @@ func TestFilterErrorsTeach(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		`{"items": [], "total": 0}`: "an object with the keys items, total",
-		"just words":                "not JSON",
+		"No results":                "not JSON",
 	} {
 		if _, err := Filter(t.Context(), textResult(text), ".[0].a"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
@@ -99,7 +99,7 @@ func TestGuardsKeepTheMeaning(t *testing.T) {
 	const input = `{"a":[3,1,2],"o":{"k":{"x":1}},"r":[{"g":"b","v":2},{"g":"a","v":1},{"g":"b","v":3}],"s":"a,b"}`
 	for _, filter := range []string{
 		`[(1,2) * (3,4)]`, `[(1,2) - (3,4)]`, `[(1,2) == (2,1)]`, `.a[] *= 2`, `.a[0] *= (2,3)`, `.a[1:] = [9]`, `.a[1:] |= map(. + 1)`, `.a[5] = 1`,
-		`.n.m //= 4`, `.a[] += 1`, `.a[] |= empty`, `(.a[] | select(. > 1)) |= 0`, `.a[-1] -= 1`, `.a[]? %= 2`, `.o * {k: {y: 2}}`, `"ab" * 2`, `2 * "ab"`, `.a - [1]`,
+		`.n.m //= 4`, `.a[] += 1`, `[(1,2) + (3,4)]`, `.a += .a`, `.a[] |= empty`, `(.a[] | select(. > 1)) |= 0`, `.a[-1] -= 1`, `.a[]? %= 2`, `.o * {k: {y: 2}}`, `"ab" * 2`, `2 * "ab"`, `.a - [1]`,
 		`.. |= .`, `def f: . * 2; def g(x): x * 3; .a | map(f) | g(.[0])`, `def add: 7; add`, `add(.a[])`, `.a | add, min, max, sort, unique, join("-"), index(1), contains([1])`,
 		`.r | sort_by(.g, .v), group_by(.g), unique_by(.g), min_by(.v), max_by(.v)`, `.s | split(","), explode, indices(","), inside("a,b,c")`,
 		`"\(.a) \(.s)"`, `@base64 "x\(.s)"`, `.a | @csv, @tsv, @json, @sh, @text, format("csv")`, `.s | @uri, @html, (@base64 | @base64d)`,
@@ -127,7 +127,7 @@ func TestGuardsKeepTheMeaning(t *testing.T) {
 
 func TestRunawayFiltersAreStopped(t *testing.T) {
 	const doubled = `reduce range(60) as $i (0; [., .])`
-	small := limits{time: time.Minute, memory: 16 << 20, value: 1 << 16}
+	small := limits{time: time.Minute, memory: 2 << 20, value: 1 << 16}
 	evaluate := func(l limits, filter string) error {
 		code, err := compile(filter, l)
 		if err != nil {
@@ -139,10 +139,10 @@ func TestRunawayFiltersAreStopped(t *testing.T) {
 		return err
 	}
 	for _, filter := range []string{
-		`repeat("x")`, `[range(1e12)] | length`, `def f: 1 + f; f`, `"x" | until(false; . + .)`, `"x" * 2e9 | length`, `{a: "x"} | .a *= 2e9 | length`,
+		`repeat("x")`, `[range(1e12)] | length`, `def f: 1 + f; f`, `"x" | until(false; . + .)`, `[0] | until(false; . += .)`, `"x" * 2e9 | length`, `{a: "x"} | .a *= 2e9 | length`,
 		`.[5e8] = 1 | length`, `setpath([5e8]; 1) | length`, `2 | until(false; . * .)`, `[range(1000)] | join("x" * 1000) | length`,
 		doubled, doubled + ` | tojson | length`, doubled + ` | "\(.)" | length`, doubled + ` | flatten | length`, doubled + ` | . == .`, doubled + ` | error`,
-		`reduce range(20000) as $i (0; [.]) | tostring | length`,
+		`reduce range(10002) as $i (0; [.]) | tostring | length`,
 	} {
 		if err := evaluate(small, filter); !errors.Is(err, errTooLarge) {
 			t.Errorf("%s: got %v", filter, err)
@@ -151,5 +151,14 @@ func TestRunawayFiltersAreStopped(t *testing.T) {
 	small.time = 20 * time.Millisecond
 	if err := evaluate(small, `try until(false; .) catch 1`); err == nil || !strings.Contains(err.Error(), "was stopped after") {
 		t.Errorf("an endless loop: got %v", err)
+	}
+}
+
+func BenchmarkSmallFilter(b *testing.B) {
+	result := textResult(`[{"id":1,"state":"open"},{"id":2,"state":"closed"}]`)
+	for b.Loop() {
+		if _, err := Filter(b.Context(), result, `.[] | select(.state == "open") | .id`); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

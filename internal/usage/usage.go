@@ -183,6 +183,6 @@ func (l *Ledger) Close() error {
 	defer cancel()
 	l.flushing.Lock()
 	defer l.flushing.Unlock()
-	defer l.book.close() //nolint:errcheck // the counts are in, or flush has said why not
+	defer l.book.close()
 	return l.flush(ctx)
 }
