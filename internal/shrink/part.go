@@ -57,6 +57,11 @@ func (p *part) document() (before string, root *rawjson.Node, after string) {
 // reencode takes the cheapest notation that loses nothing, if it surely saves.
 func (p *part) reencode(mode Mode) {
 	before, root, after := p.document()
+	if root == nil && mode != TOON && strings.HasPrefix(p.text, "{") {
+		if read := lines.Read(p.text); read.Shape == lines.JSONLines {
+			before, root, after = "", read.Data(), ""
+		}
+	}
 	if root == nil || !p.exact || len(p.text) < shortResult/4 || p.mayBeEdited() {
 		return
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/tokens"
@@ -34,7 +36,7 @@ func goSource(functions int) string {
 
 func TestLeftUntouched(t *testing.T) {
 	lines := func(format string) rawjson.Object {
-		return resultOf(repeat(1500, "\n", func(i int) string { return strings.ReplaceAll(format, "#N", fmt.Sprint(i)) }))
+		return resultOf(repeat(900, "\n", func(i int) string { return strings.ReplaceAll(format, "#N", fmt.Sprint(i)) }))
 	}
 	for name, result := range map[string]rawjson.Object{
 		"four matches":       resultOf("a.go:1:x\na.go:2:y\nb.go:3:z\nc.go:4:w"),
@@ -111,6 +113,9 @@ func TestModes(t *testing.T) {
 	if _, outcome := Result(flat, Options{Mode: Smart}); outcome != Reencoded {
 		t.Errorf("with no handle to name: outcome %d", outcome)
 	}
+	if _, outcome := Result(resultOf(repeat(10, "\n", func(i int) string { return job(i, "") })), smart); outcome != Reencoded {
+		t.Errorf("JSON Lines that fit: outcome %d", outcome)
+	}
 	if _, outcome := Result(resultOf(jobs(10)), smart); outcome != Reencoded {
 		t.Errorf("where lossless fits: outcome %d", outcome)
 	}
@@ -177,6 +182,28 @@ func TestBudgetsHoldForEveryShape(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestNeverWorse(t *testing.T) {
+	testkit.SkipHeavy(t)
+	value := rapid.OneOf(
+		rapid.Map(rapid.Int64(), func(n int64) string { return fmt.Sprint(n) }),
+		rapid.Map(rapid.StringMatching(`[a-z]{1,30}|[0-9a-f]{8,40}|[A-Z][a-z]{2,8}( [a-z]{2,9},?){0,12}|https://e\.com/[a-c/]{0,20}`), quote),
+		rapid.Map(rapid.StringN(0, 20, -1), quote),
+		rapid.SampledFrom([]string{"null", "true", "[]", "[1,2]", `{"a":{"b":1}}`}),
+	)
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SliceOfNDistinct(rapid.StringMatching(`id|name|status|[a-z_]{1,12}`), 1, 6, rapid.ID).Draw(t, "names")
+		text := list(rapid.IntRange(10, 80).Draw(t, "rows"), func(int) string {
+			return "{" + repeat(len(names), ",", func(i int) string { return quote(names[i]) + ":" + value.Draw(t, "value") }) + "}"
+		})
+		before := tokens.Count(text)
+		for _, mode := range []Mode{Smart, Lossless, TOON} {
+			if view, _ := reduce(resultOf(text), Options{Mode: mode, Handle: smart.Handle}); tokens.Count(textOf(view)) > before {
+				t.Fatalf("%s: %d tokens became %d", mode, before, tokens.Count(textOf(view)))
+			}
+		}
+	})
 }
 
 func TestSmallResultsCostNothing(t *testing.T) {

@@ -108,7 +108,7 @@ func (f *field) study(rows int) {
 				f.values = nil
 			}
 		}
-		if severity := f.role.trouble(cell); severity > fit.Calm {
+		if severity := f.role.trouble(cell); severity > fit.Calm && (f.role != plain || !f.many) {
 			f.flagged = append(f.flagged, flag{i, severity})
 		}
 		if cell.Kind() == '0' || isDate(cell) {

@@ -186,10 +186,14 @@ func (s *sheet) chooseEssentials(varying []*field, room fit.Room) bool {
 			return true
 		}
 	}
+	s.grade = rowsWithKey
 	if s.rows > shortList {
-		return false
+		// All the names are worth having, with room left to count the rest. Bare ids are not.
+		room = room.Share(7, 8)
+		name := slices.IndexFunc(essentials, func(f *field) bool { return f.role == label })
+		return name >= 0 && s.key != nil && try(essentials[:max(name, slices.Index(essentials, s.key))+1], usualClip, 48)
 	}
-	s.grade, s.constants = rowsWithKey, slices.DeleteFunc(slices.Clone(s.constants), func(f *field) bool { return f.role != state || f.depth > 0 })
+	s.constants = slices.DeleteFunc(slices.Clone(s.constants), func(f *field) bool { return f.role != state || f.depth > 0 })
 	for n := min(len(essentials), 7); n > 0; n-- {
 		if try(essentials[:n], usualClip, 60, 36, 20) {
 			return true

@@ -26,6 +26,7 @@ var samples = []struct {
 	{Paths, "", "/srv/my app/fileN.go"},
 	{Paths, "", `src\dir\fileN.cs`},
 	{Listing, "total 8", "-rw-r--r-- 1 root root N Aug 21 10:31 a b.go"},
+	{Listing, ".:", "fileN.go\nsub\n\n./subN:"},
 	{Listing, "[DIR] src", "[FILE] fileN.go"},
 	{Tree, ".", "│   ├── fileN.go"},
 	{Page, "# Snapshot", `  uid=1_N link "Item N"`},
@@ -44,7 +45,7 @@ var samples = []struct {
 
 func sampleText(head, line string) string {
 	all := []string{head}
-	for i := range 300 {
+	for i := range 30 {
 		all = append(all, strings.NewReplacer("INFO", "INFO", "N", fmt.Sprint(i)).Replace(line))
 	}
 	return strings.TrimPrefix(strings.Join(all, "\n"), "\n")
@@ -62,7 +63,7 @@ func TestShapesWhateverTheLineEndings(t *testing.T) {
 }
 
 func TestYAMLThatWouldStallTheParserIsFoldedByIndentation(t *testing.T) {
-	text := Read(strings.Repeat(sampleText("", "keyN:\n  a: 1")+"\n", 10))
+	text := Read(strings.Repeat(sampleText("", "keyN:\n  a: 1")+"\n", 60))
 	if view := text.Fold(fit.Room{Tokens: 200, Bytes: 800}); text.Shape != YAML || text.Data() != nil || !strings.HasPrefix(view.Text, "key0: … 1 more\n") {
 		t.Errorf("shape %d, view %q", text.Shape, view.Text)
 	}

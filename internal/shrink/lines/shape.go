@@ -104,6 +104,9 @@ func Read(text string) Text {
 
 func (t Text) detect() Shape {
 	s, p := sampleOf(t.lines), patterns()
+	if len(s) > 1 && s.percent(func(line string) bool { return line[0] == '{' }) == 100 && isJSON(t.lines[0]) {
+		return JSONLines
+	}
 	if len(s) < minLines {
 		return Other
 	}
@@ -116,15 +119,13 @@ func (t Text) detect() Shape {
 	switch {
 	case t.isDiff(logged) || logged < 80 && s[:3].percent(p.opening.MatchString) > 0:
 		return Code
-	case s.percent(func(line string) bool { return line[0] == '{' }) == 100 && isJSON(t.lines[0]):
-		return JSONLines
 	case s.percent(func(line string) bool {
 		return strings.Contains(line, " [ref=") || strings.HasPrefix(strings.TrimSpace(line), "uid=")
 	}) >= 30 && code < 30:
 		return Page
 	case t.isHits(s):
 		return Hits
-	case s.percent(p.entry.MatchString) >= 40:
+	case s.percent(p.entry.MatchString) >= 40 || isShortListing(s):
 		return Listing
 	case s.percent(func(line string) bool { return treeDepth(line) > 0 }) >= 80:
 		return Tree
@@ -140,7 +141,7 @@ func (t Text) detect() Shape {
 		return Log
 	case code >= 15:
 		return Code
-	case code < 3 && s.percent(isProse) < 30 && s.percent(isStatement) >= 90 && s.templated():
+	case code < 3 && !p.code.MatchString(s[0]) && s.percent(isProse) < 30 && s.percent(isStatement) >= 90 && s.templated():
 		return Output
 	}
 	return Other

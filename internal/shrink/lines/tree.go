@@ -1,6 +1,7 @@
 package lines
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/shrink/fit"
@@ -125,12 +126,22 @@ func (f *folder) items() []*outline.Item {
 	return f.item.Kids
 }
 
-// readListing reads the output of ls -l or -lR, or [FILE] and [DIR] lines. It
+// isShortListing reports whether the lines are folders and bare names, as from ls -R.
+func isShortListing(s sample) bool {
+	folder := func(line string) bool {
+		return strings.HasSuffix(line, ":") && strings.ContainsAny(line, "./") && !strings.Contains(line, " ")
+	}
+	return folder(s[0]) && s.percent(isPath) >= 30 && s.percent(func(line string) bool { return !strings.ContainsAny(line, " \t") }) >= 90
+}
+
+// readListing reads the output of ls -l, -R or -lR, or [FILE] and [DIR] lines. It
 // reports whether it met the long form.
 func readListing(lines []string) (items []*outline.Item, long bool) {
 	root := newFolder("")
 	var here *folder
 	var notes []*outline.Item
+	short := isShortListing(sampleOf(lines))
+	folders := map[*folder]bool{}
 	for _, line := range lines {
 		match := patterns().entry.FindStringSubmatch(line)
 		if match != nil && here == nil {
@@ -139,6 +150,9 @@ func readListing(lines []string) (items []*outline.Item, long bool) {
 		switch {
 		case match == nil && strings.HasSuffix(line, ":") && len(line) < 2*labelClip:
 			here = root.open(strings.TrimSuffix(line, ":"))
+		case short && here != nil && line != "":
+			here.add(line)
+			folders[here] = true
 		case match == nil:
 			if line != "" && !strings.HasPrefix(line, "total ") {
 				notes = append(notes, &outline.Item{Label: fit.Clip(line, labelClip), Urgent: len(notes) < 5})
@@ -152,6 +166,10 @@ func readListing(lines []string) (items []*outline.Item, long bool) {
 			here.add(match[2] + " " + match[1])
 			long = true
 		}
+	}
+	// A bare name that turned out to be a folder is there twice.
+	for f := range folders {
+		f.item.Kids = slices.DeleteFunc(f.item.Kids, func(kid *outline.Item) bool { return f.folders[kid.Label] != nil })
 	}
 	return append(root.items(), notes...), long
 }
