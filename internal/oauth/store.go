@@ -162,6 +162,8 @@ func (s *store) update(ctx context.Context, change func(*record) error) error {
 	if bytes.Equal(before, rawjson.Marshal(saved)) {
 		return nil
 	}
+	s.mu.Lock() // or a fetch meanwhile could have the vault forget its key
+	defer s.mu.Unlock()
 	if s.path != "" {
 		err = s.write(context.WithoutCancel(ctx), saved)
 	}
@@ -169,8 +171,6 @@ func (s *store) update(ctx context.Context, change func(*record) error) error {
 		// The old refresh token is spent, so the new one must live on here.
 		fmt.Fprintf(s.warnings, "warning: the login will last only until pith exits: %v\n", err)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.cached, s.ahead = saved, err != nil
 	s.read, _ = os.Stat(s.path)
 	return nil

@@ -45,10 +45,14 @@ func keyringOffered() bool {
 // seal reports false where there is no keyring to be had.
 func (v *vault) seal(ctx context.Context, l *login) (sealed []byte, ok bool) {
 	// A key already in use spares a refresh the wait for a keyring that has locked since.
-	if v.cipher.Load() == nil && (!keyringOffered() || v.fetchKey(ctx, true) != nil) {
+	key := v.cipher.Load()
+	if key == nil && keyringOffered() && v.fetchKey(ctx, true) == nil {
+		key = v.cipher.Load()
+	}
+	if key == nil {
 		return nil, false
 	}
-	return (*v.cipher.Load()).Seal(nil, nil, rawjson.Marshal(l), nil), true
+	return (*key).Seal(nil, nil, rawjson.Marshal(l), nil), true
 }
 
 // open tries the keyring even where none is offered, because agents start

@@ -66,12 +66,12 @@ func cover(readers []reader, source string) (views, twice []string) {
 	places := make([][]uint, len(readers)) // a bit for each folder of each reader
 	for r, reader := range readers {
 		for _, dir := range reader.dirs {
-			real := realPath(dir)
-			if !slices.Contains(reals, real) {
-				dirs, reals = append(dirs, dir), append(reals, real)
+			resolved := realPath(dir)
+			if !slices.Contains(reals, resolved) {
+				dirs, reals = append(dirs, dir), append(reals, resolved)
 			}
-			bit := uint(1) << slices.Index(reals, real)
-			if places[r] = append(places[r], bit); real == source {
+			bit := uint(1) << slices.Index(reals, resolved)
+			if places[r] = append(places[r], bit); resolved == source {
 				given |= bit
 			}
 		}

@@ -145,13 +145,15 @@ func parseFields(lines []string) ([]*ast.MappingValueNode, error) {
 }
 
 // asProse makes text of each value that does not open a YAML construct, and of
-// argument-hint, whose usual form is "[a] [b]".
+// argument-hint, whose usual form is "[a] [b]". Tabs and no-break spaces become spaces.
 func asProse(lines []string) []string {
 	var out []string
+	spaces := strings.NewReplacer("\t", "  ", "\u00a0", " ")
 	for _, line := range lines {
+		line = spaces.Replace(line)
 		key, value, _ := strings.Cut(line, ": ")
 		value = strings.TrimSpace(value)
-		isField := value != "" && key != "" && !strings.ContainsAny(key, " \t#") && !strings.EqualFold(key, "version")
+		isField := value != "" && key != "" && !strings.ContainsAny(key, " #") && !strings.EqualFold(key, "version")
 		if isField && (key == "argument-hint" || !strings.ContainsAny(value[:1], `"'[{|>#`)) {
 			out = append(out, key+": |-", " "+value)
 		} else {

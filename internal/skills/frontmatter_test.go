@@ -74,6 +74,13 @@ func TestUnquotedColonIsForgiven(t *testing.T) {
 	}
 }
 
+func TestOtherSpacesAreForgiven(t *testing.T) {
+	got := parseFrontmatter([]byte("---\nname:\u00a0pdf\ndescription: >\n\tFill in\nmetadata:\n\tversion: 2\n---\n"), "pdf")
+	if got.description != "Fill in" || got.version != "2" || len(got.problems) != 1 || got.problems[0].Serious {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestVersionIsAsTyped(t *testing.T) {
 	for fields, want := range map[string]string{
 		"version: 1.10":                          "1.10",
