@@ -24,6 +24,8 @@ type Server interface {
 	Connect(context.Context, wire.Caller) (*Info, error)
 	// Do sends a call at most once. An error means that no response came.
 	Do(context.Context, wire.Call) (*wire.Message, error)
+	// Running reports whether the server is up.
+	Running() bool
 	// Close stops the server.
 	Close()
 }
@@ -149,7 +151,7 @@ func (c *Client) tellRunning(ctx context.Context, call wire.Call) {
 	}
 }
 
-// Running reports whether the server is up.
+// Running implements Server.
 func (c *Client) Running() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

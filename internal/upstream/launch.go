@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/oauth"
 )
 
 // Launch is a server's definition with everything settled that depends on the
@@ -28,7 +29,18 @@ type Launch struct {
 }
 
 // Resolve settles a definition against this process's folder and environment.
+// It refuses to send an unset variable to a remote server, where it would look
+// like a bad key. In a program's arguments it may be for a shell to expand.
 func Resolve(definition config.Server) (Launch, error) {
+	launch, err := ResolveLeniently(definition)
+	if unset := launch.UnsetError(); err == nil && unset != nil && definition.Type != config.Stdio {
+		err = fmt.Errorf("server %s: %w", launch.Name, unset)
+	}
+	return launch, err
+}
+
+// ResolveLeniently is Resolve, but leaves unset variables as written, as mcp-compressor does.
+func ResolveLeniently(definition config.Server) (Launch, error) {
 	server, unset := definition.Expand(os.LookupEnv)
 	launch := Launch{Name: definition.Name, Server: server, Secrets: config.Secrets(server, definition), Unset: unset}
 	var err error
@@ -92,8 +104,15 @@ type explained struct {
 	cause error
 }
 
-func (e *explained) Error() string        { return e.text }
-func (e *explained) Is(target error) bool { return errors.Is(e.cause, target) }
+func (e *explained) Error() string { return e.text }
+
+func (e *explained) Is(target error) bool {
+	_, login := errors.AsType[*oauth.LoginRequiredError](e.cause)
+	return login && target == ErrLoginRequired || errors.Is(e.cause, target)
+}
+
+// ErrLoginRequired marks a call that did not run because the user has to log in.
+var ErrLoginRequired = errors.New("a login is required")
 
 // explain says which server failed, and keeps its secrets out.
 func (l *Launch) explain(err error) error {

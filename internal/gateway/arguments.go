@@ -1,0 +1,114 @@
+package gateway
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/schema"
+	"github.com/pith/pith/internal/wire"
+)
+
+// Arguments are a tool's arguments in whatever form they arrived.
+type Arguments struct {
+	// Value is an object, an object inside a string, null or nil.
+	Value rawjson.Value
+	// Flattened are the members that stood beside the tool's name.
+	Flattened rawjson.Object
+	// EmptyHint is added to the error when required arguments are missing and none arrived.
+	EmptyHint string
+}
+
+// settle returns the arguments as the server should get them. Apart from a
+// missing required one, it leaves refusing to the server.
+func (a Arguments) settle(tool *catalog.Tool) (wire.Body, error) {
+	value := a.Value
+	if value.Kind() == '"' {
+		value = wire.OneLine(bytes.TrimSpace([]byte(rawjson.Unquote(value))))
+		if !rawjson.Valid(rawjson.Value(rawjson.Unquote(a.Value))) && len(value) > 0 {
+			return wire.Body{}, fmt.Errorf("the arguments of %s are a string that is not valid JSON\nhint: send them as a JSON object", tool.Name)
+		}
+	}
+	arguments := wire.BodyOf(nil)
+	switch kind := value.Kind(); {
+	case kind == '{':
+		arguments = wire.BodyFrom(value)
+	case kind != 'n' && len(value) > 0:
+		return wire.Body{}, fmt.Errorf("the arguments of %s are %s\nhint: send a JSON object of names and values", tool.Name, rawjson.KindName(kind))
+	}
+	shape, nested := tool.Schema(), len(arguments.Object) > 0
+	for _, member := range a.Flattened {
+		// Beside real arguments, an undeclared member is the model's aside and no argument.
+		if arguments.Get(member.Name) == nil && (!nested || slices.Contains(shape.Names(), member.Name)) {
+			arguments = wire.BodyOf(arguments.With(member.Name, member.Value))
+		}
+	}
+	if repaired, changed := shape.Repair(arguments.Object); changed {
+		arguments = wire.BodyOf(repaired)
+	}
+	if missing := shape.Missing(arguments.Object); len(missing) > 0 {
+		hint := "call it again with them, as the schema below describes"
+		if len(arguments.Object) == 0 && a.EmptyHint != "" {
+			hint += ". " + a.EmptyHint
+		}
+		return wire.Body{}, fmt.Errorf("%s did not run: required arguments are missing: %s\nhint: %s", tool.Name, strings.Join(missing, ", "), hint)
+	}
+	return arguments, nil
+}
+
+// mirrored returns the text that an x-mcp-header parameter puts in its header.
+func mirrored(header schema.Header, arguments rawjson.Object) (text string, ok bool) {
+	for _, name := range header.Path[:len(header.Path)-1] {
+		arguments = arguments.Object(name)
+	}
+	switch value := arguments.Get(header.Path[len(header.Path)-1]); value.Kind() {
+	case '"':
+		return rawjson.Unquote(value), true
+	case 't', 'f':
+		return string(value), true
+	case '0':
+		return plainNumber(string(value)), true
+	}
+	return "", false
+}
+
+func plainNumber(text string) string {
+	if number, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, ".eE") {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return text
+}
+
+func mirror(tool *catalog.Tool, arguments rawjson.Object) http.Header {
+	headers, _ := tool.Schema().Headers() // a tool with bad ones was left out of the catalog
+	mirrors := http.Header{}
+	for _, header := range headers {
+		if text, ok := mirrored(header, arguments); ok {
+			mirrors.Set(wire.HeaderParam+header.Name, wire.EncodeHeader(text))
+		}
+	}
+	return mirrors
+}
+
+func checkMirrored(received http.Header, tool *catalog.Tool, arguments rawjson.Object) error {
+	headers, _ := tool.Schema().Headers() // bad ones are not listed, so no client mirrors them
+	for _, header := range headers {
+		want, wanted := mirrored(header, arguments)
+		values := received.Values(wire.HeaderParam + header.Name)
+		if !wanted && len(values) == 0 {
+			continue
+		}
+		if wanted && len(values) == 1 {
+			if got, ok := wire.DecodeHeader(values[0]); ok && (got == want || plainNumber(got) == want) {
+				continue
+			}
+		}
+		return wire.Errorf(wire.CodeHeaderMismatch, "the %s%s header does not match the argument %s", wire.HeaderParam, header.Name, strings.Join(header.Path, "."))
+	}
+	return nil
+}

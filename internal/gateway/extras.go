@@ -1,0 +1,216 @@
+package gateway
+
+import (
+	"context"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/wire"
+)
+
+// Resources and prompts keep their own names. Where two servers use one, each
+// gets an alias: server_prompt, or the URI behind aliasScheme and the server.
+const aliasScheme = "pith://server/"
+
+func aliasOf(server, uri string) string { return aliasScheme + url.PathEscape(server) + "/" + uri }
+
+// item is a resource, template or prompt on offer.
+type item struct {
+	server      *Server
+	members     rawjson.Object
+	own, listed string // its key at its server, and for the host
+}
+
+func items(servers []*Server, list catalog.List) []item {
+	var all []item
+	owners := map[string]*Server{}
+	shared := map[string]bool{}
+	for _, server := range servers {
+		if known := server.Catalog(); known != nil {
+			for _, raw := range known.Extras[list.Method] {
+				members := rawjson.AsObject(raw)
+				key := members.Text(list.Key)
+				shared[key] = shared[key] || owners[key] != nil && owners[key] != server
+				owners[key] = server
+				all = append(all, item{server, members, key, key})
+			}
+		}
+	}
+	for i, it := range all {
+		if !shared[it.own] {
+			continue
+		}
+		if all[i].listed = aliasOf(it.server.Name, it.own); list == catalog.Prompts {
+			if all[i].listed = it.server.Name + "_" + it.own; owners[all[i].listed] != nil {
+				all[i].listed = hashedName(it.server.Name, it.own)
+			}
+			owners[all[i].listed] = it.server
+		}
+	}
+	return all
+}
+
+// Extras returns one of the lists beside the tools, for all servers. Those
+// that run are asked; the others are not woken if their lists are cached.
+func (g *Gateway) Extras(ctx context.Context, caller wire.Caller, list catalog.List) []rawjson.Value {
+	servers := g.Servers()
+	g.AwaitBriefly(ctx, caller, servers, NeedExtras)
+	g.relist(ctx, caller, servers, list)
+	var listed []rawjson.Value
+	for _, it := range items(servers, list) {
+		if it.listed != it.own {
+			it.members = it.members.With(list.Key, rawjson.Quote(it.listed))
+		}
+		listed = append(listed, it.members.JSON())
+	}
+	return listed
+}
+
+func (g *Gateway) relist(ctx context.Context, caller wire.Caller, servers []*Server, list catalog.List) {
+	ctx, cancel := context.WithTimeout(ctx, g.options.Patience)
+	defer cancel()
+	var lists sync.WaitGroup
+	for _, server := range servers {
+		if !server.Running() {
+			continue
+		}
+		if connection, err := server.connection(caller, false); err == nil {
+			lists.Go(func() { server.listExtras(ctx, connection, caller, list) })
+		}
+	}
+	lists.Wait()
+}
+
+// Route passes a request about a resource or a prompt to the server that has it.
+func (g *Gateway) Route(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	subject, key := call.Params.Object, "uri"
+	if call.Method == wire.Complete {
+		subject = call.Params.Object.Object("ref")
+	}
+	if call.Method == wire.GetPrompt || call.Method == wire.Complete && subject.Text("type") == "ref/prompt" {
+		key = "name"
+	}
+	listed := subject.Text(key)
+	owners, own, certain := g.owners(ctx, call.Caller, key, listed)
+	switch {
+	case len(owners) > 1 && certain:
+		return nil, ambiguous(owners, key, own)
+	case len(owners) == 0 && key == "name":
+		return nil, wire.Errorf(wire.CodeInvalidParams, "there is no prompt %q", listed)
+	case len(owners) == 0:
+		return nil, noResource(call.Caller, listed)
+	}
+	if own != listed {
+		if subject = subject.With(key, rawjson.Quote(own)); call.Method == wire.Complete {
+			subject = call.Params.With("ref", subject.JSON())
+		}
+		call.Params = wire.BodyOf(subject)
+	}
+	var response *wire.Message
+	var err error
+	for _, server := range owners {
+		if call.Method == wire.Complete && !server.Catalog().Offers("completions") {
+			return wire.Result(wire.BodyFrom(rawjson.Value(`{"completion":{"values":[]}}`))), nil
+		}
+		if response, err = server.Forward(ctx, call); err == nil && response.Error == nil {
+			break
+		}
+	}
+	if err == nil && own != listed && call.Method == wire.ReadResource && response.Body.Has("contents") {
+		contents := response.Body.Array("contents")
+		for i, content := range contents {
+			if members := rawjson.AsObject(content); members.Text("uri") == own {
+				contents[i] = members.With("uri", rawjson.Quote(listed)).JSON()
+			}
+		}
+		response.Body = wire.BodyOf(response.Body.With("contents", rawjson.Array(contents...)))
+	}
+	return response, err
+}
+
+func ambiguous(owners []*Server, key, own string) error {
+	names := make([]string, len(owners))
+	for i, server := range owners {
+		if names[i] = aliasOf(server.Name, own); key == "name" {
+			names[i] = server.Name + "_" + own
+		}
+	}
+	return wire.Errorf(wire.CodeInvalidParams, "several servers have %q\nhint: use one of %s", own, Abridge(names, 20))
+}
+
+func noResource(caller wire.Caller, uri string) error {
+	fault := wire.Errorf(wire.CodeResourceNotFound, "no server has the resource %q", uri)
+	if fault.Data = (rawjson.Object{{Name: "uri", Value: rawjson.Quote(uri)}}).JSON(); caller.Host().Modern() {
+		fault.Code = wire.CodeInvalidParams
+	}
+	return fault
+}
+
+// owners returns the servers that have a prompt or resource, and its name
+// there. If none lists it, it returns those that might, and is not certain.
+func (g *Gateway) owners(ctx context.Context, caller wire.Caller, key, listed string) (owners []*Server, own string, certain bool) {
+	if rest, aliased := strings.CutPrefix(listed, aliasScheme); aliased && key == "uri" {
+		escaped, own, _ := strings.Cut(rest, "/")
+		name, _ := url.PathUnescape(escaped)
+		if server, err := g.Server(name); err == nil {
+			return []*Server{server}, own, true
+		}
+	}
+	servers, lists := g.Servers(), []catalog.List{catalog.Resources, catalog.Templates}
+	if key == "name" {
+		lists = []catalog.List{catalog.Prompts}
+	}
+	// Only what no cached list has is worth waiting for servers that are still starting.
+	for _, wait := range []bool{false, true} {
+		if wait {
+			g.AwaitBriefly(ctx, caller, servers, NeedExtras)
+		}
+		for _, list := range lists {
+			for _, it := range items(servers, list) {
+				if it.listed == listed {
+					return []*Server{it.server}, it.own, true
+				}
+				if (it.own == listed || list == catalog.Templates && fitsTemplate(it.own, listed)) && !slices.Contains(owners, it.server) {
+					owners = append(owners, it.server)
+				}
+			}
+			if owners != nil {
+				return owners, listed, true
+			}
+		}
+	}
+	// A result may link to a resource that no list has. Its server is still running.
+	owners = slices.DeleteFunc(slices.Clone(servers), func(server *Server) bool { return !server.Catalog().Offers(lists[0].Capability) })
+	if len(owners) > 1 {
+		owners = slices.DeleteFunc(owners, func(server *Server) bool { return key == "name" || !server.Running() })
+	}
+	return owners, listed, false
+}
+
+var templateExpression = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^}]*\}`) })
+
+// fitsTemplate compares the literal parts only; the server judges the rest.
+func fitsTemplate(template, uri string) bool {
+	literals := templateExpression().Split(template, -1)
+	for i, literal := range literals {
+		literals[i] = regexp.QuoteMeta(literal)
+	}
+	fits, _ := regexp.MatchString("^"+strings.Join(literals, ".*")+"$", uri)
+	return fits
+}
+
+// Tell passes a host's new log level or roots to the servers that are running.
+func (g *Gateway) Tell(ctx context.Context, call wire.Call) {
+	var told sync.WaitGroup
+	for _, server := range g.Servers() {
+		if server.Running() {
+			told.Go(func() { _, _ = server.Forward(ctx, call) }) // a server that has just died learns it on restart
+		}
+	}
+	told.Wait()
+}

@@ -1,0 +1,284 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/upstream"
+	"github.com/pith/pith/internal/wire"
+)
+
+// maxEpochs bounds the catalogs kept for a server's parallel sessions.
+const maxEpochs = 8
+
+var errStopped = errors.New("the server has been stopped or has left the config")
+
+// link is a server's connection and catalog. It outlives changes to the config
+// that leave the server the same.
+type link struct {
+	gateway    *Gateway
+	definition config.Server
+	calls      atomic.Int64
+	load       sync.Once
+	file       catalog.File
+	saving     sync.Mutex
+
+	mu       sync.Mutex
+	upstream upstream.Server
+	used     bool // by a host, and not only to be listed
+	closed   bool
+	caller   wire.Caller // the latest, on whose behalf changes are listed
+	latest   *catalog.Catalog
+	byEpoch  map[string]*catalog.Catalog
+	fetching chan struct{}
+	listing  listing
+}
+
+// Catalog returns what the server was last known to offer, or nil.
+func (l *link) Catalog() *catalog.Catalog {
+	l.load.Do(func() {
+		l.file = catalog.FileOf(l.gateway.options.Home, l.definition)
+		if cached := l.file.Load(); cached != nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.latest, l.byEpoch = cached, map[string]*catalog.Catalog{cached.Epoch: cached}
+		}
+	})
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.latest
+}
+
+// Running reports whether a host has used the server and it is up.
+func (l *link) Running() bool {
+	l.mu.Lock()
+	connection, used := l.upstream, l.used
+	l.mu.Unlock()
+	return used && connection != nil && connection.Running()
+}
+
+func (l *link) inUse() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.upstream != nil
+}
+
+func (l *link) connection(caller wire.Caller, onlyToList bool) (upstream.Server, error) {
+	l.Catalog()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil, errStopped
+	}
+	if l.upstream == nil {
+		connection, err := l.gateway.options.Dial(Dial{Definition: l.definition, Cache: l.file, OnlyToList: onlyToList, Changed: l.changed})
+		if err != nil {
+			return nil, err
+		}
+		l.upstream = connection
+	}
+	l.used, l.caller = l.used || !onlyToList, caller
+	return l.upstream, nil
+}
+
+// Connect starts the server, and returns what it says of itself.
+func (l *link) Connect(ctx context.Context, caller wire.Caller) (*upstream.Info, error) {
+	connection, err := l.connection(caller, false)
+	if err != nil {
+		return nil, err
+	}
+	return connection.Connect(ctx, caller)
+}
+
+// Forward passes on a request that is no tool call.
+func (s *Server) Forward(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	s.calls.Add(1)
+	defer s.calls.Add(-1)
+	ctx, cancel := s.bound(ctx)
+	defer cancel()
+	connection, err := s.connection(call.Caller, false)
+	if err != nil {
+		return nil, err
+	}
+	call.Header = nil
+	return connection.Do(ctx, call)
+}
+
+// bound applies the definition's timeout, if it has one.
+func (s *Server) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	limit := upstream.Timeout(s.Server)
+	if limit == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, limit, fmt.Errorf(
+		"it did not answer within its timeout of %v\nhint: the call was cancelled but may have taken effect; raise the timeout for long calls", limit))
+}
+
+// stopIfUnused ends a connection that served only to read the catalog.
+func (l *link) stopIfUnused() {
+	l.mu.Lock()
+	var unused upstream.Server
+	if !l.used {
+		unused, l.upstream = l.upstream, nil
+	}
+	l.mu.Unlock()
+	if unused != nil {
+		unused.Close()
+	}
+}
+
+func (l *link) close() {
+	l.mu.Lock()
+	connection := l.upstream
+	l.closed = true
+	l.mu.Unlock()
+	if connection != nil {
+		connection.Close()
+	}
+}
+
+// live is a running server with the catalog that this very run listed. Calls
+// are checked against that, never against a cache that an upgrade has outdated.
+type live struct {
+	upstream.Server
+	info    *upstream.Info
+	catalog *catalog.Catalog
+}
+
+// live connects, and lists the tools unless this run has done so since notBefore.
+func (l *link) live(ctx context.Context, caller wire.Caller, onlyToList bool, notBefore time.Time) (live, error) {
+	connection, err := l.connection(caller, onlyToList)
+	if err != nil {
+		return live{}, err
+	}
+	for {
+		info, err := connection.Connect(ctx, caller)
+		if err != nil {
+			return live{}, err
+		}
+		l.mu.Lock()
+		known, busy := l.byEpoch[info.Epoch], l.fetching
+		if known != nil && (busy != nil && notBefore.IsZero() || l.fresh(known) && !known.Listed.Before(notBefore)) {
+			l.mu.Unlock()
+			return live{connection, info, known}, nil
+		}
+		if busy == nil {
+			l.fetching = make(chan struct{})
+		}
+		l.mu.Unlock()
+
+		wire.Yield(ctx)
+		if busy == nil {
+			listed, err := l.fetch(ctx, connection, caller, info)
+			if err != nil && known != nil && ctx.Err() == nil {
+				listed, err = known, nil
+			}
+			return live{connection, info, listed}, err
+		}
+		select {
+		case <-busy:
+		case <-ctx.Done():
+			return live{}, l.explain(context.Cause(ctx))
+		}
+	}
+}
+
+func (l *link) fresh(c *catalog.Catalog) bool {
+	age := time.Since(c.Listed)
+	return age < l.gateway.options.CacheTTL && (c.TTL == 0 || age < c.TTL)
+}
+
+func requester(ctx context.Context, connection upstream.Server, caller wire.Caller) catalog.Requester {
+	return func(method string, params wire.Body) (*wire.Message, error) {
+		return connection.Do(ctx, wire.Call{Method: method, Params: params, Caller: caller})
+	}
+}
+
+func (l *link) fetch(ctx context.Context, connection upstream.Server, caller wire.Caller, info *upstream.Info) (*catalog.Catalog, error) {
+	defer func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		close(l.fetching)
+		l.fetching = nil
+	}()
+	var unreachable error
+	request := requester(ctx, connection, caller)
+	listed, err := catalog.Fetch(func(method string, params wire.Body) (response *wire.Message, err error) {
+		response, unreachable = request(method, params)
+		if unreachable == nil && response.Error != nil && !rawjson.AsObject(info.Capabilities).Has("tools") {
+			return wire.Empty(), nil // it never claimed to have any
+		}
+		return response, unreachable
+	}, func(tool *catalog.Tool) bool {
+		if !info.MirrorsArguments {
+			return true
+		}
+		_, err := tool.Schema().Headers()
+		if err != nil {
+			l.gateway.options.Log.Warn("left out a tool", "server", l.definition.Name, "tool", tool.Name, "error", err)
+		}
+		return err == nil
+	})
+	if unreachable != nil {
+		return nil, unreachable
+	} else if err != nil {
+		return nil, l.explain(err)
+	}
+	listed.Epoch, listed.Capabilities = info.Epoch, info.Capabilities
+	l.publish(func(old *catalog.Catalog) *catalog.Catalog {
+		if !listed.Offers("resources") && !listed.Offers("prompts") {
+			listed.Extras = map[string][]rawjson.Value{}
+		} else if old != nil {
+			listed.Extras = old.Extras
+		}
+		return listed
+	})
+	return listed, nil
+}
+
+// publish replaces the catalog, in memory and on disk.
+func (l *link) publish(update func(old *catalog.Catalog) *catalog.Catalog) {
+	l.saving.Lock()
+	defer l.saving.Unlock()
+	l.mu.Lock()
+	old := l.latest
+	next := update(old)
+	if len(l.byEpoch) >= maxEpochs || l.byEpoch == nil {
+		l.byEpoch = map[string]*catalog.Catalog{}
+	}
+	l.latest, l.byEpoch[next.Epoch], l.listing.err = next, next, nil
+	missed := l.listing.missed
+	l.listing.missed = false
+	l.mu.Unlock()
+
+	g := l.gateway
+	differs := old != nil && !old.SameTools(next)
+	if old == nil || differs {
+		g.generation.Add(1)
+	}
+	if missed {
+		g.announceAll()
+	} else if differs {
+		g.options.Changed(&wire.Message{Method: wire.ToolsChanged})
+	}
+	if err := l.file.Save(next, l.secrets()); err != nil {
+		g.options.Log.Warn("the catalog was not cached", "server", l.definition.Name, "error", err)
+	}
+}
+
+func (l *link) secrets() []string {
+	expanded, _ := l.definition.Expand(os.LookupEnv)
+	return config.Secrets(expanded, l.definition)
+}
+
+func (l *link) explain(err error) error {
+	return fmt.Errorf("server %s: %s", l.definition.Name, config.Redact(err.Error(), l.secrets()))
+}
