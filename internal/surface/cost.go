@@ -1,0 +1,38 @@
+package surface
+
+import (
+	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/tokens"
+)
+
+// ListingTokens counts, exactly, what a model is sent of listed tools: the
+// name, description and input schema of each, as minified JSON.
+func ListingTokens(tools []rawjson.Value) int {
+	total := 0
+	for _, raw := range tools {
+		var seen rawjson.Object
+		for _, name := range []string{"name", "description", "inputSchema"} {
+			if value := rawjson.AsObject(raw).Get(name); value != nil {
+				seen = seen.With(name, value)
+			}
+		}
+		// Escapes are the wire's business: the model reads the characters.
+		text := seen.JSON()
+		_ = text.Format(rawjson.Lenient) // it was valid when it was parsed
+		total += tokens.Count(string(text))
+	}
+	return total
+}
+
+// DirectTokens is what tools cost when their server is connected without pith.
+func DirectTokens(tools []*catalog.Tool) int {
+	listed := make([]rawjson.Value, len(tools))
+	for i, tool := range tools {
+		listed[i] = tool.Raw
+	}
+	return ListingTokens(listed)
+}
+
+// Tokens is what the hub costs on every turn.
+func (h *Hub) Tokens() int { return ListingTokens(h.Tools()) + tokens.Count(h.Instructions()) }
