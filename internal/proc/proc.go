@@ -3,11 +3,13 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -103,4 +105,14 @@ func lineage(parentOf map[int]int, pid int) []int {
 		line = append(line, pid)
 	}
 	return line
+}
+
+// Alive reports whether a process with the given id exists.
+func Alive(pid int) bool {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = process.Release() }()
+	return !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }

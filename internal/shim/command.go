@@ -1,0 +1,175 @@
+// Package shim turns a server into a shell command: the script that stands for
+// it, the reading of its words, and the bridge that it calls in CLI mode.
+package shim
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/argv"
+	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/search"
+	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/wire"
+)
+
+// UsageError is a mistake in a command's words.
+type UsageError struct{ Err error }
+
+func (u UsageError) Error() string { return u.Err.Error() }
+
+// Command is one server as a shell command.
+type Command struct {
+	Name    string // as it is typed
+	Gateway *gateway.Gateway
+	Server  *gateway.Server
+	Caller  wire.Caller
+	View    gateway.View
+}
+
+func toolNames(tools []*catalog.Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return names
+}
+
+// Help lists the subcommands.
+func (c Command) Help() string {
+	tools := c.Server.Tools()
+	var text strings.Builder
+	fmt.Fprintf(&text, "Usage: %[1]s SUBCOMMAND [--flag VALUE]... [--quiet]\n       %[1]s SUBCOMMAND --json '{...}'   (or --json - to read it from stdin)\n       %[1]s SUBCOMMAND --help\n\nSubcommands:\n", c.Name)
+	for i, subcommand := range argv.Subcommands(toolNames(tools)) {
+		fmt.Fprintln(&text, strings.TrimRight("  "+subcommand+"  "+surface.Summary(tools[i].Description()), " "))
+	}
+	return text.String()
+}
+
+// Run carries out the command's words, and returns what it prints.
+func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (string, error) {
+	if err := c.Gateway.Ready(ctx, c.Caller, c.Server); err != nil {
+		return "", err
+	}
+	if len(words) == 0 || words[0] == "--help" || words[0] == "-h" {
+		return c.Help(), nil
+	}
+	tools := c.Server.Tools()
+	names := toolNames(tools)
+	at, found := argv.Find(words[0], names)
+	if !found {
+		hint := "see " + c.Name + " --help"
+		if near := search.Nearest(words[0], argv.Subcommands(names), 3); len(near) > 0 {
+			hint = "did you mean " + strings.Join(near, " or ") + "?"
+		} else if words[0] == "help" {
+			return c.Help(), nil
+		}
+		return "", UsageError{fmt.Errorf("%s has no subcommand %q\nhint: %s", c.Name, words[0], hint)}
+	}
+	tool := tools[at]
+	call, err := argv.Parse(tool.InputSchema(), words[1:], stdin)
+	if err != nil {
+		return "", UsageError{err}
+	}
+	if call.Help {
+		return argv.Help(c.Name+" "+argv.Subcommands(names)[at], tool.Description(), tool.InputSchema()), nil
+	}
+	view := c.View
+	view.Quiet = call.Quiet
+	response, err := c.Gateway.Call(ctx, gateway.Request{
+		Server: c.Server.Name, Tool: tool.Name, Arguments: gateway.Arguments{Value: call.Arguments.JSON()}, Caller: c.Caller, View: view,
+	})
+	if err != nil {
+		return "", err
+	}
+	return Print(response, "")
+}
+
+// Print returns a response as a shell shows it, or the tool's failure as an
+// error. Binary blocks are saved in folder, or the temporary one, and their paths shown.
+func Print(response *wire.Message, folder string) (string, error) {
+	if fault := response.Fault(); fault != nil {
+		return "", fmt.Errorf("the server answered with error %d: %s", fault.Code, strings.TrimSpace(fault.Message+" "+string(fault.Data)))
+	}
+	var lines []string
+	for _, block := range response.Body.Array("content") {
+		lines = append(lines, printBlock(block, folder))
+	}
+	if structured := response.Body.Get("structuredContent"); structured != nil && !slices.ContainsFunc(lines, func(line string) bool { return line != "" }) {
+		lines = []string{string(structured)}
+	}
+	text := strings.Join(lines, "\n")
+	if response.Body.IsTrue("isError") {
+		return "", errors.New(strings.TrimRight(text, "\n"))
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text, nil
+}
+
+// printBlock shows as JSON whatever it cannot show better, so that nothing is lost.
+func printBlock(raw rawjson.Value, folder string) string {
+	block := rawjson.AsObject(raw)
+	if block.Text("type") == "resource" {
+		block = block.Object("resource")
+	}
+	switch {
+	case block.Get("text").Kind() == '"':
+		return block.Text("text")
+	case block.Text("type") == "resource_link":
+		return strings.TrimSpace(block.Text("uri") + " " + block.Text("name") + " " + block.Text("description"))
+	case block.Has("data") || block.Has("blob"):
+		if path, err := save(block.Text("data")+block.Text("blob"), block.Text("mimeType"), folder); err == nil {
+			return path
+		}
+	}
+	return string(raw)
+}
+
+func save(encoded, mimeType, folder string) (string, error) {
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
+	if err != nil {
+		return "", err
+	}
+	if folder != "" {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return "", err
+		}
+	}
+	file, err := os.CreateTemp(folder, "pith-*."+extension(mimeType))
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
+// extension trusts only a short list, since a server could name one that runs when opened.
+func extension(mimeType string) string {
+	_, subtype, _ := strings.Cut(strings.ToLower(mimeType), "/")
+	subtype, _, _ = strings.Cut(strings.TrimPrefix(subtype, "x-"), ";")
+	switch subtype {
+	case "png", "gif", "webp", "bmp", "tiff", "wav", "ogg", "flac", "mp3", "mp4", "webm", "pdf", "zip", "json", "csv":
+		return subtype
+	case "jpeg", "jpg":
+		return "jpg"
+	case "mpeg":
+		return "mp3"
+	case "svg+xml":
+		return "svg"
+	case "gzip":
+		return "gz"
+	case "plain":
+		return "txt"
+	}
+	return "bin"
+}
