@@ -8,17 +8,22 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"golang.org/x/term"
 
 	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/shim"
 )
 
 // app is one run of the program.
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// name is pith, or the program whose link it was started through.
+	name string
 }
 
 // usageError is a mistake in the command line. It exits with 2.
@@ -31,20 +36,59 @@ var errReported = errors.New("failure already reported")
 
 // Main runs the command line and returns the exit code.
 func Main(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
-	err := a.run(ctx, args[1:])
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, name: "pith"}
+	if link := strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe"); link == mcptoon || link == compressor {
+		a.name = link
+	}
+	err := a.run(args[1:])
 	if err == nil {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(a.stderr, "error:", err)
 	}
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(shim.UsageError)) {
 		return 2
 	}
 	return 1
+}
+
+// The programs that pith stands in for when a link gives it their name.
+const (
+	mcptoon    = "mcptoon"
+	compressor = "mcp-compressor"
+)
+
+// untilSignal returns a context that a signal ends, so that servers are
+// stopped. A second signal ends the program at once.
+func untilSignal() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}
+
+// input returns stdin as a reader that stops waiting when ctx ends.
+func (a *app) input(ctx context.Context) io.Reader { return patientReader{ctx, a.stdin} }
+
+type patientReader struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (r patientReader) Read(p []byte) (int, error) {
+	var n int
+	var err error
+	buffer, done := make([]byte, min(len(p), 64<<10)), make(chan struct{})
+	go func() {
+		n, err = r.source.Read(buffer)
+		close(done)
+	}()
+	select {
+	case <-done:
+		return copy(p, buffer[:n]), err
+	case <-r.ctx.Done():
+		return 0, context.Cause(r.ctx)
+	}
 }
 
 // printJSON writes the output of a command's --json.

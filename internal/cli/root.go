@@ -1,22 +1,148 @@
 package cli
 
 import (
-	"context"
+	"fmt"
+	"io"
+	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/search"
+	"github.com/pith/pith/internal/shim"
+	"github.com/pith/pith/internal/version"
 )
 
-func (a *app) run(ctx context.Context, args []string) error {
-	root := &cobra.Command{Use: "pith", SilenceErrors: true, SilenceUsage: true}
-	root.AddCommand(slices.Concat(a.configCommands(), a.loginCommands(), a.agentCommands(), a.skillCommands())...)
+// Root returns the tree of commands, from which the manual is made.
+func Root() *cobra.Command {
+	return (&app{name: "pith", stdout: io.Discard, stderr: io.Discard}).root()
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   a.name,
+		Short: "Cut the tokens that an AI agent spends on MCP tools",
+		Long: `pith sits between an AI agent and its MCP servers. It hides their catalogs behind
+a few small tools, and shrinks their results without losing anything.
+
+Given a server's command or URL in place of a subcommand, it wraps that server.`,
+		Example: `  pith demo
+  pith npx -y @modelcontextprotocol/server-filesystem .
+  pith add memory -- npx -y @modelcontextprotocol/server-memory
+  pith search "create entities"
+  pith quickstart`,
+		Version: version.String(), SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
+	}
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Serve an agent:", []*cobra.Command{a.wrapCommand(), a.serveCommand()}},
+		{"Use tools in the shell:", []*cobra.Command{a.searchCommand(), a.manifestCommand(), a.inspectCommand(), a.callCommand(), a.shimCommand(), a.daemonCommand()}},
+		{"Servers, settings and originals:", slices.Concat(a.configCommands(), a.loginCommands())},
+		{"Agents and skills:", slices.Concat(a.agentCommands(), a.skillCommands())},
+		{"Check and measure:", []*cobra.Command{a.doctorCommand(), a.reportCommand(), a.benchCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	root.Flags().BoolP("version", "V", false, "print the version")
+	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usagef("%w\nhint: see %s --help", err, cmd.CommandPath())
 	})
-	root.SetArgs(args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	return root.ExecuteContext(ctx)
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	powershell, _, _ := completion.Find([]string{"powershell"})
+	powershell.Aliases = []string{"ps"}
+	requireSubcommand(completion)
+	return root
+}
+
+func (a *app) run(args []string) error {
+	first := ""
+	if args = outputFlagsLast(args); len(args) > 0 {
+		first = args[0]
+	}
+	// Every shell call comes through the first three, which spare it the tree of commands.
+	switch {
+	case first == string(shim.Bridged):
+		return a.runBridged(args[1:])
+	case first == string(shim.Configured):
+		return a.runShim(untilSignal(), args[1:])
+	case first == "call":
+		return a.call(untilSignal(), args[1:])
+	case a.name == compressor && first != "clear-oauth" && first != "daemon":
+		args = append([]string{"wrap"}, args...)
+	}
+	root := a.root()
+	if len(args) > 0 && !slices.Contains([]string{"-h", "--help", "-V", "--version", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}, args[0]) {
+		if command, _, err := root.Find(args[:1]); err != nil || command == root {
+			if !looksLikeBackend(first) {
+				return unknownCommand(root, first)
+			}
+			args = append([]string{"wrap"}, args...)
+		}
+	}
+	root.SetArgs(append([]string{}, args...)) // never nil, which would mean os.Args
+	return root.ExecuteContext(untilSignal())
+}
+
+// outputFlagsLast moves mcptoon's output flags from before the subcommand to just after it.
+func outputFlagsLast(args []string) []string {
+	at := slices.IndexFunc(args, func(arg string) bool {
+		return !slices.Contains([]string{"--json", "--toon", "--slim", "--compact", "--raw", "--full", "--no-daemon"}, arg)
+	})
+	if at <= 0 {
+		return args
+	}
+	return slices.Concat(args[at:at+1], args[:at], args[at+1:])
+}
+
+func looksLikeBackend(word string) bool {
+	if strings.HasPrefix(word, "-") || isInlineConfig(word) || config.IsURL(word) || strings.ContainsAny(word, `/\`) {
+		return true
+	}
+	_, err := exec.LookPath(word)
+	return err == nil
+}
+
+func unknownCommand(parent *cobra.Command, typed string) error {
+	var names []string
+	for _, command := range parent.Commands() {
+		if !command.Hidden {
+			names = append(names, command.Name())
+		}
+	}
+	hint := fmt.Sprintf("see %s --help", parent.CommandPath())
+	if near := search.Nearest(typed, names, 2); len(near) > 0 {
+		hint = fmt.Sprintf("did you mean %s %s?", parent.CommandPath(), strings.Join(near, " or "))
+	} else if typed == "install" && !parent.HasParent() {
+		hint = "add a server with: pith add NAME -- npx -y PACKAGE"
+	}
+	if parent.HasParent() {
+		return usagef("unknown command %q\nhint: %s", typed, hint)
+	}
+	return usagef("unknown command %q, and no such program is on PATH\nhint: %s", typed, hint)
+}
+
+// requireSubcommand makes a mistyped subcommand an error, where cobra would show help and succeed.
+func requireSubcommand(parent *cobra.Command) {
+	parent.Args = cobra.ArbitraryArgs
+	parent.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		return unknownCommand(cmd, args[0])
+	}
 }
 
 // argCount accepts between least and most arguments; a negative most is no bound.

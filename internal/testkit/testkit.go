@@ -88,6 +88,8 @@ func Env(t testing.TB, home string) []string {
 		"HOME=" + home,
 		"USERPROFILE=" + home,
 		"PATH=" + Binary(t, "") + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"PITH_NO_KEYRING=1",
+		"PITH_DAEMON_IDLE=60", // one that a failed test leaves behind
 		"GORACE=atexit_sleep_ms=0 halt_on_error=1",
 	}
 }

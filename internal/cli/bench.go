@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/skills"
+	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/tokens"
+)
+
+func (a *app) benchCommand() *cobra.Command {
+	var asJSON bool
+	var roots []string
+	cmd := &cobra.Command{
+		Use:   "bench",
+		Short: "Count the tokens of your catalogs and skills, with and without pith",
+		Long: `Count, with the o200k_base tokenizer, what your servers' tools cost on every turn:
+connected directly, behind the wrapper at each level, and behind the gateway in
+each exposure. A tool counts as its name, description and input schema.`,
+		Example: "  pith bench\n  pith bench --roots ~/skills --json",
+		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.bench(cmd.Context(), roots, asJSON) },
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().StringArrayVar(&roots, "roots", nil, "count the skills in `DIR` instead of your own")
+	return cmd
+}
+
+type catalogCost struct {
+	Server string `json:"server"`
+	Tools  int    `json:"tools"`
+	Direct int    `json:"direct"`
+}
+
+// skillCost is what skills cost on every turn where an agent loads their descriptions.
+type skillCost struct {
+	Count  int `json:"count"`
+	Direct int `json:"direct"`
+}
+
+type benchFigures struct {
+	Tokenizer string                   `json:"tokenizer"`
+	Tools     int                      `json:"tools"`
+	Direct    int                      `json:"direct"`
+	Levels    map[surface.Level]int    `json:"levels"`
+	Exposures map[surface.Exposure]int `json:"exposures"`
+	Servers   []catalogCost            `json:"servers"`
+	Skills    skillCost                `json:"skills"`
+}
+
+func catalogCosts(servers []*gateway.Server) (costs []catalogCost, all catalogCost) {
+	for _, server := range servers {
+		if server.Catalog() != nil {
+			cost := catalogCost{server.Name, len(server.Tools()), surface.DirectTokens(server.Tools())}
+			costs, all.Tools, all.Direct = append(costs, cost), all.Tools+cost.Tools, all.Direct+cost.Direct
+		}
+	}
+	return costs, all
+}
+
+func skillCosts(roots []string) (skillCost, error) {
+	options := skills.Options{Home: config.Home()}
+	for _, root := range roots {
+		options.Roots = append(options.Roots, filepath.SplitList(root)...)
+	}
+	known, err := skills.Open(options)
+	if err != nil {
+		return skillCost{}, err
+	}
+	cost := skillCost{Count: len(known.Skills)}
+	for _, skill := range known.Skills {
+		cost.Direct += tokens.Count(skill.Name + ": " + skill.Description)
+	}
+	return cost, nil
+}
+
+func (a *app) bench(ctx context.Context, roots []string, asJSON bool) error {
+	g, servers, err := a.openCatalogs(ctx, "", gateway.NeedTools)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	costs, all := catalogCosts(servers)
+	figures := benchFigures{Tokenizer: "o200k_base", Tools: all.Tools, Direct: all.Direct, Servers: costs, Levels: map[surface.Level]int{}, Exposures: map[surface.Exposure]int{}}
+	if figures.Skills, err = skillCosts(roots); err != nil {
+		return err
+	}
+	row := func(name string, count int) []string {
+		return []string{name, strconv.Itoa(count), change(all.Direct, count)}
+	}
+	rows := [][]string{row("direct", all.Direct)}
+	wrapper := surface.Wrapper{Backends: surface.Backends{Gateway: g}, Prefixes: map[string]string{}}
+	for _, server := range servers {
+		if len(servers) > 1 {
+			wrapper.Prefixes[server.Name] = surface.Prefix(server.Name)
+		}
+	}
+	for _, wrapper.Level = range surface.Levels {
+		figures.Levels[wrapper.Level] = surface.ListingTokens(wrapper.Tools())
+		rows = append(rows, row("wrapper "+string(wrapper.Level), figures.Levels[wrapper.Level]))
+	}
+	for _, exposure := range []surface.Exposure{surface.Full, surface.Compact} {
+		figures.Exposures[exposure] = (&surface.Hub{Gateway: g, Identity: a.identity(), Exposure: exposure}).Tokens()
+		rows = append(rows, row("gateway "+string(exposure), figures.Exposures[exposure]))
+	}
+	if asJSON {
+		return printJSON(a.stdout, figures)
+	}
+	fmt.Fprintf(a.stdout, "Tokens per turn for %s on %s (exact, %s):\n", surface.Count(all.Tools, "tool"), surface.Count(len(costs), "server"), figures.Tokenizer)
+	printRows(a.stdout, []string{"LISTING", "TOKENS", "CHANGE"}, rows)
+	fmt.Fprintln(a.stdout, figures.Skills)
+	return nil
+}
+
+func (c skillCost) String() string {
+	if c.Count == 0 {
+		return "Skills: none found."
+	}
+	return fmt.Sprintf("Skills: %d, whose names and descriptions cost %d tokens per turn in an agent's folder, and none when found through pith.", c.Count, c.Direct)
+}
+
+// change words the step from before to after as a percentage.
+func change[Number int | int64](before, after Number) string {
+	if before == 0 || before == after {
+		return ""
+	}
+	return fmt.Sprintf("%+.1f%%", 100*float64(after-before)/float64(before))
+}

@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/schema"
+	"github.com/pith/pith/internal/wire"
+)
+
+// person is the host of a shell call: whoever sits at the terminal, if anyone does.
+type person struct {
+	host    wire.Host
+	stderr  io.Writer
+	mu      sync.Mutex
+	answers *bufio.Reader
+}
+
+// listingCaller is the host for which catalogs are listed. It has the
+// capabilities of a call's, since some servers choose their tools by them.
+func (a *app) listingCaller() *person {
+	return &person{stderr: a.stderr, host: wire.Host{
+		Version: wire.Legacy, Unattended: true,
+		Capabilities: rawjson.Object{{Name: "elicitation", Value: rawjson.Value(`{"form":{},"url":{}}`)}},
+	}}
+}
+
+func (a *app) caller(ctx context.Context) *person {
+	p := a.listingCaller()
+	if isTerminal(a.stdin) && isTerminal(a.stderr) {
+		p.host.Unattended, p.answers = false, bufio.NewReader(a.input(ctx))
+	}
+	return p
+}
+
+func (p *person) Host() *wire.Host     { return &p.host }
+func (p *person) Notify(*wire.Message) {}
+
+func (p *person) Ask(ctx context.Context, request *wire.Message) (*wire.Message, error) {
+	if request.Method != wire.Elicit {
+		return wire.Nobody{}.Ask(ctx, request)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	action, content := "decline", rawjson.Object(nil)
+	if p.host.Unattended {
+		fmt.Fprintln(p.stderr, "note: the server asked a question, and pith declined it because there is no terminal to ask in")
+	} else {
+		action, content = p.elicit(request.Body)
+	}
+	answer := rawjson.Object{{Name: "action", Value: rawjson.Quote(action)}}
+	if content != nil {
+		answer = answer.With("content", content.JSON())
+	}
+	return wire.Result(wire.BodyOf(answer)), nil
+}
+
+// printable keeps a server's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func (p *person) prompt(text string) (answer string, ok bool) {
+	fmt.Fprint(p.stderr, printable(text))
+	line, err := p.answers.ReadString('\n')
+	return strings.TrimRight(line, "\r\n"), err == nil
+}
+
+func (p *person) elicit(params wire.Body) (action string, content rawjson.Object) {
+	fmt.Fprintf(p.stderr, "The server asks (Ctrl-D cancels): %s\n", printable(params.Text("message")))
+	form := rawjson.AsObject(params.Get("requestedSchema"))
+	fields := schema.Parse(params.Get("requestedSchema"))
+	if params.Text("mode") != "url" {
+		content = rawjson.Object{}
+	}
+	if len(fields.Names()) == 0 {
+		question := "Accept? [y/N] "
+		if content == nil {
+			question = params.Text("url") + "\nOpen that address if you trust it. Done? [y/N] "
+		}
+		if answer, ok := p.prompt(question); !ok {
+			return "cancel", nil
+		} else if !strings.HasPrefix(strings.ToLower(answer), "y") {
+			return "decline", nil
+		}
+	}
+	for _, name := range fields.Names() {
+		required := slices.ContainsFunc(form.Array("required"), func(item rawjson.Value) bool { return rawjson.Unquote(item) == name })
+		value, ok := p.askField(name, fields.Property(name), required)
+		if !ok {
+			return "cancel", nil
+		}
+		if value != nil {
+			content = content.With(name, value)
+		}
+	}
+	return "accept", content
+}
+
+// askField asks until the answer fits. An empty one means the default, or nothing.
+func (p *person) askField(name string, field *schema.Schema, required bool) (value rawjson.Value, ok bool) {
+	kind, choices := strings.Join(field.Types().Names(), " or "), field.Choices()
+	if field.Types() == schema.Array {
+		kind, choices = "list, with commas", field.Item(0).Choices()
+	}
+	if choices != nil {
+		kind += ": " + strings.Trim(string(rawjson.Array(choices...)), "[]")
+	}
+	if field.Default() != nil {
+		kind += "; default " + string(field.Default())
+	} else if !required {
+		kind += "; optional"
+	}
+	for {
+		answer, ok := p.prompt(strings.TrimLeft(fmt.Sprintf("%s\n%s (%s): ", field.Description(), name, kind), "\n"))
+		if !ok || answer == "" && (field.Default() != nil || !required) {
+			return field.Default(), ok
+		}
+		if value := fieldValue(field, answer); value != nil {
+			return value, true
+		}
+		fmt.Fprintln(p.stderr, "That does not fit.")
+	}
+}
+
+func fieldValue(field *schema.Schema, answer string) rawjson.Value {
+	value := rawjson.Quote(answer)
+	switch types := field.Types(); {
+	case answer == "":
+		return nil
+	case types == schema.Array:
+		var items []rawjson.Value
+		for word := range strings.SplitSeq(answer, ",") {
+			if items = append(items, fieldValue(field.Item(0), strings.TrimSpace(word))); items[len(items)-1] == nil {
+				return nil
+			}
+		}
+		return rawjson.Array(items...)
+	case types != 0 && !types.Has(schema.String):
+		switch strings.ToLower(answer) {
+		case "y", "yes":
+			answer = "true"
+		case "n", "no":
+			answer = "false"
+		}
+		var fits bool
+		if value, fits = types.Decode([]byte(answer)); !fits {
+			return nil
+		}
+	}
+	if choices := field.Choices(); choices != nil && !slices.ContainsFunc(choices, func(choice rawjson.Value) bool { return wire.Key(choice) == wire.Key(value) }) {
+		return nil
+	}
+	return value
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pith/pith/internal/argv"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/shim"
+	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/wire"
+)
+
+// serveCommands is CLI mode. It connects first, so that any login is over
+// before there is a command to run.
+func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, backends surface.Backends, view gateway.View, serve func(*surface.Help) error) error {
+	home, err := filepath.Abs(config.Home())
+	if err != nil {
+		return err
+	}
+	view.Toon = max(view.Toon, gateway.ToonWhereSmaller)
+	help, commands := &surface.Help{Backends: backends}, map[string]shim.Command{}
+	var scripts []shim.Script
+	for _, server := range backends.Gateway.Servers() {
+		name := w.names[server.Name]
+		if opts.configFile != "" {
+			name = cmp.Or(name, server.Name)
+		}
+		name = cmp.Or(name, "mcp")
+		scriptName := argv.ScriptName(name)
+		if _, taken := commands[scriptName]; taken {
+			return usagef("two servers would both have the command %s\nhint: rename one", scriptName)
+		}
+		script, err := newScript(shim.Bridged, scriptName, cmp.Or(opts.outputDir, os.Getenv("MCP_COMPRESSOR_CLI_OUTPUT_DIR")), home, scriptName)
+		if err != nil {
+			return fmt.Errorf("%w\nhint: choose another --server-name or --output-dir", err)
+		}
+		if err := backends.Gateway.Ready(ctx, wire.Nobody{}, server); err != nil {
+			return err
+		}
+		command := shim.Command{Name: script.Invocation(), Gateway: backends.Gateway, Server: server, Caller: wire.Nobody{}, View: view}
+		scripts, commands[scriptName] = append(scripts, script), command
+		help.Commands = append(help.Commands, surface.Command{Tool: surface.Prefix(name) + "help", Summary: summaryOf(name, command), Help: command.Help})
+	}
+	stop, err := shim.Bridge(home, opts.cliPort, commands)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	for _, script := range scripts {
+		if err := script.Write(); err != nil {
+			return err
+		}
+		fmt.Fprintf(a.stderr, "wrote %s; try: %s --help\n", script.Path, script.Invocation())
+	}
+	if os.Getenv("MCP_COMPRESSOR_EXIT_AFTER_READY") != "" {
+		return nil
+	}
+	return serve(help)
+}
+
+func summaryOf(name string, command shim.Command) string {
+	var names []string
+	for _, tool := range command.Server.Tools() {
+		names = append(names, tool.Name)
+	}
+	return fmt.Sprintf("The %s of %s are run in the shell: %s SUBCOMMAND [--flag VALUE]...; --help works at both levels. This tool describes the subcommands: %s",
+		surface.Count(len(names), "tool"), name, command.Name, gateway.Abridge(argv.Subcommands(names), 40))
+}
+
+// runBridged is what a script of CLI mode runs.
+func (a *app) runBridged(args []string) error {
+	if len(args) < 2 || strings.ContainsAny(args[1], `/\`) {
+		return usagef("%s is run by the commands that CLI mode writes", shim.Bridged)
+	}
+	output, err := shim.Execute([]string{args[0], config.Home()}, args[1], args[2:], a.stdin)
+	fmt.Fprint(a.stdout, output)
+	return err
+}

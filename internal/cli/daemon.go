@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/daemon"
+	"github.com/pith/pith/internal/oauth"
+	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/upstream"
+)
+
+func (a *app) daemonCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "daemon (status|stop)",
+		Short: "Show or stop the process that keeps servers up between shell calls",
+		Long: `The daemon starts with the first shell call, and stops each server after 30 idle
+minutes (PITH_DAEMON_IDLE, in seconds), and then itself. Calls from one folder
+with the same variables share a server and its state.`,
+		Example: "  pith daemon status\n  pith daemon stop",
+	}
+	requireSubcommand(cmd)
+	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.AddCommand(&cobra.Command{
+		Use: "status", Short: "Show the daemon and its servers", Args: argCount(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.daemonStatus(cmd.Context(), false, asJSON) },
+	}, &cobra.Command{
+		Use: "stop", Short: "Stop the daemon and its servers", Args: argCount(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.daemonStatus(cmd.Context(), true, asJSON) },
+	}, &cobra.Command{
+		Use: "run [SOCKET]", Short: "Run the daemon in the foreground", Hidden: true, Args: argCount(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.runDaemon(cmd.Context(), args) },
+	})
+	return cmd
+}
+
+func (a *app) runDaemon(ctx context.Context, args []string) error {
+	address, err := daemon.AddressOf(config.Home())
+	if err != nil {
+		return err
+	}
+	idle, err := envSeconds("PITH_DAEMON_IDLE")
+	if err != nil {
+		return err
+	}
+	socket := append(args, address.Socket)[0]
+	return daemon.Run(ctx, socket, idle, upstream.Options{Identity: a.identity(), Output: a.stderr, Login: oauth.Options{Home: config.Home()}})
+}
+
+func (a *app) daemonStatus(ctx context.Context, stop, asJSON bool) error {
+	address, err := daemon.AddressOf(config.Home())
+	if err != nil {
+		return err
+	}
+	status, err := address.Status(ctx, stop)
+	running := err == nil
+	switch {
+	case !running && !errors.Is(err, daemon.ErrNotRunning):
+		return err
+	case asJSON:
+		return printJSON(a.stdout, struct {
+			Running bool `json:"running"`
+			daemon.Status
+		}{running && !stop, status})
+	case !running:
+		fmt.Fprintln(a.stdout, "The daemon is not running.")
+	case stop:
+		fmt.Fprintf(a.stdout, "Stopped the daemon and %s.\n", surface.Count(len(status.Servers), "server"))
+	default:
+		fmt.Fprintf(a.stdout, "The daemon is running: pid %d, since %s, socket %s\n", status.PID, status.Started.Local().Format(time.DateTime), status.Socket)
+		var rows [][]string
+		for _, server := range status.Servers {
+			state := "down"
+			if server.Running {
+				state = "up"
+			}
+			rows = append(rows, []string{server.Name, state, time.Since(server.LastUsed).Round(time.Second).String(), server.Dir})
+		}
+		printRows(a.stdout, []string{"SERVER", "STATE", "IDLE", "FOLDER"}, rows)
+	}
+	return nil
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/shrink"
+	"github.com/pith/pith/internal/surface"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the config, each server, the agents and the skills",
+		Long: `Check the config, each server's program, variables and connection, the store of
+originals, the agents and the skills, and say how to mend each fault. Exits with
+1 if there is one.`,
+		Example: "  pith doctor\n  pith doctor --json",
+		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.printFindings(a.examine(cmd.Context()), asJSON) },
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// findingOf splits an error into its cause and its hints.
+func findingOf(subject, status, text string) finding {
+	found := finding{Subject: subject, Status: status}
+	for line := range strings.Lines(text) {
+		if hint, ok := strings.CutPrefix(line, "hint: "); ok {
+			found.Hint += hint
+		} else {
+			found.Detail += line
+		}
+	}
+	found.Detail, found.Hint = strings.TrimSpace(found.Detail), strings.TrimSpace(found.Hint)
+	return found
+}
+
+func (a *app) examine(ctx context.Context) []finding {
+	cfg, err := config.Load(config.Options{Dir: "."})
+	if err != nil {
+		return append([]finding{findingOf("config", statusFault, err.Error())}, a.skillFindings()...)
+	}
+	options, err := a.configured(cfg, "")
+	if err != nil {
+		return []finding{findingOf("variables", statusFault, err.Error())}
+	}
+	servers := options.Select(cfg)
+	findings := slices.Concat(configFindings(cfg, len(servers)), a.serverFindings(ctx, servers))
+	if _, err := storedEntries(ctx); err != nil {
+		findings = append(findings, findingOf("originals", statusFault, err.Error()+"\nhint: until this is mended, results go out unshortened"))
+	}
+	return slices.Concat(findings, a.agentFindings(cfg), a.skillFindings())
+}
+
+func configFindings(cfg *config.Config, servers int) []finding {
+	findings := []finding{{Subject: "config", Status: statusOK, Detail: surface.Count(servers, "server")}}
+	if servers == 0 {
+		findings[0].Status, findings[0].Hint = statusWarning, "add one with pith add NAME -- COMMAND, or import your agents' with pith quickstart"
+	}
+	for _, warning := range cfg.Warnings {
+		findings = append(findings, findingOf("config", statusWarning, warning))
+	}
+	for _, policy := range append(cfg.Policies(), config.Policy{Mode: cfg.Settings.Compress}) {
+		if _, err := shrink.ParseMode(policy.Mode); err != nil {
+			findings = append(findings, findingOf("config", statusFault, err.Error()))
+		}
+	}
+	return findings
+}
+
+func (a *app) serverFindings(ctx context.Context, servers []config.Server) (findings []finding) {
+	for _, result := range a.probe(ctx, servers) {
+		name := result.Server.Name
+		_, unset := result.Server.Expand(os.LookupEnv)
+		switch {
+		case result.Server.Disabled:
+			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: "disabled"})
+		case result.Err != nil:
+			findings = append(findings, findingOf(name, statusFault, strings.TrimPrefix(result.Err.Error(), "server "+name+": ")))
+		case len(unset) > 0:
+			findings = append(findings, finding{name, statusFault, "it connects, but " + gateway.Abridge(unset, 10) + " is not set, so it is given the reference as written",
+				"set it where pith is started, or write a default as ${NAME:-default}"})
+		default:
+			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: surface.Count(result.Tools, "tool")})
+		}
+	}
+	return findings
+}
+
+func (a *app) printFindings(findings []finding, asJSON bool) error {
+	if asJSON {
+		if err := printJSON(a.stdout, findings); err != nil {
+			return err
+		}
+	} else {
+		const indent = "\n         "
+		for _, found := range findings {
+			text := found.Subject + ": " + found.Detail
+			if found.Hint != "" {
+				text += "\nhint: " + found.Hint
+			}
+			fmt.Fprintf(a.stdout, "%-8s %s\n", found.Status, strings.ReplaceAll(printable(text), "\n", indent))
+		}
+	}
+	if slices.ContainsFunc(findings, func(found finding) bool { return found.Status == statusFault }) {
+		return errReported
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/downstream"
+	"github.com/pith/pith/internal/oauth"
+	"github.com/pith/pith/internal/upstream"
+	"github.com/pith/pith/internal/wire"
+)
+
+// listening says where a door serves HTTP. Without an address it serves stdio.
+type listening struct {
+	address string
+	token   string
+	hosts   []string
+}
+
+// door is what the wrapper and the gateway share: where hosts come in, and the log.
+type door struct {
+	app    *app
+	socket net.Listener // nil for stdio
+	guard  downstream.Guard
+	sink   logSink
+	log    *slog.Logger
+}
+
+func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
+	d := &door{app: a, sink: newLogSink(a.stderr)}
+	if envIsSet("PITH_DEBUG") {
+		level = slog.LevelDebug
+	}
+	options := &slog.HandlerOptions{Level: level}
+	d.log = slog.New(slog.NewTextHandler(d.sink, options))
+	// A host that has closed stderr must not kill pith before it has stopped its servers.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if on.address == "" {
+		return d, nil
+	}
+	d.log = slog.New(slog.NewJSONHandler(d.sink, options))
+	if !strings.Contains(on.address, ":") {
+		on.address = ":" + on.address
+	}
+	host, port, err := net.SplitHostPort(on.address)
+	if err != nil {
+		return nil, usagef("%w\nhint: give HOST:PORT or a port, as in 127.0.0.1:8080", err)
+	}
+	host = cmp.Or(host, "127.0.0.1")
+	d.guard = downstream.Guard{Token: cmp.Or(on.token, config.Getenv("PITH_AUTH_TOKEN")), Hosts: on.hosts}
+	if !downstream.IsLoopback(host) {
+		if d.guard.Token == "" {
+			return nil, usagef("%s can be reached from other machines, so it needs a bearer token\nhint: set PITH_AUTH_TOKEN to a long random text, or listen on 127.0.0.1", on.address)
+		}
+		d.guard.AnyHost = len(on.hosts) == 0
+	}
+	// The servers that pith starts have no business with these.
+	for _, name := range []string{"PITH_AUTH_TOKEN", "MCPTOON_AUTH_TOKEN"} {
+		os.Unsetenv(name)
+	}
+	if d.socket, err = net.Listen("tcp", net.JoinHostPort(host, port)); err != nil {
+		return nil, fmt.Errorf("%w\nhint: choose another port, or 0 for any free one", err)
+	}
+	return d, nil
+}
+
+func (d *door) close() {
+	if d.socket != nil {
+		d.socket.Close()
+	}
+	d.sink.flush()
+}
+
+// connections returns how the door's servers are connected. Its stdin carries
+// the protocol, so a login can open a browser but read no pasted answer.
+func (d *door) connections(canLogIn bool) upstream.Options {
+	options := upstream.Options{
+		Shared: d.socket != nil, Identity: d.app.identity(), Log: d.log, Output: d.sink,
+		Login: oauth.Options{Home: config.Home(), Interactive: canLogIn, Stderr: d.sink},
+	}
+	if d.socket != nil {
+		options.Output = loggedOutput{d.log}
+	}
+	return options
+}
+
+// loggedOutput keeps a structured log whole when servers print to it.
+type loggedOutput struct{ log *slog.Logger }
+
+func (o loggedOutput) Write(line []byte) (int, error) {
+	o.log.Info("server output", "line", strings.TrimSuffix(string(line), "\n"))
+	return len(line), nil
+}
+
+// serve runs until the host leaves or ctx ends.
+func (d *door) serve(ctx context.Context, server *downstream.Server) error {
+	if d.socket != nil {
+		// Whatever the level: with port 0 this is the only way to learn the address.
+		slog.New(slog.NewJSONHandler(d.sink, nil)).Info("listening", "url", "http://"+d.socket.Addr().String()+"/mcp", "token_required", d.guard.Token != "")
+		return server.ServeHTTP(ctx, d.socket, downstream.HTTPOptions{Guard: d.guard, Log: d.log, Replica: strings.Contains(config.Getenv("PITH_STORE"), "://")})
+	}
+	if isTerminal(os.Stdin) {
+		fmt.Fprintln(d.sink, "pith is waiting for an MCP client on stdin. Put this command in your agent's config; Ctrl-C ends it.")
+	}
+	in, restoreIn := wire.Pollable(os.Stdin)
+	defer restoreIn()
+	out, restoreOut := wire.Pollable(os.Stdout)
+	defer restoreOut()
+	return server.ServeStream(ctx, in, out)
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/surface"
+)
+
+type manifestOptions struct {
+	output
+	format  string
+	refresh bool
+}
+
+func (a *app) manifestCommand() *cobra.Command {
+	var opts manifestOptions
+	cmd := &cobra.Command{
+		Use: "manifest [SERVER]", Aliases: []string{"tools"},
+		Short:   "List the tools of all servers, or of one",
+		Example: "  pith manifest\n  pith manifest files --full\n  pith manifest --refresh\n  pith manifest --format openai",
+		Args:    argCount(0, 1), ValidArgsFunction: completePositions(serverNames),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !slices.Contains([]string{"human", "json", "openai", "mcp"}, opts.format) {
+				return usagef("there is no format %q\nhint: use openai, mcp, json or human", opts.format)
+			}
+			opts.json = opts.json || opts.format != "human"
+			return a.manifest(cmd.Context(), strings.Join(args, ""), opts)
+		},
+	}
+	opts.bind(cmd)
+	cmd.Flags().StringVar(&opts.format, "format", "human", "print tool definitions for `API` openai or mcp")
+	cmd.Flags().BoolVar(&opts.refresh, "refresh", false, "ask the servers again instead of reading the cache")
+	return cmd
+}
+
+func (a *app) manifest(ctx context.Context, server string, opts manifestOptions) error {
+	need := gateway.NeedTools
+	if opts.refresh {
+		need = gateway.NeedFresh
+	}
+	g, servers, err := a.openCatalogs(ctx, server, need)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	entries := slices.DeleteFunc(slices.Clone(g.Index().Entries), func(entry gateway.Entry) bool { return !slices.Contains(servers, entry.Server) })
+	switch {
+	case opts.structured():
+		return printData(a.stdout, opts.output, manifestData(servers, entries, opts))
+	case opts.full:
+		for _, entry := range entries {
+			fmt.Fprintf(a.stdout, "%s\n\n", printable(surface.Signature(entry)))
+		}
+	case opts.slim:
+		for _, entry := range entries {
+			fmt.Fprintln(a.stdout, printable(opts.line(entry.Name, entry.Tool)))
+		}
+	default:
+		fmt.Fprint(a.stdout, printable(surface.Manifest(servers)))
+	}
+	return nil
+}
+
+func manifestData(servers []*gateway.Server, entries []gateway.Entry, opts manifestOptions) rawjson.Value {
+	var items []rawjson.Value
+	switch opts.format {
+	case "openai":
+		for _, entry := range entries {
+			function := rawjson.Object{
+				{Name: "name", Value: rawjson.Quote(entry.Name)},
+				{Name: "description", Value: rawjson.Quote(entry.Tool.Description())},
+				{Name: "parameters", Value: surface.ListedSchema(entry.Tool)},
+			}
+			items = append(items, rawjson.Object{{Name: "type", Value: rawjson.Quote("function")}, {Name: "function", Value: function.JSON()}}.JSON())
+		}
+		return rawjson.Array(items...)
+	case "mcp":
+		for _, entry := range entries {
+			items = append(items, entry.Tool.Members.With("name", rawjson.Quote(entry.Name)).JSON())
+		}
+		return rawjson.Object{{Name: "tools", Value: rawjson.Array(items...)}}.JSON()
+	}
+	var byServer rawjson.Object
+	for _, server := range servers {
+		items = nil
+		for _, tool := range server.Tools() {
+			if opts.toon && !opts.full || opts.compact {
+				items = append(items, rawjson.Quote(tool.Name))
+			} else {
+				items = append(items, tool.Raw)
+			}
+		}
+		if server.Catalog() != nil {
+			byServer = append(byServer, rawjson.Member{Name: server.Name, Value: rawjson.Array(items...)})
+		}
+	}
+	return byServer.JSON()
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/schema"
+	"github.com/pith/pith/internal/toon"
+)
+
+// output is the flags that choose how tools are printed.
+type output struct{ json, toon, slim, compact, full bool }
+
+func (o *output) bind(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&o.json, "json", false, "print JSON")
+	flags.BoolVar(&o.toon, "toon", false, "print TOON")
+	flags.BoolVar(&o.slim, "slim", false, "print a line for each tool, as name|param:s*|param:n")
+	flags.BoolVar(&o.compact, "compact", false, "print names only")
+	flags.BoolVar(&o.full, "full", false, "print whole signatures")
+	for _, name := range []string{"raw", "fallback-json", "no-daemon"} { // they change nothing here
+		flags.Bool(name, false, "")
+		flags.Lookup(name).Hidden = true
+	}
+}
+
+func (o output) structured() bool { return o.json || o.toon }
+
+func printData[T any](w io.Writer, o output, value T) error {
+	if !o.toon {
+		return printJSON(w, value)
+	}
+	text, err := toon.Encode(rawjson.Marshal(value))
+	if err == nil {
+		_, err = fmt.Fprintln(w, text)
+	}
+	return err
+}
+
+// line is a tool in mcptoon's slim notation, or just its name.
+func (o output) line(name string, tool *catalog.Tool) string {
+	if !o.slim {
+		return name
+	}
+	shape := tool.Schema()
+	required := shape.Missing(nil)
+	for _, parameter := range shape.Names() {
+		letter := "s"
+		for _, kind := range []struct {
+			types  schema.Types
+			letter string
+		}{{schema.Object, "o"}, {schema.Array, "a"}, {schema.Boolean, "b"}, {schema.Number, "n"}, {schema.String, "s"}} {
+			if shape.Property(parameter).Types().Has(kind.types) {
+				letter = kind.letter
+			}
+		}
+		if name += "|" + parameter + ":" + letter; slices.Contains(required, parameter) {
+			name += "*"
+		}
+	}
+	return name
+}
+
+// openCatalogs returns a gateway with the catalogs of one server, or of all for
+// the empty name. The caller closes it.
+func (a *app) openCatalogs(ctx context.Context, server string, need gateway.Need) (*gateway.Gateway, []*gateway.Server, error) {
+	g, err := a.openShell(shell{})
+	if err != nil {
+		return nil, nil, err
+	}
+	servers, err := scope(g, server)
+	if err == nil {
+		a.awaitCatalogs(ctx, g, servers, need)
+		if err = context.Cause(ctx); err == nil {
+			err = a.reportGaps(servers)
+		}
+	}
+	if err != nil {
+		g.Close()
+		return nil, nil, err
+	}
+	return g, servers, nil
+}
+
+// completing returns a gateway for completions, which start no server and say nothing.
+func completing() *gateway.Gateway {
+	cfg, err := config.Load(config.Options{Dir: "."})
+	if err != nil {
+		cfg = new(config.Config)
+	}
+	options, _ := new(app).configured(cfg, "")
+	return gateway.New(options)
+}
+
+func serverNames([]string) (names []string) {
+	for _, server := range completing().Servers() {
+		names = append(names, server.Name)
+	}
+	return names
+}
+
+func toolNames(args []string) (names []string) {
+	if server, err := completing().Server(args[len(args)-1]); err == nil {
+		for _, tool := range server.Tools() {
+			if !strings.ContainsAny(tool.Name, "\t\n") {
+				names = append(names, tool.Name)
+			}
+		}
+	}
+	return names
+}

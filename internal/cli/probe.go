@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/wire"
+)
+
+type probeResult struct {
+	Server config.Server
+	Tools  int
+	Tokens int // of its own listing, exactly
+	Err    error
+}
+
+// probe connects to each server, a few at a time, caches its catalog and stops
+// it. The results are in the order of servers, whose names may repeat.
+func (a *app) probe(ctx context.Context, servers []config.Server) []probeResult {
+	results := make([]probeResult, len(servers))
+	g, err := a.openShellOn(&config.Config{Settings: config.Defaults()}, shell{servers: append([]config.Server{}, servers...)})
+	var started []*gateway.Server
+	if err == nil {
+		defer g.Close()
+		started = g.Servers()
+		a.awaitCatalogs(ctx, g, started, gateway.NeedFresh)
+	}
+	for i, server := range servers {
+		results[i] = probeResult{Server: server, Err: cmp.Or(err, errors.New("it is disabled"))}
+		if err == nil && !server.Disabled {
+			results[i].Tools, results[i].Tokens, results[i].Err = len(started[0].Tools()), surface.DirectTokens(started[0].Tools()), started[0].Fault()
+			if errors.Is(results[i].Err, gateway.ErrStarting) {
+				results[i].Err = errors.New("server " + server.Name + ": it did not list its tools in time\nhint: run its command by hand to see what it waits for")
+			}
+			started = started[1:]
+		}
+	}
+	return results
+}
+
+// gatewayTokens returns what the listing and instructions of pith serve cost, by the cached catalogs.
+func gatewayTokens(servers []config.Server, settings config.Settings) int {
+	g := gateway.New(gateway.Options{Config: &config.Config{Servers: slices.Clone(servers), Settings: settings}, Home: config.Home()})
+	defer g.Close()
+	return (&surface.Hub{Gateway: g, Identity: wire.Implementation{Name: "pith"}, Exposure: surface.Exposure(settings.Exposure)}).Tokens()
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/surface"
+)
+
+type searchOptions struct {
+	output
+	server string
+	limit  int
+}
+
+func (a *app) searchCommand() *cobra.Command {
+	var opts searchOptions
+	cmd := &cobra.Command{
+		Use: "search QUERY", Aliases: []string{"find"},
+		Short:   "Find a tool, and show the best match's signature",
+		Example: "  pith search create a pull request\n  pith search 'read file' --server files --limit 3 --json",
+		Args:    argCount(1, -1), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if opts.limit < 1 {
+				return usagef("--limit must be at least 1")
+			}
+			return a.search(cmd.Context(), strings.Join(args, " "), opts)
+		},
+	}
+	opts.bind(cmd)
+	cmd.Flags().IntVar(&opts.limit, "limit", surface.DefaultHits, "show at most `N` tools")
+	cmd.Flags().IntVar(&opts.limit, "head", surface.DefaultHits, "")
+	cmd.Flags().Lookup("head").Hidden = true
+	cmd.Flags().StringVar(&opts.server, "server", "", "search only the server `NAME`")
+	return cmd
+}
+
+func (a *app) search(ctx context.Context, text string, opts searchOptions) error {
+	g, servers, err := a.openCatalogs(ctx, opts.server, gateway.NeedTools)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	query := gateway.Query{Text: text, Limit: opts.limit}
+	if opts.server != "" {
+		query.Server = servers[0]
+	}
+	hits := g.Index().Search(query)
+	if len(hits) == 0 && len(servers) > 0 {
+		fmt.Fprintln(a.stderr, surface.Miss(g.Index(), text, query.Server, "pith manifest"))
+	}
+	type found struct {
+		Server      string  `json:"server"`
+		Tool        string  `json:"tool"`
+		Name        string  `json:"name"`
+		Description string  `json:"description"`
+		ReadOnly    bool    `json:"readOnly"`
+		Score       float64 `json:"score"`
+	}
+	var all []found
+	for _, hit := range hits {
+		all = append(all, found{hit.Server.Name, hit.Tool.Name, hit.Name, hit.Tool.Description(), hit.Tool.ReadOnly(), hit.Score})
+		if !opts.structured() && (opts.slim || opts.compact) {
+			fmt.Fprintln(a.stdout, printable(opts.line(hit.Name, hit.Tool)))
+		}
+	}
+	if opts.structured() {
+		return printData(a.stdout, opts.output, all)
+	}
+	if len(hits) > 0 && !opts.slim && !opts.compact {
+		fmt.Fprintln(a.stdout, printable(surface.Hits(hits, "pith inspect")))
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/downstream"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/skills"
+	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/upstream"
+)
+
+type serveOptions struct {
+	listening
+	http, noPrefix  bool
+	servers         []string
+	agent, logLevel string
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var opts serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Offer all configured servers behind a few small tools",
+		Long: `Serve MCP on stdin and stdout, or over HTTP, with every configured server behind
+a few small tools. A server starts when it is first used.
+
+Clients of one HTTP listener share its servers and their credentials.`,
+		Example: `  pith serve
+  pith serve --servers github,files
+  pith serve --listen 8080
+  PITH_AUTH_TOKEN=secret pith serve --listen 0.0.0.0:8080`,
+		Args: argCount(0, 1), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !opts.http {
+				if err := argCount(0, 0)(cmd, args); err != nil {
+					return err
+				}
+			} else {
+				opts.address = cmp.Or(opts.address, strings.Join(args, ""), "8080")
+			}
+			return a.serve(cmd.Context(), opts)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&opts.servers, "servers", nil, "offer only these `NAMES`")
+	flags.StringVar(&opts.agent, "agent", "", "offer the servers that were imported for the agent `NAME`, and those added to pith")
+	flags.BoolVar(&opts.noPrefix, "no-prefix", false, "list every tool as its server does, with a prefix only where names clash")
+	flags.StringVar(&opts.address, "listen", "", "serve HTTP on `ADDR`; a port alone means 127.0.0.1")
+	flags.BoolVar(&opts.http, "http", false, "the same as --listen 8080")
+	flags.StringVar(&opts.token, "auth", "", "require this bearer `TOKEN` (PITH_AUTH_TOKEN keeps it out of the process list)")
+	flags.StringSliceVar(&opts.hosts, "allow-host", nil, "accept these `NAMES` in Host and Origin, as behind a reverse proxy")
+	flags.StringVarP(&opts.logLevel, "log-level", "l", "", "debug, info, warning, error or critical (default warning; info over HTTP)")
+	flags.String("format", "", "") // mcptoon's, which ignores it too
+	flags.Lookup("format").Hidden = true
+	_ = cmd.RegisterFlagCompletionFunc("servers", completePositions(serverNames)) // the flag exists
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, opts serveOptions) error {
+	if opts.address != "" {
+		opts.logLevel = cmp.Or(opts.logLevel, "info")
+	}
+	level, err := parseLogLevel(cmp.Or(opts.logLevel, "warning"))
+	if err != nil {
+		return usageError{err}
+	}
+	cfg, err := a.loadAndWarn()
+	if err != nil {
+		return err
+	}
+	options, err := a.configured(cfg, opts.agent)
+	if err != nil {
+		return err
+	}
+	if opts.servers != nil {
+		if err := narrow(&options, opts.servers); err != nil {
+			return err
+		}
+	}
+	if err := keepResults(&options); err != nil {
+		return err
+	}
+	d, err := a.openDoor(opts.listening, level)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+
+	var g *gateway.Gateway
+	server := downstream.NewServer(func() downstream.Handler {
+		hub := &surface.Hub{Gateway: g, Identity: a.identity(), Exposure: surface.Exposure(g.Config().Settings.Exposure), Skills: userSkills}
+		if opts.noPrefix {
+			hub.Exposure = surface.AsSent
+		}
+		return hub
+	})
+	options.Reload = func() (*config.Config, error) { return config.Load(config.Options{Dir: "."}) }
+	options.Dial = gateway.Direct(upstream.Resolve, d.connections(false))
+	options.Changed, options.Log, options.Dedupe, options.Unprefixed = server.Broadcast, d.log, d.socket == nil, opts.noPrefix
+	options.SearchHint = "find it with " + a.program() + "_search"
+	g = gateway.New(options)
+	defer g.Close()
+	return d.serve(ctx, server)
+}
+
+func userSkills() (*skills.Catalog, error) { return skills.Open(skills.Options{Home: config.Home()}) }
+
+// narrow keeps only the named servers, and refuses a name that there is none for.
+func narrow(options *gateway.Options, names []string) error {
+	all := options.Select
+	known := &config.Config{Servers: all(options.Config)}
+	var wanted []string
+	for _, name := range names {
+		server, err := known.Server(strings.TrimSpace(name))
+		if err != nil {
+			return usageError{err}
+		}
+		wanted = append(wanted, server.Name)
+	}
+	options.Select = func(cfg *config.Config) []config.Server {
+		return slices.DeleteFunc(all(cfg), func(server config.Server) bool { return !slices.Contains(wanted, server.Name) })
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/argv"
+	"github.com/pith/pith/internal/hosts"
+	"github.com/pith/pith/internal/shim"
+)
+
+type shimOptions struct {
+	server, name, folder string
+	remove, dry          bool
+}
+
+func (a *app) shimCommand() *cobra.Command {
+	var opts shimOptions
+	cmd := &cobra.Command{
+		Use:   "shim SERVER",
+		Short: "Write a shell command for a configured server",
+		Long: `Write a command that has a subcommand for each of a server's tools, and a flag for
+each parameter. It works with nothing left running. It goes to ~/.local/bin if
+that is on PATH, and otherwise to the current folder.`,
+		Example: "  pith shim memory\n  memory search-nodes --query tea\n  pith shim git --name git-mcp\n  pith shim memory --remove",
+		Args:    argCount(1, 1), ValidArgsFunction: completePositions(serverNames),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if opts.server = args[0]; opts.remove {
+				return a.removeShim(opts)
+			}
+			return a.writeShim(opts)
+		},
+	}
+	cmd.Flags().StringVar(&opts.name, "name", "", "call the command `NAME` and not after the server")
+	cmd.Flags().StringVar(&opts.folder, "output-dir", "", "write the command to `DIR`")
+	cmd.Flags().BoolVar(&opts.remove, "remove", false, "remove the command")
+	cmd.Flags().BoolVar(&opts.dry, "dry", false, "say what would be done")
+	return cmd
+}
+
+// newScript returns a script that is safe to write.
+func newScript(kind shim.Kind, name, folder string, words ...string) (script shim.Script, err error) {
+	script = shim.Script{Kind: kind, Words: words}
+	if script.Program, err = hosts.Program(); err != nil {
+		return script, err
+	}
+	if script.Path, err = shim.PathFor(name, folder); err != nil {
+		return script, err
+	}
+	return script, script.Check()
+}
+
+func (a *app) writeShim(opts shimOptions) error {
+	g, err := a.openShell(shell{})
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	server, err := g.Server(opts.server)
+	if err != nil {
+		return err
+	}
+	home := os.Getenv("PITH_HOME") // the default is left for each run to find
+	if home != "" {
+		if home, err = filepath.Abs(home); err != nil {
+			return err
+		}
+	}
+	name := argv.ScriptName(cmp.Or(opts.name, server.Name))
+	script, err := newScript(shim.Configured, name, opts.folder, home, name, server.Name)
+	if err != nil {
+		return fmt.Errorf("%w\nhint: choose another --name or --output-dir", err)
+	}
+	if opts.dry {
+		text, err := script.Text(runtime.GOOS)
+		fmt.Fprintf(a.stdout, "Would write %s:\n%s", script.Path, text)
+		return err
+	}
+	if err := script.Write(); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "Wrote %s. Try: %s --help\n", script.Path, script.Invocation())
+	return nil
+}
+
+// removeShim needs no config, since the server may have been removed first.
+func (a *app) removeShim(opts shimOptions) error {
+	path, err := shim.PathFor(argv.ScriptName(cmp.Or(opts.name, opts.server)), opts.folder)
+	if err != nil {
+		return err
+	}
+	switch kind, err := shim.KindAt(path); {
+	case errors.Is(err, os.ErrNotExist):
+		return fmt.Errorf("there is no %s\nhint: give the --name and --output-dir that it was written with", path)
+	case err != nil:
+		return err
+	case kind == "":
+		return fmt.Errorf("pith did not write %s, so it stays", path)
+	case opts.dry:
+		fmt.Fprintf(a.stdout, "Would remove %s.\n", path)
+		return nil
+	}
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "Removed %s.\n", path)
+	return nil
+}
+
+// runShim is what a script of pith shim runs.
+func (a *app) runShim(ctx context.Context, args []string) error {
+	if len(args) < 3 {
+		return usagef("%s is run by the commands that pith shim writes", shim.Configured)
+	}
+	if args[0] != "" {
+		os.Setenv("PITH_HOME", args[0])
+	}
+	g, err := a.openShell(shell{calls: true, daemon: true})
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	server, err := g.Server(args[2])
+	if err != nil {
+		return err
+	}
+	output, err := shim.Command{Name: args[1], Gateway: g, Server: server, Caller: a.caller(ctx)}.Run(ctx, args[3:], a.input(ctx))
+	fmt.Fprint(a.stdout, output)
+	return err
+}
