@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) agentCommands() []*cobra.Command {
-	return []*cobra.Command{a.discoverCommand(), a.initCommand(), a.syncCommand(), a.offCommand(), a.restoreCommand(), a.skillCommand()}
+	return []*cobra.Command{a.discoverCommand(), a.initCommand(), a.quickstartCommand(), a.syncCommand(), a.offCommand(), a.restoreCommand(), a.skillCommand()}
 }
 
 // agentOptions are the flags of every command that reads or edits agents' files.
@@ -139,8 +139,7 @@ func (a *app) agentFindings(cfg *config.Config) (findings []finding) {
 		statuses, err = takeover.Inspect(scope, cfg)
 	}
 	if err != nil {
-		detail, hint, _ := strings.Cut(err.Error(), "\nhint: ")
-		return []finding{{Subject: "agents", Status: statusFault, Detail: detail, Hint: hint}}
+		return []finding{findingOf("agents", statusFault, err.Error())}
 	}
 	for _, status := range statuses {
 		if status.Drift == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -203,7 +204,7 @@ func (r *entryReader) readPolicy(key string, value rawjson.Value) bool {
 		if value.Kind() == '{' {
 			value = rawjson.AsObject(value).Get("execution")
 		}
-		if number, err := strconv.ParseFloat(string(value), 64); err == nil && agent.timeout.perSecond > 0 {
+		if number, err := strconv.ParseFloat(strings.Trim(string(value), `"`), 64); err == nil && number > 0 && number <= math.MaxInt32 && agent.timeout.perSecond > 0 {
 			r.set("timeout", rawjson.Marshal(number/agent.timeout.perSecond))
 		}
 	case "default_tools_approval_mode", "approval_mode":

@@ -70,9 +70,10 @@ func drawTOML(t *rapid.T, names []string) string {
 			inline += gap() + fmt.Sprintf(`%q = { command = "run-%s" }`, name, name)
 		}
 	}
-	if parent == "braces" {
+	switch parent {
+	case "braces":
 		top += gap() + "mcp_servers = {" + strings.Join(pairs, ",") + "}"
-	} else if parent == "header" {
+	case "header":
 		tables = append(tables, "[mcp_servers]"+inline)
 	}
 	for _, table := range rapid.Permutation(tables).Draw(t, "order") {

@@ -75,10 +75,17 @@ type Outcome struct {
 	Path    string   `json:"path"`
 	Gateway string   `json:"gateway,omitempty"` // what happens to its entry
 	Servers []Server `json:"servers"`
+	Tokens  *Tokens  `json:"tokens,omitzero"`
 	Note    string   `json:"note,omitempty"`
 	Error   string   `json:"error,omitempty"` // if set, the file is left alone
 
 	step plan.Step
+}
+
+// Tokens is what an agent's tool listing costs in each turn, if it was measured.
+type Tokens struct {
+	Before int `json:"before"`
+	After  int `json:"after"`
 }
 
 // What happens to a gateway's entry.
@@ -132,7 +139,7 @@ func outcomeOf(f *hosts.File) *Outcome {
 
 // fail records that the file is left alone.
 func (o *Outcome) fail(err error) {
-	o.Error, o.Gateway, o.Servers, o.Note, o.step = err.Error(), "", nil, "", nil
+	*o = Outcome{Agent: o.Agent, Label: o.Label, Path: o.Path, Error: err.Error()}
 }
 
 func (o *Outcome) plan(step plan.Step, err error) {

@@ -1,0 +1,95 @@
+package agents_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/pith/pith/internal/hosts"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/testkit"
+)
+
+func (h home) write(name, text string) {
+	path := filepath.Join(h.dir, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		h.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		h.Fatal(err)
+	}
+}
+
+// start runs a file's gateway as the strictest agent would: with a bare PATH,
+// and only those of its own variables that the entry names.
+func (h home) start(name, root string, variables map[string]string) *testkit.Host {
+	path := filepath.Join(h.dir, name)
+	data, _ := os.ReadFile(path)
+	values, err := hosts.Decode(path, data)
+	if err != nil {
+		h.Fatal(err)
+	}
+	entry := values.Object(root).Object("pith")
+	cmd := exec.Command(entry.Text("command"))
+	for _, arg := range entry.Array("args") {
+		cmd.Args = append(cmd.Args, rawjson.Unquote(arg))
+	}
+	cmd.Dir, cmd.Env = h.TempDir(), []string{"HOME=" + h.dir, "PATH=/nonexistent", "GORACE=atexit_sleep_ms=0"}
+	for _, m := range entry.Object("env") {
+		cmd.Env = append(cmd.Env, m.Name+"="+os.Expand(rawjson.Unquote(m.Value), func(name string) string { return variables[strings.TrimPrefix(name, "env:")] }))
+	}
+	for _, name := range entry.Array("env_vars") {
+		cmd.Env = append(cmd.Env, rawjson.Unquote(name)+"="+variables[rawjson.Unquote(name)])
+	}
+	return testkit.Connect(h, cmd)
+}
+
+func TestRealServersWorkThroughTheEntryThatWasWritten(t *testing.T) {
+	servers, node := filepath.Dir(testkit.Tool(t, "mcp-server-filesystem")), filepath.Dir(testkit.Tool(t, "node"))
+	h := home{t, t.TempDir()}
+	h.write("notes/today.txt", "buy limes")
+	h.write(".cursor/mcp.json", `{"mcpServers": {
+		"work": {"command": "mcp-server-filesystem", "args": ["${env:NOTES}"]},
+		"memory": {"command": "mcp-server-memory"}}}`)
+	h.write(".cursor/cli-config.json", `{"permissions": {"deny": ["Mcp(work:write_file)"]}}`)
+	h.write(".codex/config.toml", "[mcp_servers.work]\ncommand = 'mcp-server-everything'\nenv_vars = ['FLAVOUR']\n")
+	variables := map[string]string{"NOTES": filepath.Join(h.dir, "notes"), "FLAVOUR": "kumquat"}
+	before := h.snapshot()
+
+	quickstart := h.command("quickstart")
+	quickstart.Env = append(quickstart.Env, "NOTES="+variables["NOTES"], "PATH="+strings.Join([]string{servers, node, os.Getenv("PATH")}, string(os.PathListSeparator)))
+	out, err := quickstart.CombinedOutput()
+	figures := regexp.MustCompile(`Cursor +before (\d+) +after (\d+)`).FindSubmatch(out)
+	if err != nil || figures == nil || strings.Contains(string(out), "stays direct") {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	direct, _ := strconv.Atoi(string(figures[1]))
+	if gateway, _ := strconv.Atoi(string(figures[2])); gateway == 0 || gateway*2 > direct {
+		t.Errorf("%s", figures[0])
+	}
+
+	cursor := h.start(".cursor/mcp.json", "mcpServers", variables)
+	file := testkit.Quote(filepath.Join(variables["NOTES"], "today.txt"))
+	if got := cursor.Call("pith_call_readonly", `{"tool": "work_read_text_file", "arguments": {"path": `+file+`}}`); !strings.Contains(got.Text(), "buy limes") {
+		t.Errorf("reading gave %s", got.Text())
+	}
+	if got := cursor.Call("work_write_file", `{"path": `+file+`, "content": "overwritten"}`); !got.Failed() {
+		t.Errorf("a denied tool ran: %s", got.Text())
+	}
+	codex := h.start(".codex/config.toml", "mcp_servers", variables)
+	if got := codex.Call("pith_call", `{"tool": "work_get-env", "raw": true}`); !strings.Contains(got.Text(), "kumquat") {
+		t.Errorf("Codex's own server of that name gave %.300s", got.Text())
+	}
+	if got := codex.Call("memory_read_graph", `{}`); !got.Failed() {
+		t.Error("Codex got Cursor's server")
+	}
+
+	h.run("restore")
+	if paths := differences(before, h.snapshot()); len(paths) > 0 {
+		t.Errorf("restore left %v", paths)
+	}
+}
