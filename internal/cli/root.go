@@ -43,7 +43,7 @@ Given a server's command or URL in place of a subcommand, it wraps that server.`
 		{"Use tools in the shell:", []*cobra.Command{a.searchCommand(), a.manifestCommand(), a.inspectCommand(), a.callCommand(), a.shimCommand(), a.daemonCommand()}},
 		{"Servers, settings and originals:", slices.Concat(a.configCommands(), a.loginCommands())},
 		{"Agents and skills:", slices.Concat(a.agentCommands(), a.skillCommands())},
-		{"Check and measure:", []*cobra.Command{a.doctorCommand(), a.reportCommand(), a.benchCommand()}},
+		{"Check and measure:", []*cobra.Command{a.demoCommand(), a.doctorCommand(), a.reportCommand(), a.benchCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

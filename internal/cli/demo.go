@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/demo"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	var quick, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "See a search, a call and a retrieval on built-in sample servers",
+		Long: `Play one task of an agent through pith, and count its tokens. The sample servers
+run inside this program: it needs no network, and reads and writes no file.`,
+		Example: "  pith demo\n  pith demo --json",
+		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), quick, asJSON) },
+	}
+	cmd.Flags().BoolVar(&quick, "quick", false, "print only the tokens")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().Bool("keep", false, "") // mcptoon's; this demo leaves nothing to keep
+	cmd.Flags().Lookup("keep").Hidden = true
+	return cmd
+}
+
+func (a *app) demo(ctx context.Context, quick, asJSON bool) error {
+	report, err := demo.Run(ctx)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return printJSON(a.stdout, report)
+	}
+	fmt.Fprintf(a.stdout, "%d sample servers offer %d tools. Through pith, an agent sees %d.\n", report.Servers, report.Tools, report.Listed)
+	if !quick {
+		fmt.Fprintf(a.stdout, "It is asked: %s\n", report.Task)
+		printStep(a.stdout, "1. It finds the tool.", report.Search)
+		printStep(a.stdout, fmt.Sprintf("2. It calls it. The server sends %d KB of JSON, which pith fits to the budget.", report.OriginalBytes/1000), report.Call)
+		printStep(a.stdout, "3. Nothing is lost: it gets a field that was left out from the original.", report.Retrieve)
+	}
+	fmt.Fprintf(a.stdout, "\n%-32s%8s%11s\n", "Tokens read ("+report.Tokenizer+")", "direct", "with pith")
+	for _, row := range []struct {
+		name string
+		demo.Cost
+	}{
+		{"tool list, on every turn", report.Catalog},
+		{"search", report.Search.Tokens},
+		{"result", report.Call.Tokens},
+		{"retrieval", report.Retrieve.Tokens},
+	} {
+		fmt.Fprintf(a.stdout, "  %-30s%8d%11d\n", row.name, row.Direct, row.Pith)
+	}
+	fmt.Fprintf(a.stdout, "  %-30s%8d%11d  %s\n", "total", report.Total.Direct, report.Total.Pith, change(report.Total.Direct, report.Total.Pith))
+	fmt.Fprintf(a.stdout, "\nThis is sample data, and a result's budget is %d tokens here (default %d).\n", report.Budget, config.Defaults().Budget)
+	fmt.Fprintln(a.stdout, "To preview pith with your own servers: pith quickstart --dry")
+	return nil
+}
+
+func printStep(w io.Writer, heading string, step demo.Step) {
+	fmt.Fprintf(w, "\n%s\n> %s %s\n", heading, step.Tool, []byte(step.Arguments))
+	for line := range strings.Lines(step.Answer) {
+		fmt.Fprintln(w, "  "+strings.TrimSuffix(line, "\n"))
+	}
+}
