@@ -32,8 +32,10 @@ func Sync(opts Options) (*Change, error) {
 	}
 	s := syncer{Options: opts, importer: im, journal: j, verdicts: map[*hosts.Entry]*verdict{}}
 	var mcptoon []*Outcome
-	if opts.Import || opts.Program == "" {
+	if everyAgent := len(opts.Agents) == len(hosts.Agents()); everyAgent && (opts.Import || opts.Program == "") {
 		mcptoon = im.mcptoon(opts.Import)
+	} else if opts.Import && im.document.Inherited != nil { // a new config starts from mcptoon's in any case
+		im.mcptoon(true)
 	}
 	files := opts.files()
 	s.decide(files)
