@@ -93,3 +93,19 @@ func TestRealServersWorkThroughTheEntryThatWasWritten(t *testing.T) {
 		t.Errorf("restore left %v", paths)
 	}
 }
+
+func TestQuickstartFillsTheCacheThatEachAgentReads(t *testing.T) {
+	h := home{t, t.TempDir()}
+	for _, file := range []string{".claude.json", ".cursor/mcp.json"} { // two servers under one name
+		h.write(file, `{"mcpServers": {"m": {"command": "mockserver", "args": ["-journal", `+testkit.Quote(filepath.Join(h.dir, file+".log"))+`]}}}`)
+	}
+	h.run("quickstart")
+	log := filepath.Join(h.dir, ".cursor", "mcp.json.log")
+	if err := os.Remove(log); err != nil {
+		t.Fatal(err)
+	}
+	got := h.start(".cursor/mcp.json", "mcpServers", nil).Call("pith_manifest", `{}`)
+	if _, err := os.Stat(log); err == nil || !strings.Contains(got.Text(), "echo") {
+		t.Errorf("the server was started, or not listed: %s", got.Text())
+	}
+}

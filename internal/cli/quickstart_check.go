@@ -5,66 +5,76 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/hosts"
+	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/takeover"
 )
 
 // checkup is what quickstart learnt by connecting to the servers.
 type checkup struct {
 	dir     string
-	results map[string]probeResult // by pith's name
-	entries map[string]string      // an agent's entry to pith's name
+	results map[string]probeResult // by entryKey
 }
 
 func entryKey(entry takeover.Server) string {
-	return entry.Project + " " + entry.Definition.Fingerprint()
+	return string(rawjson.Marshal([]string{entry.Name, entry.Project, string(rawjson.Marshal(entry.Definition))}))
 }
 
-// checkServers connects to every server that a change would have the gateway offer.
+// checkServers connects to every server that a change would have the gateway
+// offer, under the agent's name for it, by which its catalog is cached.
 func (a *app) checkServers(ctx context.Context, change *takeover.Change, dir string) *checkup {
-	c := &checkup{dir: dir, results: map[string]probeResult{}, entries: map[string]string{}}
-	projects := map[string]string{}
+	var servers []config.Server
+	include := func(s config.Server) int {
+		i := slices.IndexFunc(servers, func(other config.Server) bool { return reflect.DeepEqual(other, s) })
+		if i < 0 {
+			i, servers = len(servers), append(servers, s)
+		}
+		return i
+	}
+	entries := map[string]int{}
 	for _, file := range change.Files {
 		for _, entry := range file.Servers {
-			if entry.InPith != "" && entry.Reason == "" {
-				c.entries[entryKey(entry)] = entry.InPith
-				if project, seen := projects[entry.InPith]; !seen || project != "" {
-					projects[entry.InPith] = entry.Project
-				}
+			s, err := change.Config.Server(entry.InPith)
+			if err != nil || entry.Reason != "" || s.Disabled || file.Agent == mcptoon { // its servers are in no agent's file
+				continue
 			}
+			if s.Name = entry.Name; entry.Project != "" && !hosts.SameFile(entry.Project, dir) && s.Type == config.Stdio && !filepath.IsAbs(s.Cwd) {
+				s.Cwd = filepath.Join(entry.Project, s.Cwd) // where its agent would start the gateway
+			}
+			entries[entryKey(entry)] = include(s)
 		}
 	}
-	var servers []config.Server
+	inAgents := len(servers)
 	for _, s := range change.Config.Servers {
-		project, entered := projects[s.Name]
-		if s.Disabled || !entered && s.ImportedFrom != "" {
-			continue
+		if !s.Disabled && s.ImportedFrom == "" {
+			include(s)
 		}
-		if project != "" && !hosts.SameFile(project, dir) && s.Type == config.Stdio && !filepath.IsAbs(s.Cwd) {
-			s.Cwd = filepath.Join(project, s.Cwd) // where its agent would start the gateway
-		}
-		servers = append(servers, s)
 	}
-	for _, result := range a.probe(ctx, servers) {
-		c.results[result.Server.Name] = result
-		if _, entered := projects[result.Server.Name]; result.Err != nil && !entered && ctx.Err() == nil {
+	results := a.probe(ctx, servers)
+	for _, result := range results[inAgents:] {
+		if result.Err != nil && ctx.Err() == nil {
 			fmt.Fprintln(a.stderr, "warning:", result.Err)
 		}
+	}
+	c := &checkup{dir: dir, results: map[string]probeResult{}}
+	for key, i := range entries {
+		c.results[key] = results[i]
 	}
 	return c
 }
 
 // objection says why an agent's entry must stay direct, or returns "".
 func (c *checkup) objection(entry takeover.Server) string {
-	result, checked := c.results[c.entries[entryKey(entry)]]
+	result, checked := c.results[entryKey(entry)]
 	switch {
 	case !checked:
-		return "it appeared after the check; run pith quickstart again"
+		return "it changed during the check; run pith quickstart again"
 	case result.Err != nil:
 		return "it does not connect through pith: " + strings.ReplaceAll(result.Err.Error(), "\n", "\n    ")
 	}
@@ -85,7 +95,7 @@ func (c *checkup) count(change *takeover.Change) {
 		}
 		for _, s := range offered {
 			if entry, ok := c.entryFor(change, file.Agent, s.Name); ok {
-				direct := c.results[entry.InPith].Tokens
+				direct := c.results[entryKey(entry)].Tokens
 				if tokens.Before += direct; entry.State != takeover.Moved {
 					tokens.After += direct
 				}
