@@ -3,6 +3,11 @@
 package release
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -11,3 +16,104 @@ import (
 )
 
 func TestScripts(t *testing.T) { testkit.Scripts(t, testscript.Params{Dir: "testdata"}) }
+
+func output(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", cmd, err, stdout, &stderr)
+	}
+	return strings.TrimSpace(string(stdout))
+}
+
+func inCheckout(words ...string) *exec.Cmd {
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir = testkit.Root()
+	return cmd
+}
+
+func inScratch(t *testing.T, words ...string) *exec.Cmd {
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir = t.TempDir()
+	cmd.Env = testkit.Env(t, cmd.Dir)
+	return cmd
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// checkInstalled checks that a binary wraps a server outside the checkout, and returns its version.
+func checkInstalled(t *testing.T, binary string) (version string) {
+	host := testkit.Connect(t, inScratch(t, binary, "--", "mockserver"))
+	if answer := host.Call("invoke_tool", `{"tool_name":"say","tool_input":{"text":"hello"}}`).Text(); answer != "hello" {
+		t.Errorf("the wrapped server answered %q", answer)
+	}
+	return strings.TrimPrefix(output(t, inScratch(t, binary, "--version")), "pith ")
+}
+
+func TestBuildInCloneNamesItsCommit(t *testing.T) {
+	t.Parallel()
+	if _, err := os.Stat(filepath.Join(testkit.Root(), ".git", "HEAD")); err != nil {
+		t.Skip("this is no plain git clone")
+	}
+	binary := filepath.Join(t.TempDir(), "pith")
+	output(t, inCheckout("go", "build", "-buildvcs=true", "-ldflags=-s -w", "-o", binary, "./cmd/pith"))
+	version := strings.TrimSuffix(checkInstalled(t, binary), "+dirty")
+	commit, tags := output(t, inCheckout("git", "rev-parse", "HEAD")), output(t, inCheckout("git", "tag", "--points-at", "HEAD"))
+	if !strings.HasSuffix(version, "-"+commit[:12]) && !strings.Contains(tags, "v"+version) {
+		t.Errorf("the version is %s, at commit %s with tags %q", version, commit, tags)
+	}
+}
+
+// buildRelease links version 1.2.3 as GoReleaser would.
+func buildRelease(t *testing.T) (binary string) {
+	flags := regexp.MustCompile(`ldflags: \["(.*)"\]`).FindStringSubmatch(read(t, testkit.Root(), ".goreleaser.yaml"))
+	if flags == nil {
+		t.Fatal(".goreleaser.yaml has no ldflags")
+	}
+	binary = filepath.Join(t.TempDir(), "pith")
+	output(t, inCheckout("go", "build", "-ldflags="+strings.ReplaceAll(flags[1], "{{ .Version }}", "1.2.3"), "-o", binary, "./cmd/pith"))
+	return binary
+}
+
+// The linker says nothing when -X names a variable that has moved.
+func TestReleaseFlagsSetTheVersion(t *testing.T) {
+	t.Parallel()
+	if version := checkInstalled(t, buildRelease(t)); version != "1.2.3" {
+		t.Errorf("the version is %s", version)
+	}
+}
+
+func TestModuleSuitsGoInstall(t *testing.T) {
+	if directive := regexp.MustCompile(`(?m)^(replace|exclude)\b`).FindString(read(t, testkit.Root(), "go.mod")); directive != "" {
+		t.Errorf("go install MODULE@VERSION refuses a go.mod with %s", directive)
+	}
+}
+
+func TestExtras(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	output(t, inCheckout("go", "run", "./packaging/extras", dir, "1.2.3"))
+	for file, want := range map[string]string{
+		"man/pith.1":            `"pith 1.2.3"`,
+		"man/pith-wrap.1":       "[flags] (COMMAND [ARGS...] | URL | JSON)", // not read as a Markdown link
+		"man/pith-skills-add.1": "--desc",
+		"completions/pith.bash": "__start_pith",
+		"completions/_pith":     "#compdef pith",
+		"completions/pith.fish": "complete -c pith",
+		"completions/pith.ps1":  "Register-ArgumentCompleter",
+		"THIRD_PARTY_LICENSES":  "github.com/danieljoos/wincred", // linked only on Windows
+	} {
+		if !strings.Contains(read(t, dir, file), want) {
+			t.Errorf("%s lacks %q", file, want)
+		}
+	}
+}
