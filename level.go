@@ -1,0 +1,48 @@
+package pith
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/pith/pith/internal/downstream"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/wire"
+)
+
+// Level chooses the tools that a model sees. Every level lists pith_retrieve.
+type Level string
+
+// The levels. From low to max, each server stands behind NAME_get_tool_schema
+// and NAME_invoke_tool, and the first one's description lists its tools.
+const (
+	LevelCompact Level = "compact" // pith_search, pith_call and a few more, however many servers there are
+	LevelFull    Level = "full"    // those, and every server's tools with simplified schemas
+	LevelLow     Level = "low"     // names, parameters and descriptions
+	LevelMedium  Level = "medium"  // names, parameters and first sentences
+	LevelHigh    Level = "high"    // names and parameters
+	LevelMax     Level = "max"     // no list; NAME_list_tools gives it
+)
+
+// open returns the gateway, and the surface that the level puts before it.
+func (l Level) open(options gateway.Options, identity wire.Implementation) (*gateway.Gateway, downstream.Handler, error) {
+	switch l = cmp.Or(l, Level(options.Config.Settings.Exposure)); l {
+	case LevelCompact, LevelFull:
+		options.SearchHint = "find it with pith_search"
+		g := gateway.New(options)
+		return g, &surface.Hub{Gateway: g, Identity: identity, Exposure: surface.Exposure(l)}, nil
+	case LevelLow, LevelMedium, LevelHigh, LevelMax:
+		prefixes, owners := map[string]string{}, map[string]string{}
+		for _, server := range options.Config.Servers {
+			prefix := surface.Prefix(server.Name)
+			if other, taken := owners[prefix]; taken {
+				return nil, nil, fmt.Errorf("the servers %q and %q would both have tools named %s…\nhint: rename one", other, server.Name, prefix)
+			}
+			prefixes[server.Name], owners[prefix] = prefix, server.Name
+		}
+		options.Describe = surface.Describe
+		g := gateway.New(options)
+		return g, &surface.Wrapper{Backends: surface.Backends{Gateway: g, Identity: identity}, Level: surface.Level(l), Prefixes: prefixes, Retrieval: true}, nil
+	}
+	return nil, nil, fmt.Errorf("%q is no level\nhint: use compact, full, low, medium, high or max", l)
+}

@@ -1,0 +1,179 @@
+package pith
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/shrink"
+	"github.com/pith/pith/internal/upstream"
+)
+
+// Options configure a [Proxy]. The zero value has no servers, and can still
+// compress and retrieve results.
+type Options struct {
+	// ConfigFile is a file of "mcpServers", with pith's settings and policies
+	// if it has any. It is read once, and no other is read.
+	ConfigFile string
+	// Servers are added to the file's, and replace those of the same name.
+	Servers []Server
+
+	// Level chooses the tools that a model sees. The default is the file's
+	// exposure, or else [LevelCompact].
+	Level Level
+	// Mode says how far results may be changed. The default is the file's
+	// setting, or else [ModeSmart]. The file's policies override it.
+	Mode Mode
+	// Budget is the most tokens that [ModeSmart] spends on a result that it can
+	// shorten. The default is the file's setting, or else 2,000.
+	Budget int
+
+	// StateDir keeps originals, catalogs and logins between runs. Processes may
+	// share it. Without one, all of these stay in memory.
+	StateDir string
+	// Log receives pith's diagnostics. The default discards them.
+	Log *slog.Logger
+	// Stderr receives the lines that servers print, without their secrets. It
+	// must be safe for concurrent use. The default discards them.
+	Stderr io.Writer
+}
+
+// Server defines a server by exactly one of Command, URL and Funcs.
+//
+// As in a config file, ${NAME} in the command, arguments, folder, URL and
+// values stands for an environment variable.
+type Server struct {
+	// Name starts the full names of its tools, as in name_tool.
+	Name string
+	// Description helps searches find its tools.
+	Description string
+
+	// Command is a program that speaks MCP on stdio.
+	Command string
+	Args    []string
+	Env     map[string]string // added to this process's environment
+	Dir     string
+
+	// URL is a remote server, over streamable HTTP or SSE.
+	URL     string
+	Headers map[string]string
+
+	// Funcs are tools that run in this process.
+	Funcs []Func
+
+	// IncludeTools, if not empty, are the only tools on offer, and ExcludeTools
+	// never are. A * in a name matches anything.
+	IncludeTools []string
+	ExcludeTools []string
+	// Timeout bounds each call, and the start. Zero leaves calls unbounded.
+	Timeout time.Duration
+}
+
+// Mode says how far a result may be changed. No mode makes one longer.
+type Mode string
+
+// The modes.
+const (
+	ModeSmart    Mode = "smart"    // lossless if that fits the budget; otherwise cut, with the original kept
+	ModeLossless Mode = "lossless" // the cheapest notation that loses nothing
+	ModeTOON     Mode = "toon"     // TOON where it beats minified JSON
+	ModeOff      Mode = "off"      // as the server sent it
+)
+
+// load returns the config that the options amount to, and the functions by server.
+func (o Options) load() (cfg *config.Config, funcs map[string]funcSet, err error) {
+	if cfg, err = o.loadFile(); err != nil {
+		return nil, nil, err
+	}
+	cfg.Settings.Compress = cmp.Or(string(o.Mode), cfg.Settings.Compress)
+	cfg.Settings.Footer = false // what closes a turn is the program's business
+	if _, err := shrink.ParseMode(cfg.Settings.Compress); err != nil {
+		return nil, nil, err
+	}
+	if o.Budget != 0 {
+		if cfg.Settings, err = cfg.Settings.With("budget", strconv.Itoa(o.Budget)); err != nil {
+			return nil, nil, err
+		}
+	}
+	funcs = map[string]funcSet{}
+	for i, server := range o.Servers {
+		if slices.ContainsFunc(o.Servers[:i], func(other Server) bool { return other.Name == server.Name }) {
+			return nil, nil, fmt.Errorf("two servers are named %q\nhint: rename one", server.Name)
+		}
+		definition, err := server.definition()
+		if err != nil {
+			return nil, nil, fmt.Errorf("server %q: %w", server.Name, err)
+		}
+		if server.Funcs != nil {
+			if funcs[server.Name], err = newFuncSet(&definition, server.Funcs); err != nil {
+				return nil, nil, fmt.Errorf("server %q: %w", server.Name, err)
+			}
+		} else if _, err := resolve(cfg, definition); err != nil {
+			return nil, nil, err
+		}
+		cfg.Servers = append(slices.DeleteFunc(cfg.Servers, func(old config.Server) bool { return old.Name == server.Name }), definition)
+	}
+	return cfg, funcs, nil
+}
+
+func (o Options) loadFile() (*config.Config, error) {
+	if o.ConfigFile == "" {
+		return &config.Config{Settings: config.Defaults()}, nil
+	}
+	cfg, err := config.LoadFile(o.ConfigFile)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range cfg.Warnings {
+		cmp.Or(o.Log, slog.New(slog.DiscardHandler)).Warn(warning)
+	}
+	folder, _ := os.Getwd() // without one, no project's own servers are offered
+	cfg.Servers = cfg.ForAgent("", folder)
+	return cfg, nil
+}
+
+// definition returns a checked copy that shares nothing with s.
+func (s Server) definition() (config.Server, error) {
+	switch kinds := []bool{s.Command != "", s.URL != "", s.Funcs != nil}; {
+	case strings.TrimSpace(s.Name) == "":
+		return config.Server{}, errors.New("it has no Name")
+	case len(slices.DeleteFunc(kinds, func(given bool) bool { return !given })) != 1:
+		return config.Server{}, errors.New("it needs exactly one of Command, URL and Funcs")
+	case s.Timeout < 0:
+		return config.Server{}, errors.New("its Timeout is negative")
+	}
+	definition := config.Server{
+		Name: s.Name, Description: s.Description, Command: s.Command, Args: s.Args, Env: s.Env, Cwd: s.Dir, URL: s.URL, Headers: s.Headers,
+		IncludeTools: slices.Clone(s.IncludeTools), ExcludeTools: slices.Clone(s.ExcludeTools), Timeout: s.Timeout.Seconds(),
+	}
+	if s.Funcs != nil {
+		return definition, nil
+	}
+	// Read as a config's entry, it gets the same checks and the same transport.
+	parsed, err := config.Parse(rawjson.Marshal(map[string]map[string]config.Server{"mcpServers": {s.Name: definition}}))
+	if err != nil {
+		return definition, cmp.Or(errors.Unwrap(errors.Unwrap(err)), err)
+	}
+	return parsed.Servers[0], nil
+}
+
+// resolve gives a server the config's search path, which the pith program puts
+// in its own environment and a library must not.
+func resolve(cfg *config.Config, definition config.Server) (upstream.Launch, error) {
+	if len(cfg.SearchPath) > 0 {
+		env := map[string]string{"PATH": cfg.ExtendPath(os.Getenv("PATH"))}
+		maps.Copy(env, definition.Env)
+		definition.Env = env
+	}
+	return upstream.Resolve(definition)
+}

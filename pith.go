@@ -1,0 +1,165 @@
+// Package pith puts MCP servers and Go functions behind a few small tools, and
+// shortens their results without losing anything, inside your own process.
+//
+// Most programs need [Open], [Proxy.Tools] and [Proxy.Call]: hand the tools to
+// a model, and pass each call that it makes straight back. [Proxy.Serve] offers
+// the same tools to an MCP client.
+//
+// The package uses no daemon, keeps no global state, and writes no file unless
+// [Options.StateDir] is set.
+//
+// Its exported names stay. Structs may gain fields, so give theirs by name. The
+// wording of descriptions, views and errors is for models, and may improve.
+package pith
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/downstream"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/oauth"
+	"github.com/pith/pith/internal/store"
+	"github.com/pith/pith/internal/upstream"
+	"github.com/pith/pith/internal/usage"
+	"github.com/pith/pith/internal/version"
+	"github.com/pith/pith/internal/wire"
+)
+
+// ErrClosed is the error of a [Proxy] that has been closed.
+var ErrClosed = errors.New("the proxy is closed")
+
+// patience is how long a model's search waits for a server that is starting.
+const patience = 15 * time.Second
+
+// Proxy stands in front of a set of servers. It is safe for concurrent use.
+type Proxy struct {
+	gateway *gateway.Gateway
+	handler downstream.Handler
+	server  *downstream.Server
+
+	mu      sync.Mutex // orders the start of work against Close
+	work    sync.WaitGroup
+	life    context.Context
+	end     context.CancelCauseFunc
+	closing sync.Once
+}
+
+// Open checks the options and returns a proxy, which the caller must close.
+// Servers start when they are first needed, and again after they die. The
+// context covers only the opening.
+func Open(ctx context.Context, options Options) (*Proxy, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	cfg, funcs, err := options.load()
+	if err != nil {
+		return nil, err
+	}
+	p := new(Proxy)
+	p.server = downstream.NewServer(func() downstream.Handler { return p.handler })
+	limits := store.Limits{MaxBytes: store.DefaultMaxBytes}
+	pipeline := gateway.Options{
+		Config: cfg, Store: store.NewMemory(limits), Ledger: usage.NewMemory(), KeepRunning: true, Patience: patience,
+		Changed: p.server.Broadcast, Log: options.Log,
+	}
+	if options.StateDir != "" {
+		if pipeline.Home, err = filepath.Abs(options.StateDir); err != nil {
+			return nil, err
+		}
+		pipeline.Store = store.NewDisk(filepath.Join(pipeline.Home, "originals"), limits)
+	}
+	identity := wire.Implementation{Name: "pith", Version: version.String()}
+	direct := gateway.Direct(func(definition config.Server) (upstream.Launch, error) { return resolve(cfg, definition) }, upstream.Options{
+		Shared: true, Identity: identity, Log: options.Log, Output: options.Stderr, Login: oauth.Options{Home: pipeline.Home},
+	})
+	pipeline.Dial = func(dial gateway.Dial) (upstream.Server, error) {
+		if set, ok := funcs[dial.Definition.Name]; ok {
+			return &funcServer{set, p}, nil
+		}
+		return direct(dial)
+	}
+	if p.gateway, p.handler, err = options.Level.open(pipeline, identity); err != nil {
+		return nil, err
+	}
+	p.life, p.end = context.WithCancelCause(context.Background())
+	return p, nil
+}
+
+// begin admits work that Close ends and waits for. The caller must call done.
+func (p *Proxy) begin(ctx context.Context) (_ context.Context, done func(), err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.life.Err() != nil {
+		return nil, nil, ErrClosed
+	} else if ctx.Err() != nil {
+		return nil, nil, ctx.Err()
+	}
+	p.work.Add(1)
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(p.life, func() { cancel(ErrClosed) })
+	return ctx, func() { stop(); cancel(nil); p.work.Done() }, nil
+}
+
+// interruption returns why a context from begin has ended, or nil.
+func interruption(ctx context.Context) error {
+	if errors.Is(context.Cause(ctx), ErrClosed) {
+		return ErrClosed
+	}
+	return ctx.Err()
+}
+
+// run does one method's work. A failure that follows from an interruption is reported as that.
+func run[T any](ctx context.Context, p *Proxy, work func(context.Context) (T, error)) (value T, err error) {
+	ctx, done, err := p.begin(ctx)
+	if err != nil {
+		return value, err
+	}
+	defer done()
+	if value, err = work(ctx); err != nil && ctx.Err() != nil {
+		err = interruption(ctx)
+	}
+	return value, err
+}
+
+// Serve speaks MCP to one client, a message a line as over stdio. It returns
+// nil when r ends, and otherwise when ctx ends or the proxy is closed.
+//
+// Before it returns, it closes r and w if they are an [io.Closer]. That tells
+// the client, and ends the read under way; on any other reader, that read
+// lasts until it returns by itself.
+//
+// Serve may run many times at once. All clients share the servers.
+func (p *Proxy) Serve(ctx context.Context, r io.Reader, w io.Writer) error {
+	_, err := run(ctx, p, func(ctx context.Context) (struct{}, error) {
+		if err := p.server.ServeStream(ctx, r, w); err != nil {
+			return struct{}{}, err
+		}
+		return struct{}{}, ctx.Err()
+	})
+	for _, stream := range []any{r, w} {
+		if closer, ok := stream.(io.Closer); ok {
+			closer.Close() // the two may be one, and the client may have closed it
+		}
+	}
+	return err
+}
+
+// Close cancels the calls under way, waits for each [Func] to return, and stops
+// the servers with all that they started. It may be called more than once, but
+// not from a Func.
+func (p *Proxy) Close() error {
+	p.closing.Do(func() {
+		p.mu.Lock()
+		p.end(ErrClosed)
+		p.mu.Unlock()
+		p.work.Wait()
+		p.gateway.Close()
+	})
+	return nil
+}

@@ -1,0 +1,103 @@
+package pith
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/pith/pith/internal/excerpt"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/wire"
+)
+
+// Result is a tool's result.
+type Result struct {
+	// JSON is an MCP CallToolResult, with any images and structured content.
+	// What pith did not shorten is byte for byte as the server sent it.
+	JSON json.RawMessage
+}
+
+// TextResult returns a result that holds text, which may well be JSON.
+func TextResult(text string) Result { return resultOf(wire.TextResult(text)) }
+
+func resultOf(body wire.Body) Result { return Result{JSON: json.RawMessage(body.JSON())} }
+
+// Text returns the text blocks joined by newlines, or the structured content if there are none.
+func (r Result) Text() string { return excerpt.Text(r.members()) }
+
+// IsError reports whether the call failed. The text then says why.
+func (r Result) IsError() bool { return r.members().IsTrue("isError") }
+
+// Handle returns the name for [Proxy.Retrieve] that the last line of a
+// shortened result gives, or "" if there is none.
+func (r Result) Handle() string {
+	const pointer = "pith_retrieve handle="
+	text := r.Text()
+	line := text[strings.LastIndexByte(text, '\n')+1:]
+	at := strings.LastIndex(line, pointer)
+	if at < 0 {
+		return ""
+	}
+	handle := line[at+len(pointer):]
+	if end := strings.IndexFunc(handle, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }); end >= 0 {
+		return handle[:end]
+	}
+	return handle
+}
+
+func (r Result) members() rawjson.Object { return rawjson.AsObject(rawjson.Value(r.JSON)) }
+
+// body checks a result that a program made. The zero one has no content.
+func (r Result) body() (wire.Body, error) {
+	text := bytes.Clone(bytes.TrimSpace(r.JSON))
+	if len(text) == 0 {
+		text = []byte(`{"content":[]}`)
+	}
+	members, err := rawjson.ParseObject(text)
+	if err != nil || members.Get("content").Kind() != '[' && !members.Has("structuredContent") {
+		return wire.Body{}, fmt.Errorf("the result is not an MCP CallToolResult\nhint: wrap data with pith.TextResult, or give %s", `{"content":[…]}`)
+	}
+	return wire.BodyFrom(text), nil
+}
+
+// Compress returns what a model should see of a result from elsewhere, by the
+// proxy's mode and budget. If anything is left out, the original is kept.
+func (p *Proxy) Compress(ctx context.Context, result Result) (Result, error) {
+	return run(ctx, p, func(ctx context.Context) (Result, error) {
+		body, err := result.body()
+		if err != nil {
+			return Result{}, err
+		}
+		return resultOf(p.gateway.Compress(ctx, body, gateway.View{})), nil
+	})
+}
+
+// Part selects from an original: by JQ first, then Grep, then Offset and Limit.
+type Part struct {
+	JQ   string // a jq filter
+	Grep string // a regular expression that rows or lines must match
+	// Offset and Limit count rows in a list, and otherwise lines. A Limit of 0 is all.
+	Offset int
+	Limit  int
+}
+
+// Retrieve returns the original of a shortened result. The zero Part gives all
+// of it, byte for byte. Any other gives a page that fits the budget, as
+// pith_retrieve does, whose last line says how to go on.
+func (p *Proxy) Retrieve(ctx context.Context, handle string, part Part) (Result, error) {
+	return run(ctx, p, func(ctx context.Context) (Result, error) {
+		if part == (Part{}) {
+			original, err := p.gateway.Original(ctx, handle)
+			return Result{JSON: original.Result}, err
+		}
+		page, err := p.gateway.Retrieve(ctx, handle, excerpt.Query{JQ: part.JQ, Grep: part.Grep, Offset: part.Offset, Limit: part.Limit})
+		if err != nil {
+			return Result{}, err
+		}
+		return resultOf(page), nil
+	})
+}
