@@ -204,6 +204,9 @@ func lookUpFlag(flags *pflag.FlagSet, word string) (flag *pflag.Flag, value stri
 // backendsOwn reports whether a flag after the command is the server's. Many
 // servers have flags of these names, and mcp-compressor passed them on.
 func backendsOwn(name, word, value string, words []string) bool {
+	if end := slices.Index(words, "--"); end >= 0 {
+		words = words[:end]
+	}
 	switch name {
 	case "config", "auth", "multi-server":
 		return true

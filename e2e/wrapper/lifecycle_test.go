@@ -1,0 +1,194 @@
+package wrapper
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/pith/pith/internal/testkit"
+)
+
+func read(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
+}
+
+func TestEveryPairingOfRevisions(t *testing.T) {
+	t.Parallel()
+	for _, host := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"} {
+		for _, era := range []string{"legacy", "modern"} {
+			h := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), "mockserver", "-era", era))
+			if h.Modern = host == "2026-07-28"; h.Modern {
+				contains(t, string(h.Request("server/discover", "{}").Result), host, "Mock instructions.")
+			} else {
+				contains(t, string(h.Initialize(host).Result), `"protocolVersion":"`+host, "Mock instructions.")
+			}
+			echo := invoke(h, "echo", textInput("hi"))
+			if strings.Contains(echo.Text(), "protocolVersion") != (era == "modern") || strings.Contains(string(echo.Result), "resultType") != h.Modern {
+				t.Errorf("%s host, %s server: %s", host, era, echo.Result)
+			}
+			contains(t, echo.Text(), `"arguments":{"text":"hi"}`)
+			h.Close()
+		}
+	}
+}
+
+func TestProbe(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		flags  string
+		starts int
+	}{
+		"silent": {"-probe silent", 1}, "exit": {"-probe exit", 2}, "slow and modern": {"-era modern -delay 2500ms", 1}, "slow and legacy": {"-delay 2500ms", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			journal := writeFile(t, "")
+			h := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), append([]string{"mockserver", "-journal", journal}, strings.Fields(test.flags)...)...))
+			h.Modern = true
+			contains(t, invoke(h, "say", textInput("through")).Text(), "through")
+			if got := strings.Count(read(journal), "start "); got != test.starts {
+				t.Errorf("started %d times:\n%s", got, read(journal))
+			}
+		})
+	}
+}
+
+func TestCallsRunTogetherAndInOrder(t *testing.T) {
+	t.Parallel()
+	h := wrap(t, "mockserver")
+	list(t, h)
+	slow := h.Send("tools/call", invocation("sleep", `{"n":600000}`))
+	var reads []string
+	for i := range 200 {
+		h.Send("tools/call", invocation("set_value", textInput(fmt.Sprint(i))))
+		reads = append(reads, h.Send("tools/call", invocation("get_value", "{}")))
+	}
+	for i, id := range reads {
+		if got := h.Response(id).Text(); got != fmt.Sprint("value=", i) {
+			t.Fatalf("read %d got %s", i, got)
+		}
+	}
+	h.Stdin.Close()
+	fails(t, h.Response(slow), "shutting down")
+}
+
+func TestNoiseOnStdoutIsSkipped(t *testing.T) {
+	t.Parallel()
+	h := wrap(t, "mockserver", "-banner", "Welcome!\n{\"level\":\"info\",\"id\":1,\"error\":\"none\"}\n[1,2]\nno line end")
+	contains(t, invoke(h, "print", `{"text":"{broken","n":20000}`).Text(), "printed")
+	testkit.Eventually(t, "the banner in the log", func() bool { return strings.Contains(h.Stderr.String(), "Welcome!") })
+}
+
+func TestBadInputFromTheHost(t *testing.T) {
+	t.Parallel()
+	h := wrap(t, "mockserver")
+	h.Write("not json\n\n\r")
+	contains(t, string(h.Response("null").Error), "-32700")
+	h.Write(`{"jsonrpc":"2.0","id":"deep","method":"tools/call","params":` + invocation("echo", `{"a":`+strings.Repeat("[", 10_001)+strings.Repeat("]", 10_001)+"}") + "}")
+	contains(t, string(h.Response(`"deep"`).Error), "10,000")
+	h.Write(`[{"jsonrpc":"2.0","id":"p","method":"ping"},{"jsonrpc":"2.0","method":"notifications/x"},{"jsonrpc":"2.0","id":"s","method":"tools/call","params":` + invocation("say", textInput("batched")) + `}]`)
+	contains(t, string(h.Take("the batch", func(m testkit.Message) bool { return m.Method == "unparsed" }).Params), `"id":"p"`, "batched")
+	contains(t, string(h.Request("no/such", "{}").Error), "-32601")
+	fails(t, invoke(h, "deep", `{"n":10001}`), "10,000")
+	contains(t, invoke(h, "say", textInput("alive")).Text(), "alive")
+}
+
+func TestDeathFailsCallsOnceAndTheNextRestarts(t *testing.T) {
+	t.Parallel()
+	journal := writeFile(t, "")
+	h := wrap(t, "mockserver", "-journal", journal, "-e", "API_TOKEN=hunter2-very-secret")
+	grandchild := strings.Fields(invoke(h, "spawn", "{}").Text()) // they hold its stdout open
+	defer kill(grandchild[1])
+	waiting := h.Send("tools/call", invocation("sleep", `{"n":600000}`))
+	fails(t, invoke(h, "die", textInput("bad key hunter2-very-secret")), "exit status 1", "bad key ***", "not repeated")
+	fails(t, h.Response(waiting), "bad key")
+	contains(t, invoke(h, "say", textInput("again")).Text(), "again")
+	if text := read(journal); strings.Count(text, "start ") != 2 || strings.Count(text, `"die"`) != 1 || strings.Count(text, `"sleep"`) != 1 {
+		t.Errorf("the server received:\n%s", text)
+	}
+	lacks(t, h.Stderr.String(), "hunter2")
+	testkit.Eventually(t, "the grandchild's end", func() bool { return !alive(grandchild[0]) })
+}
+
+func TestAServerThatCannotStartSaysWhy(t *testing.T) {
+	t.Parallel()
+	h := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), "mockserver", "-fail", "GITHUB_TOKEN is required"))
+	contains(t, string(h.Initialize("2025-11-25").Error), "GITHUB_TOKEN is required", "hint")
+}
+
+// alive does not count a zombie, which only waits for init to collect it.
+func alive(pid string) bool {
+	state, _ := exec.Command("ps", "-o", "stat=", "-p", pid).Output()
+	return len(state) > 0 && state[0] != 'Z'
+}
+
+func kill(pid string) {
+	if pid != "0" {
+		_ = exec.Command("kill", pid).Run() // it may have ended
+	}
+}
+
+func TestNoDescendantSurvives(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]os.Signal{"end of input": nil, "SIGTERM": syscall.SIGTERM, "SIGINT": syscall.SIGINT, "SIGHUP": syscall.SIGHUP} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := wrap(t, "--", "sh", "-c", `trap "" TERM; mockserver; sleep 600`)
+			pids := append(strings.Fields(invoke(h, "spawn", "{}").Text()), strings.TrimPrefix(strings.Fields(invoke(h, "whoami", "{}").Text())[0], "pid="))
+			if end != nil {
+				hung := h.Send("tools/call", invocation("hang", "{}"))
+				h.Request("ping", "{}")
+				if err := h.Cmd.Process.Signal(end); err != nil {
+					t.Fatal(err)
+				}
+				fails(t, h.Response(hung), "shutting down")
+			}
+			if code := h.Close(); code != 0 {
+				t.Errorf("exit code %d", code)
+			}
+			for _, pid := range pids {
+				testkit.Eventually(t, "the end of "+pid, func() bool { return !alive(pid) })
+			}
+		})
+	}
+}
+
+func TestCancellationAndTimeout(t *testing.T) {
+	t.Parallel()
+	journal := writeFile(t, "")
+	h := wrap(t, "mockserver", "-journal", journal, "-t", "2")
+	list(t, h)
+	id := h.Send("tools/call", invocation("sleep", `{"n":300}`))
+	h.Write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + id + `,"reason":"changed my mind"}}`)
+	fails(t, invoke(h, "sleep", `{"n":600000}`), "timeout of 2s")
+	contains(t, invoke(h, "say", textInput("alive")).Text(), "alive")
+	contains(t, read(journal), `"reason":"changed my mind"`, "timeout of 2s")
+	if rest := h.Rest(); len(rest) > 0 {
+		t.Errorf("a cancelled call was answered: %s", rest)
+	}
+}
+
+func TestTheDefaultTimeoutSparesSlowStartsAndLongCalls(t *testing.T) {
+	t.Parallel()
+	slowStart := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), "mockserver", "-delay", "10500ms"))
+	started := slowStart.Send("tools/call", invocation("say", textInput("started")))
+	contains(t, invoke(wrap(t, "mockserver"), "sleep", `{"n":10500,"text":"finished"}`).Text(), "finished")
+	contains(t, slowStart.Response(started).Text(), "started")
+}
+
+func TestANewToolIsAnnouncedAndCallable(t *testing.T) {
+	t.Parallel()
+	for _, era := range []string{"legacy", "modern"} {
+		h := wrap(t, "mockserver", "-era", era)
+		list(t, h)
+		invoke(h, "add_tool", textInput("late"))
+		contains(t, invoke(h, "late", "{}").Text(), `"name":"late"`)
+		h.Take("the list change", func(m testkit.Message) bool { return m.Method == "notifications/tools/list_changed" })
+		tools, _ := list(t, h)
+		contains(t, tools[0].Description, "<tool>late()")
+	}
+}
