@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// listener is a proxy that serves HTTP on loopback.
+type listener struct {
+	cmd     *exec.Cmd
+	address string
+	// name is the tool called, and arguments their format, given a text to echo.
+	name, arguments string
+}
+
+func listen(cmd *exec.Cmd, name, arguments string) *listener {
+	log := bufio.NewReader(must(cmd.StderrPipe()))
+	check(cmd.Start())
+	address := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(must(log.ReadString('\n')))
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	return &listener{cmd, address, name, arguments}
+}
+
+func (r *rig) pithListener() *listener {
+	r.pith("echo", "add", "e", "--force", "--", r.echo())
+	return listen(r.command("echo", "pith", "serve", "--listen", "127.0.0.1:0"), "pith_call", `{"tool":"e_echo","arguments":{"text":"%s"}}`)
+}
+
+func (l *listener) close() {
+	check(l.cmd.Process.Signal(os.Interrupt))
+	_ = l.cmd.Wait() // the SDK proxy dies of the signal
+}
+
+// load calls from many clients at once, each on its own connection and with the
+// same id, and returns how many got their own answer and how many did not.
+func (l *listener) load(clients int, duration time.Duration) (right, wrong int64) {
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+	var good, bad atomic.Int64
+	var running sync.WaitGroup
+	end := time.Now().Add(duration)
+	for client := range clients {
+		running.Go(func() {
+			conn := must(net.Dial("tcp", l.address))
+			defer conn.Close()
+			check(conn.SetDeadline(end.Add(10 * time.Second)))
+			for call, in := 0, bufio.NewReader(conn); time.Now().Before(end); call++ {
+				text := fmt.Sprintf("client %d call %d.", client, call)
+				body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{` + meta + `,"name":"` + l.name + `","arguments":` + fmt.Sprintf(l.arguments, text) + `}}`
+				fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"+
+					"Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: %s\r\nContent-Length: %d\r\n\r\n%s", l.address, l.name, len(body), body)
+				response, err := http.ReadResponse(in, nil)
+				if err != nil {
+					bad.Add(1)
+					return
+				}
+				answer, _ := io.ReadAll(response.Body)
+				if response.Body.Close(); bytes.Contains(answer, []byte(text)) {
+					good.Add(1)
+				} else {
+					bad.Add(1)
+				}
+			}
+		})
+	}
+	running.Wait()
+	return good.Load(), bad.Load()
+}
+
+func (l *listener) throughput() float64 {
+	const duration = 500 * time.Millisecond
+	right, wrong := l.load(16, duration)
+	if wrong > 0 {
+		panic(strings.Join(l.cmd.Args, " ") + " gave wrong answers")
+	}
+	return float64(right) / duration.Seconds()
+}
+
+func (r *rig) http() {
+	pith, sdk := r.pithListener(), listen(r.command("none", "sdkproxy", "-listen", r.echo()), "echo", `{"text":"%s"}`)
+	defer pith.close()
+	defer sdk.close()
+	rates := inTurns(9, pith.throughput, sdk.throughput)
+	r.figures = append(r.figures, figure{name: "HTTP, 16 clients", unit: "calls/s", value: rates[0], baseline: reading{"SDK proxy", rates[1]}, least: 2})
+}
+
+func (r *rig) crowd() {
+	pith := r.pithListener()
+	defer pith.close()
+	early := make(chan float64, 1)
+	time.AfterFunc(10*time.Second, func() { early <- megabytes(pith.cmd, "VmRSS") })
+	right, wrong := pith.load(200, time.Minute)
+	r.figures = append(r.figures,
+		figure{name: "HTTP, 200 clients for a minute: lost or crossed", unit: "calls", value: float64(wrong), others: []reading{{"answered", float64(right)}}},
+		figure{name: "The same: memory at the end", unit: "MB", value: megabytes(pith.cmd, "VmRSS"), baseline: reading{"after 10 s", <-early}})
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// start measures the gateway with the corpus's catalogs in its cache.
+func (r *rig) start() {
+	catalogs := must(filepath.Glob(corpus("catalogs", "*.json")))
+	if catalogs == nil {
+		log.Print("skipped: no corpus; set PITH_CORPUS")
+		return
+	}
+	for _, catalog := range catalogs {
+		r.pith("catalogs", "add", strings.TrimSuffix(filepath.Base(catalog), ".json"), "--", "mockserver", "-catalog", catalog)
+	}
+	tools := len(strings.Fields(r.pith("catalogs", "manifest"))) - 2*len(catalogs)
+	toList := func(cmd func() *exec.Cmd) func() float64 {
+		return func() float64 {
+			var p *peer
+			defer func() { p.close() }()
+			return milliseconds(func() { p = connect(cmd(), "") })
+		}
+	}
+	serve := func() *exec.Cmd { return r.command("catalogs", "pith", "serve") }
+	times := inTurns(101, toList(serve), toList(func() *exec.Cmd { return r.command("none", "echo") }))
+	r.figures = append(r.figures, figure{
+		name: fmt.Sprintf("Start to tools/list, %d cached tools", tools), unit: "ms", value: times[0], baseline: reading{"trivial Go server", times[1]}, most: 5,
+	})
+
+	p := connect(serve(), "")
+	defer p.close()
+	p.send("tools/call", `{"name":"pith_search","arguments":{"query":"create a pull request"}}`)
+	p.receive("pull")
+	time.Sleep(200 * time.Millisecond)
+	r.figures = append(r.figures, figure{name: "Idle memory after a search, gateway", unit: "MB", value: megabytes(p.cmd, "VmRSS"), most: 25})
+}
+
+func runTime(cmd func() *exec.Cmd, want string) func() float64 {
+	return func() float64 {
+		run := cmd()
+		var output []byte
+		defer func() {
+			if !strings.Contains(string(output), want) {
+				panic(fmt.Sprintf("%s printed %q", run.Args, output))
+			}
+		}()
+		return milliseconds(func() { output, _ = run.Output() })
+	}
+}
+
+// shell measures whole commands against a server that is already up.
+func (r *rig) shell() {
+	r.pith("shell", "add", "e", "--", r.echo())
+	r.pith("shell", "shim", "e", "--name", "shimmed", "--output-dir", r.dir)
+	defer r.pith("shell", "daemon", "stop")
+	bridge := connect(r.command("shell", "pith", "--cli-mode", "-n", "bridged", "--output-dir", r.dir, r.echo()), "")
+	defer bridge.close()
+	command := func(program string, args ...string) func() *exec.Cmd {
+		return func() *exec.Cmd { return r.command("shell", program, args...) }
+	}
+	times := inTurns(301,
+		runTime(command("empty"), ""),
+		runTime(command("pith", "call", "e", "echo", `{"text":"hello"}`), "hello"),
+		runTime(command("bridged", "echo", "--text", "hello"), "hello"),
+		runTime(command("shimmed", "echo", "--text", "hello"), "hello"))
+	empty := reading{"empty Go program", times[0]}
+	r.figures = append(r.figures,
+		figure{name: "Warm pith call", unit: "ms", value: times[1], baseline: empty, most: 5, others: r.mcporter()},
+		figure{name: "Command of CLI mode", unit: "ms", value: times[2], baseline: empty, most: 6},
+		figure{name: "Command of pith shim", unit: "ms", value: times[3], baseline: empty, most: 6})
+}
+
+// mcporter times the same call through that peer's own daemon, if it is installed and starts.
+func (r *rig) mcporter() []reading {
+	program, err := exec.LookPath("mcporter")
+	if err != nil {
+		log.Print("mcporter is not on PATH; npm install mcporter adds it to the comparison")
+		return nil
+	}
+	config := filepath.Join(r.dir, "mcporter.json")
+	check(os.WriteFile(config, fmt.Appendf(nil, `{"imports":[],"mcpServers":{"e":{"command":%q,"lifecycle":"keep-alive"}}}`, r.echo()), 0o600))
+	run := func(args ...string) *exec.Cmd {
+		return r.command("mcporter", must(filepath.Abs(program)), append([]string{"--config", config}, args...)...)
+	}
+	defer func() { _ = run("daemon", "stop").Run() }() // it may never have started
+	call := func() *exec.Cmd { return run("call", "e.echo", "text=hello") }
+	if output, err := call().CombinedOutput(); err != nil {
+		log.Printf("mcporter did not start: %v\n%.300s", err, output)
+		return nil
+	}
+	return []reading{{"mcporter", inTurns(11, runTime(call, "hello"))[0]}}
+}
