@@ -18,6 +18,15 @@ const (
 
 // Help returns the help of one subcommand, such as "atlassian get-page".
 func Help(command, description string, inputSchema rawjson.Value) string {
+	return help(command, description, inputSchema, "--json JSON")
+}
+
+// CallHelp is Help for pith call, which has a --json of its own.
+func CallHelp(command, description string, inputSchema rawjson.Value) string {
+	return help(command, description, inputSchema, "JSON")
+}
+
+func help(command, description string, inputSchema rawjson.Value, wholeInput string) string {
 	flags := newFlagSet(schema.Parse(inputSchema))
 	required := flags.root.Missing(nil)
 	usage := []string{"Usage:", command}
@@ -34,7 +43,7 @@ func Help(command, description string, inputSchema rawjson.Value) string {
 		rows = append(rows, [2]string{"--NAME " + placeholder(flags.root.Property("")), "Any other argument, spelled as the tool spells it"})
 	}
 	rows = append(rows,
-		[2]string{"--json JSON", "The whole input as one JSON object; - reads it from standard input"},
+		[2]string{wholeInput, "The whole input as one JSON object; - reads it from standard input"},
 		[2]string{"--quiet", "Shorten a long result"},
 		[2]string{"-h, --help", "Show this help"})
 
@@ -43,7 +52,12 @@ func Help(command, description string, inputSchema rawjson.Value) string {
 	if description = strings.TrimSpace(description); description != "" {
 		out.WriteString(description + "\n\n")
 	}
-	out.WriteString("Flags:\n")
+	return out.String() + "Flags:\n" + Columns(rows)
+}
+
+// Columns lays out names and their explanations.
+func Columns(rows [][2]string) string {
+	var out strings.Builder
 	width := 0
 	for _, row := range rows {
 		if length := utf8.RuneCountInString(row[0]); length <= widestColumn {

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/schema"
 )
@@ -177,14 +180,29 @@ func (p *parser) arguments(stdin io.Reader) (rawjson.Object, error) {
 	return arguments, nil
 }
 
+// ReadsInput reports whether Parse may read stdin for these words.
+func ReadsInput(words []string) bool {
+	at := slices.Index(words, "--json")
+	return !slices.Contains(words, "--help") && (slices.Contains(words, "--json=-") || at >= 0 && at+1 < len(words) && words[at+1] == "-")
+}
+
+// ReadInput reads the JSON that is piped into a command, in the encoding that its byte order mark names.
+func ReadInput(stdin io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, fmt.Errorf("read standard input: %w\nhint: pipe a JSON object into the command", err)
+	}
+	return data, nil
+}
+
 func readObject(text string, stdin io.Reader) (rawjson.Object, error) {
 	data := []byte(text)
 	if text == "-" {
 		var err error
 		if stdin == nil {
 			data = nil
-		} else if data, err = io.ReadAll(stdin); err != nil {
-			return nil, fmt.Errorf("read standard input: %w\nhint: pipe a JSON object into --json -", err)
+		} else if data, err = ReadInput(stdin); err != nil {
+			return nil, err
 		}
 	}
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,7 +46,7 @@ func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, b
 		}
 		command := shim.Command{Name: script.Invocation(), Gateway: backends.Gateway, Server: server, Caller: wire.Nobody{}, View: view}
 		scripts, commands[scriptName] = append(scripts, script), command
-		help.Commands = append(help.Commands, surface.Command{Tool: surface.Prefix(name) + "help", Summary: summaryOf(name, command), Help: command.Help})
+		help.Commands = append(help.Commands, surface.Command{Tool: surface.Prefix(name) + "help", Summary: command.Summary, Help: command.Help})
 	}
 	stop, err := shim.Bridge(home, opts.cliPort, commands)
 	if err != nil {
@@ -64,21 +65,18 @@ func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, b
 	return serve(help)
 }
 
-func summaryOf(name string, command shim.Command) string {
-	var names []string
-	for _, tool := range command.Server.Tools() {
-		names = append(names, tool.Name)
-	}
-	return fmt.Sprintf("The %s of %s are run in the shell: %s SUBCOMMAND [--flag VALUE]...; --help works at both levels. This tool describes the subcommands: %s",
-		surface.Count(len(names), "tool"), name, command.Name, gateway.Abridge(argv.Subcommands(names), 40))
-}
-
 // runBridged is what a script of CLI mode runs.
 func (a *app) runBridged(args []string) error {
 	if len(args) < 2 || strings.ContainsAny(args[1], `/\`) {
 		return usagef("%s is run by the commands that CLI mode writes", shim.Bridged)
 	}
-	output, err := shim.Execute([]string{args[0], config.Home()}, args[1], args[2:], a.stdin)
-	fmt.Fprint(a.stdout, output)
+	return a.printOutput(shim.Execute([]string{args[0], config.Home()}, args[1], args[2:], a.stdin))
+}
+
+// printOutput fails a command whose output was lost, as on a full disk.
+func (a *app) printOutput(output string, err error) error {
+	if err == nil {
+		_, err = io.WriteString(a.stdout, output)
+	}
 	return err
 }

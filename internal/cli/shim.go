@@ -131,7 +131,6 @@ func (a *app) runShim(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	output, err := shim.Command{Name: args[1], Gateway: g, Server: server, Caller: a.caller(ctx)}.Run(ctx, args[3:], a.input(ctx))
-	fmt.Fprint(a.stdout, output)
-	return err
+	command := shim.Command{Name: args[1], Gateway: g, Server: server, Caller: a.caller(ctx)}
+	return a.printOutput(command.Run(ctx, args[3:], a.input(ctx)))
 }

@@ -9,33 +9,17 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pith/pith/internal/atomicfile"
 	"github.com/pith/pith/internal/downstream"
 	"github.com/pith/pith/internal/proc"
 	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/wire"
 )
-
-// instance is the private file by which a script finds a running bridge.
-type instance struct {
-	Version int    `json:"version"`
-	Address string `json:"address"`
-	Token   string `json:"token"`
-	// Lineage is the bridge's process, its parent, and so on.
-	Lineage []int `json:"lineage"`
-
-	path string
-}
-
-func instanceFolder(home, name string) string { return filepath.Join(home, "bridges", name) }
 
 // execution is the body of POST /exec.
 type execution struct {
@@ -57,7 +41,7 @@ func Bridge(home string, port int, commands map[string]Command) (stop func(), er
 	if err != nil {
 		return nil, fmt.Errorf("%w\nhint: choose another --cli-port, or leave it out for any free one", err)
 	}
-	self := instance{Version: 1, Address: listener.Addr().String(), Token: rand.Text(), Lineage: append([]int{os.Getpid()}, proc.Ancestors()...)}
+	self := instance{Version: instanceVersion, Address: listener.Addr().String(), Token: rand.Text(), Started: time.Now(), Lineage: proc.Ancestors()}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /health", downstream.Health)
 	mux.HandleFunc("POST /exec", func(w http.ResponseWriter, r *http.Request) {
@@ -75,19 +59,20 @@ func Bridge(home string, port int, commands map[string]Command) (stop func(), er
 	})
 	web := &http.Server{Handler: downstream.Guard{Token: self.Token}.Protect(mux), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = web.Serve(listener) }() // it ends only when closed
-	var files []string
+	var withdrawals []func()
 	stop = func() {
-		for _, file := range files {
-			os.Remove(file)
+		for _, withdraw := range withdrawals {
+			withdraw()
 		}
 		web.Close()
 	}
 	for name := range commands {
-		files = append(files, filepath.Join(instanceFolder(home, name), strconv.Itoa(os.Getpid())+".json"))
-		if err := atomicfile.WritePrivate(files[len(files)-1], rawjson.Marshal(self)); err != nil {
+		withdraw, err := self.announce(home, name)
+		if err != nil {
 			stop()
 			return nil, err
 		}
+		withdrawals = append(withdrawals, withdraw)
 	}
 	return stop, nil
 }

@@ -3,6 +3,7 @@
 package shim
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -43,15 +44,47 @@ func toolNames(tools []*catalog.Tool) []string {
 	return names
 }
 
+// Summary says in a few lines what the command is, for its help tool's description.
+func (c Command) Summary() string {
+	subcommands := argv.Subcommands(toolNames(c.Server.Tools()))
+	return fmt.Sprintf("Explains a shell command for %s. Run in the shell: %s SUBCOMMAND [--flag VALUE]...; --help works at both levels. Subcommands: %s",
+		surface.Count(len(subcommands), "tool"), c.Name, gateway.Abridge(subcommands, 40))
+}
+
 // Help lists the subcommands.
 func (c Command) Help() string {
 	tools := c.Server.Tools()
-	var text strings.Builder
-	fmt.Fprintf(&text, "Usage: %[1]s SUBCOMMAND [--flag VALUE]... [--quiet]\n       %[1]s SUBCOMMAND --json '{...}'   (or --json - to read it from stdin)\n       %[1]s SUBCOMMAND --help\n\nSubcommands:\n", c.Name)
+	rows := make([][2]string, len(tools))
 	for i, subcommand := range argv.Subcommands(toolNames(tools)) {
-		fmt.Fprintln(&text, strings.TrimRight("  "+subcommand+"  "+surface.Summary(tools[i].Description()), " "))
+		rows[i] = [2]string{subcommand, surface.Summary(tools[i].Description())}
 	}
-	return text.String()
+	return fmt.Sprintf(`Usage: %[1]s SUBCOMMAND [--flag VALUE]... [--quiet]
+       %[1]s SUBCOMMAND --json '{...}'   (or --json - to read it from stdin)
+       %[1]s SUBCOMMAND --help
+
+Subcommands:
+%s`, c.Name, argv.Columns(rows))
+}
+
+// find returns the tool that a word names, and its subcommand.
+func (c Command) find(word string) (tool *catalog.Tool, subcommand string) {
+	tools := c.Server.Tools()
+	names := toolNames(tools)
+	if at, found := argv.Find(word, names); found {
+		return tools[at], argv.Subcommands(names)[at]
+	}
+	return nil, ""
+}
+
+func (c Command) noSubcommand(word string) error {
+	hint := "see " + c.Name + " --help"
+	if strings.HasPrefix(word, "-") {
+		hint = "the subcommand comes first; " + hint
+	} else if near := search.Nearest(word, argv.Subcommands(toolNames(c.Server.Tools())), 3); len(near) > 0 {
+		hint = "did you mean " + strings.Join(near, " or ") + "?"
+	}
+	word, _, _ = strings.Cut(word, "=") // a flag's value may be a secret
+	return UsageError{fmt.Errorf("%s has no subcommand %q\nhint: %s", c.Name, word, hint)}
 }
 
 // Run carries out the command's words, and returns what it prints.
@@ -59,28 +92,33 @@ func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (stri
 	if err := c.Gateway.Ready(ctx, c.Caller, c.Server); err != nil {
 		return "", err
 	}
-	if len(words) == 0 || words[0] == "--help" || words[0] == "-h" {
+	if len(words) == 0 {
 		return c.Help(), nil
 	}
-	tools := c.Server.Tools()
-	names := toolNames(tools)
-	at, found := argv.Find(words[0], names)
-	if !found {
-		hint := "see " + c.Name + " --help"
-		if near := search.Nearest(words[0], argv.Subcommands(names), 3); len(near) > 0 {
-			hint = "did you mean " + strings.Join(near, " or ") + "?"
-		} else if words[0] == "help" {
+	tool, subcommand := c.find(words[0])
+	switch first := words[0]; {
+	case first == "--help" || first == "-h" || first == "help" && tool == nil:
+		if len(words) == 1 || strings.HasPrefix(words[1], "-") {
 			return c.Help(), nil
 		}
-		return "", UsageError{fmt.Errorf("%s has no subcommand %q\nhint: %s", c.Name, words[0], hint)}
+		return c.Run(ctx, []string{words[1], "--help"}, stdin)
+	case first == "--quiet" && len(words) > 1 && !strings.HasPrefix(words[1], "-"):
+		return c.Run(ctx, slices.Concat(words[1:2], words[:1], words[2:]), stdin)
 	}
-	tool := tools[at]
+	if tool == nil && !strings.HasPrefix(words[0], "-") {
+		// The catalog may be behind the server. Resolving a name that it lacks reads it again.
+		_, _ = c.Gateway.Resolve(ctx, gateway.Lookup{Server: c.Server.Name, Tool: words[0], Caller: c.Caller, ToCall: true})
+		tool, subcommand = c.find(words[0])
+	}
+	if tool == nil {
+		return "", c.noSubcommand(words[0])
+	}
 	call, err := argv.Parse(tool.InputSchema(), words[1:], stdin)
 	if err != nil {
 		return "", UsageError{err}
 	}
 	if call.Help {
-		return argv.Help(c.Name+" "+argv.Subcommands(names)[at], tool.Description(), tool.InputSchema()), nil
+		return argv.Help(c.Name+" "+subcommand, tool.Description(), tool.InputSchema()), nil
 	}
 	view := c.View
 	view.Quiet = call.Quiet
@@ -108,7 +146,7 @@ func Print(response *wire.Message, folder string) (string, error) {
 	}
 	text := strings.Join(lines, "\n")
 	if response.Body.IsTrue("isError") {
-		return "", errors.New(strings.TrimRight(text, "\n"))
+		return "", errors.New(cmp.Or(strings.TrimRight(text, "\n"), "the tool failed, and did not say why"))
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"

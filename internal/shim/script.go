@@ -1,7 +1,6 @@
 package shim
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pith/pith/internal/atomicfile"
 )
@@ -25,7 +25,18 @@ const (
 	Configured Kind = "__shim"   // pith shim: HOME NAME SERVER ARGS…
 )
 
-const marker = "written by pith"
+// What stands around a script's words, and shows that pith wrote it.
+const (
+	shOpening, shClosing   = "#!/bin/sh\nexec ", ` "$@" # written by pith` + "\n"
+	cmdOpening, cmdClosing = "@rem written by pith\r\n@", " %*\r\n"
+	// cmd.exe reads each line in the console's code page.
+	cmdOpeningUTF8 = "@chcp 65001 >nul & rem written by pith\r\n@"
+)
+
+// shellWords are names that a shell takes as its own before it looks on PATH.
+const shellWords = "alias bg bind break builtin case cd command continue coproc declare do done echo elif else enable esac eval exec exit export " +
+	"false fc fg fi for function getopts hash help history if in jobs kill let local logout printf pwd read readonly return select set shift " +
+	"source test then time times trap true type typeset ulimit umask unalias unset until wait while"
 
 // Script is a file that runs pith for one server.
 type Script struct {
@@ -98,9 +109,13 @@ func (s Script) Text(system string) ([]byte, error) {
 		words[i] = `"` + strings.ReplaceAll(word, "%", "%%") + trailing + `"`
 	}
 	if system == "windows" {
-		return []byte("@rem " + marker + "\r\n@" + strings.Join(words, " ") + " %*\r\n"), nil
+		opening, line := cmdOpening, strings.Join(words, " ")
+		if strings.ContainsFunc(line, func(r rune) bool { return r > unicode.MaxASCII }) {
+			opening = cmdOpeningUTF8
+		}
+		return []byte(opening + line + cmdClosing), nil
 	}
-	return []byte("#!/bin/sh\nexec " + strings.Join(words, " ") + ` "$@" # ` + marker + "\n"), nil
+	return []byte(shOpening + strings.Join(words, " ") + shClosing), nil
 }
 
 // KindAt returns the kind of the script at path, or "" for a file that pith did not write.
@@ -114,15 +129,21 @@ func KindAt(path string) (Kind, error) {
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, 16<<10))
-	// Anything added before or after makes it the user's.
-	ours := bytes.HasPrefix(text, []byte("#!/bin/sh\nexec '")) && bytes.HasSuffix(text, []byte(" # "+marker+"\n")) ||
-		bytes.HasPrefix(text, []byte("@rem "+marker+"\r\n@\"")) && bytes.HasSuffix(text, []byte(" %*\r\n"))
-	for _, kind := range []Kind{Bridged, Configured} {
-		if ours && bytes.Contains(text, []byte(kind)) {
-			return kind, err
+	return kindOf(string(text)), err
+}
+
+// kindOf takes a script with anything added before or after as the user's.
+func kindOf(text string) Kind {
+	for _, form := range []struct{ opening, quote, closing string }{{shOpening, "'", shClosing}, {cmdOpening, `"`, cmdClosing}, {cmdOpeningUTF8, `"`, cmdClosing}} {
+		if !strings.HasPrefix(text, form.opening+form.quote) || !strings.HasSuffix(text, form.quote+form.closing) {
+			continue
+		}
+		_, rest, _ := strings.Cut(text, form.quote+" "+form.quote)
+		if word, _, _ := strings.Cut(rest, form.quote); Kind(word) == Bridged || Kind(word) == Configured {
+			return Kind(word)
 		}
 	}
-	return "", err
+	return ""
 }
 
 // Check refuses a script that would replace a file of someone else's, or hide
@@ -141,11 +162,18 @@ func (s Script) Check() error {
 		return nil
 	}
 	name := strings.TrimSuffix(filepath.Base(s.Path), ".cmd")
+	if runtime.GOOS != "windows" && slices.Contains(strings.Fields(shellWords), name) {
+		return fmt.Errorf("a command named %s would be hidden by the shell's own", name)
+	}
 	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-		if other, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
-			if kind, _ := KindAt(other); kind == "" {
-				return fmt.Errorf("a command named %s would clash with the program %s", name, other)
-			}
+		candidate, _ := filepath.Abs(filepath.Join(folder, name)) // a bare name would be looked for on all of PATH
+		other, err := exec.LookPath(candidate)
+		if err != nil || sameFile(other, s.Path) {
+			continue
+		}
+		// Scripts of CLI mode find the same bridges, wherever they are.
+		if kind, _ := KindAt(other); kind != Bridged || s.Kind != Bridged {
+			return fmt.Errorf("a command named %s would clash with the program %s", name, other)
 		}
 	}
 	return nil
