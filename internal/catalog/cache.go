@@ -1,12 +1,15 @@
 package catalog
 
 import (
+	"bytes"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pith/pith/internal/atomicfile"
@@ -16,9 +19,9 @@ import (
 
 const (
 	formatVersion = "1"
-	// maxVariants bounds the entries kept for one name, whose definition may
-	// differ from project to project.
-	maxVariants = 32
+	// maxFiles bounds what is kept for one name, whose definition may differ
+	// from project to project.
+	maxFiles = 64
 )
 
 // File is the path of one server's cached catalog. The empty File caches nothing.
@@ -55,10 +58,42 @@ func dependsOnFolder(server config.Server) bool {
 		})
 }
 
-// Exists reports whether there is an entry, without reading it.
-func (f File) Exists() bool {
-	_, err := os.Stat(string(f))
-	return err == nil
+// Modified returns when the entry was written, or the zero time if there is none.
+func (f File) Modified() time.Time {
+	info, err := os.Stat(string(f))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// beside returns an empty file that belongs to the entry, and is pruned like one.
+func (f File) beside(extension string) File {
+	if f == "" {
+		return ""
+	}
+	return f[:len(f)-len(".json")] + File(extension)
+}
+
+// MarkStalled notes that the server has just been slow to fail.
+func (f File) MarkStalled() {
+	if f != "" && atomicfile.WritePrivate(string(f.beside(".slow")), nil) == nil {
+		_ = f.prune() // the next one tries again
+	}
+}
+
+// Stalled returns the time of the last MarkStalled, or the zero time.
+func (f File) Stalled() time.Time { return f.beside(".slow").Modified() }
+
+// Lock waits until no other process lists the server. It only spares work, so
+// where it cannot lock, it returns all the same.
+func (f File) Lock(ctx context.Context) (unlock func()) {
+	if f != "" {
+		if unlock, err := atomicfile.Lock(ctx, string(f.beside(".lock"))); err == nil {
+			return unlock
+		}
+	}
+	return func() {}
 }
 
 // Load returns the cached catalog, or nil. An entry that cannot be read counts
@@ -122,10 +157,13 @@ func (f File) Save(c *Catalog, secrets []string) error {
 		Extras       map[string][]rawjson.Value `json:"extras,omitzero"`
 		Tools        []rawjson.Value            `json:"tools"`
 	}{Version: rawjson.Value(formatVersion), Epoch: c.Epoch, Listed: c.Listed, TTL: c.TTL.String(), Capabilities: c.Capabilities}
-	spellings := slices.Clone(secrets)
+	var spellings []string
 	for _, secret := range secrets {
-		quoted := rawjson.Quote(secret)
-		spellings = append(spellings, string(quoted[1:len(quoted)-1]))
+		// A variable such as TOOLSET=pull_requests is no secret, and masking it would rename tools.
+		if !slices.ContainsFunc(c.Tools, func(tool *Tool) bool { return tool.names(secret) }) {
+			quoted := rawjson.Quote(secret)
+			spellings = append(spellings, secret, string(quoted[1:len(quoted)-1]))
+		}
 	}
 	masked := func(items []rawjson.Value, item rawjson.Value) []rawjson.Value {
 		if safe := config.Redact(string(item), spellings); safe != string(item) {
@@ -152,7 +190,13 @@ func (f File) Save(c *Catalog, secrets []string) error {
 	return f.prune()
 }
 
-// prune removes the oldest of a name's entries beyond maxVariants.
+// names reports whether text is part of the name of the tool or of a parameter.
+func (t *Tool) names(text string) bool {
+	return bytes.Contains(t.Raw, []byte(text)) &&
+		slices.ContainsFunc(append([]string{t.Name}, t.Schema().Names()...), func(name string) bool { return strings.Contains(name, text) })
+}
+
+// prune removes the oldest of a name's files beyond maxFiles.
 func (f File) prune() error {
 	folder, base := filepath.Split(string(f))
 	entries, err := os.ReadDir(folder)
@@ -165,7 +209,7 @@ func (f File) prune() error {
 		}
 	}
 	slices.SortFunc(variants, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, old := range variants[min(len(variants), maxVariants):] {
+	for _, old := range variants[min(len(variants), maxFiles):] {
 		err = errors.Join(err, os.Remove(filepath.Join(folder, old.Name())))
 	}
 	return err

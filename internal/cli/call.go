@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -173,6 +174,13 @@ func (a *app) call(ctx context.Context, words []string) error {
 		return err
 	}
 	defer g.Close()
+	defer time.AfterFunc(2*silenceLimit, func() {
+		for _, server := range g.Servers() {
+			if server.Starting() {
+				fmt.Fprintln(a.stderr, "waiting for", server.Name, "to start")
+			}
+		}
+	}).Stop()
 	caller := a.caller(ctx)
 	target, err := g.Resolve(ctx, gateway.Lookup{Server: opts.server, Tool: opts.tool, Caller: caller, ToCall: true})
 	if err != nil {

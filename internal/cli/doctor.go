@@ -25,7 +25,13 @@ originals, the agents and the skills, and say how to mend each fault. Exits with
 1 if there is one.`,
 		Example: "  pith doctor\n  pith doctor --json",
 		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.printFindings(a.examine(cmd.Context()), asJSON) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			findings := a.examine(cmd.Context())
+			if err := context.Cause(cmd.Context()); err != nil { // the servers were not heard out
+				return err
+			}
+			return a.printFindings(findings, asJSON)
+		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -92,6 +98,10 @@ func (a *app) serverFindings(ctx context.Context, servers []config.Server) (find
 				"set it where pith is started, or write a default as ${NAME:-default}"})
 		default:
 			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: surface.Count(result.Tools, "tool")})
+		}
+		if result.Err == nil && len(result.Unmatched) > 0 {
+			findings = append(findings, finding{name, statusWarning, "its includeTools or excludeTools has " + gateway.Abridge(result.Unmatched, 10) + ", which fits no tool",
+				"write a tool's own name, without the server's in front"})
 		}
 	}
 	return findings

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -43,9 +42,9 @@ func (a *app) inspect(ctx context.Context, lookup gateway.Lookup, opts output) e
 	case opts.structured():
 		return printData(a.stdout, opts, target.Tool.Raw)
 	case opts.slim || opts.compact:
-		fmt.Fprintln(a.stdout, printable(opts.line(target.Tool.Name, target.Tool)))
+		a.printLines(opts, opts.line(target.Tool.Name, target.Tool))
 	default:
-		fmt.Fprintln(a.stdout, printable(surface.Signature(g.Index().Entry(target))))
+		a.printLines(opts, surface.Signature(g.Index().Entry(target)))
 	}
 	return nil
 }

@@ -30,6 +30,7 @@ func (a *app) listCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print each whole definition, as JSON")
 	cmd.Flags().BoolVar(&opts.toon, "toon", false, "print the same as TOON")
 	cmd.Flags().BoolVar(&opts.compact, "compact", false, "print names only")
+	ignoreFlags(cmd, "slim", "raw", "full", "fallback-json")
 	return cmd
 }
 

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ type manifestOptions struct {
 	output
 	format  string
 	refresh bool
+	head    uint
 }
 
 func (a *app) manifestCommand() *cobra.Command {
@@ -36,6 +36,7 @@ func (a *app) manifestCommand() *cobra.Command {
 	}
 	opts.bind(cmd)
 	cmd.Flags().StringVar(&opts.format, "format", "human", "print tool definitions for `API` openai or mcp")
+	cmd.Flags().UintVar(&opts.head, "head", 0, "print the first `N` servers, or tools where each has its own entry")
 	cmd.Flags().BoolVar(&opts.refresh, "refresh", false, "ask the servers again instead of reading the cache")
 	return cmd
 }
@@ -51,20 +52,25 @@ func (a *app) manifest(ctx context.Context, server string, opts manifestOptions)
 	}
 	defer g.Close()
 	entries := slices.DeleteFunc(slices.Clone(g.Index().Entries), func(entry gateway.Entry) bool { return !slices.Contains(servers, entry.Server) })
+	if opts.head > 0 {
+		servers, entries = servers[:min(uint(len(servers)), opts.head)], entries[:min(uint(len(entries)), opts.head)]
+	}
+	var lines []string
 	switch {
 	case opts.structured():
 		return printData(a.stdout, opts.output, manifestData(servers, entries, opts))
-	case opts.full:
-		for _, entry := range entries {
-			fmt.Fprintf(a.stdout, "%s\n\n", printable(surface.Signature(entry)))
-		}
 	case opts.slim:
 		for _, entry := range entries {
-			fmt.Fprintln(a.stdout, printable(opts.line(entry.Name, entry.Tool)))
+			lines = append(lines, opts.line(entry.Name, entry.Tool))
+		}
+	case opts.full:
+		for _, entry := range entries {
+			lines = append(lines, surface.Signature(entry), "")
 		}
 	default:
-		fmt.Fprint(a.stdout, printable(surface.Manifest(servers)))
+		lines = append(lines, surface.Manifest(servers))
 	}
+	a.printLines(opts.output, lines...)
 	return nil
 }
 

@@ -18,7 +18,10 @@ import (
 )
 
 // output is the flags that choose how tools are printed.
-type output struct{ json, toon, slim, compact, full bool }
+type output struct {
+	json, toon, slim, compact, full bool
+	maxChars                        uint
+}
 
 func (o *output) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -27,9 +30,29 @@ func (o *output) bind(cmd *cobra.Command) {
 	flags.BoolVar(&o.slim, "slim", false, "print a line for each tool, as name|param:s*|param:n")
 	flags.BoolVar(&o.compact, "compact", false, "print names only")
 	flags.BoolVar(&o.full, "full", false, "print whole signatures")
-	for _, name := range []string{"raw", "fallback-json", "no-daemon"} { // they change nothing here
-		flags.Bool(name, false, "")
-		flags.Lookup(name).Hidden = true
+	flags.UintVar(&o.maxChars, "max-chars", 0, "print at most `N` characters, unless they are JSON or TOON")
+	flags.BoolVar(&o.slim, "mcptoon", false, "")
+	flags.Lookup("mcptoon").Hidden = true
+	ignoreFlags(cmd, "raw", "fallback-json", "no-daemon")
+}
+
+// ignoreFlags accepts switches of mcptoon's that change nothing in a command.
+func ignoreFlags(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		cmd.Flags().Bool(name, false, "")
+		cmd.Flags().Lookup(name).Hidden = true
+	}
+}
+
+// printLines prints text that came from servers.
+func (a *app) printLines(o output, lines ...string) {
+	text := []rune(printable(strings.TrimRight(strings.Join(lines, "\n"), "\n")))
+	if o.maxChars > 0 && uint(len(text)) > o.maxChars {
+		defer fmt.Fprintf(a.stderr, "note: --max-chars left out %d of %d characters\n", uint(len(text))-o.maxChars, len(text))
+		text = text[:o.maxChars]
+	}
+	if len(text) > 0 {
+		fmt.Fprintln(a.stdout, string(text))
 	}
 }
 
@@ -73,7 +96,7 @@ func (o output) line(name string, tool *catalog.Tool) string {
 // openCatalogs returns a gateway with the catalogs of one server, or of all for
 // the empty name. The caller closes it.
 func (a *app) openCatalogs(ctx context.Context, server string, need gateway.Need) (*gateway.Gateway, []*gateway.Server, error) {
-	g, err := a.openShell(shell{})
+	g, err := a.openShell(shell{patient: server != ""})
 	if err != nil {
 		return nil, nil, err
 	}

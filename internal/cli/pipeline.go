@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,14 +18,19 @@ import (
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/oauth"
 	"github.com/pith/pith/internal/store"
+	"github.com/pith/pith/internal/surface"
 	"github.com/pith/pith/internal/upstream"
 	"github.com/pith/pith/internal/usage"
 	"github.com/pith/pith/internal/version"
 	"github.com/pith/pith/internal/wire"
 )
 
-// shellPatience is how long a command waits for catalogs: a first npx start downloads the server.
-const shellPatience = 2 * time.Minute
+const (
+	// listLimit is how long a command about all servers waits for one of them.
+	listLimit = 30 * time.Second
+	// silenceLimit is how long a command waits before it says for what.
+	silenceLimit = 2 * time.Second
+)
 
 // program is the name that pith gives itself and its tools.
 func (a *app) program() string {
@@ -68,7 +74,7 @@ func (a *app) configured(cfg *config.Config, agent string) (options gateway.Opti
 			os.Setenv("PATH", path)
 		}
 		folder, _ := os.Getwd()
-		servers := cfg.ForAgent(agent, folder)
+		servers := slices.Clone(cfg.ForAgent(agent, folder))
 		for i := range servers {
 			if timeout > time.Nanosecond {
 				servers[i].Timeout = cmp.Or(servers[i].Timeout, timeout.Seconds())
@@ -91,6 +97,8 @@ func keepResults(options *gateway.Options) (err error) {
 type shell struct {
 	calls  bool // it calls tools or reads the ledger
 	daemon bool
+	// patient gives a server as long as it may need: a first npx start downloads it.
+	patient bool
 	// servers, if not nil, replace those of the config.
 	servers []config.Server
 }
@@ -123,7 +131,14 @@ func (a *app) openShellOn(cfg *config.Config, needs shell) (*gateway.Gateway, er
 		options.Log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		connections.Log, connections.Output = options.Log, a.stderr
 	}
-	options.Patience, options.SearchHint = shellPatience, "find it with: pith search WORDS"
+	if !needs.patient {
+		if options.ListLimit, err = envSeconds("PITH_LIST_TIMEOUT"); err != nil {
+			return nil, err
+		}
+		options.ListLimit = cmp.Or(options.ListLimit, listLimit)
+	}
+	// Each listing has its own limit, however many there are.
+	options.Patience, options.Progress, options.SearchHint = time.Hour, a.progress(), "find it with: "+a.program()+" search WORDS"
 	options.Dial = gateway.Direct(upstream.Resolve, connections)
 	if needs.daemon && !envIsSet("PITH_NO_DAEMON") {
 		address, err := daemon.AddressOf(config.Home())
@@ -142,27 +157,27 @@ func (a *app) openShellOn(cfg *config.Config, needs shell) (*gateway.Gateway, er
 	return gateway.New(options), nil
 }
 
-// awaitCatalogs waits for the servers' catalogs, and shows who is still missing.
-func (a *app) awaitCatalogs(ctx context.Context, g *gateway.Gateway, servers []*gateway.Server, need gateway.Need) {
-	ctx, cancel := context.WithTimeout(ctx, shellPatience)
-	defer cancel()
-	var progress func([]string)
-	if isTerminal(a.stderr) {
-		progress = func(remaining []string) {
-			fmt.Fprintf(a.stderr, "\r\x1b[KListing tools, %d of %d done: %.40s", len(servers)-len(remaining), len(servers), gateway.Abridge(remaining, 3))
-		}
-		defer fmt.Fprint(a.stderr, "\r\x1b[K")
-	} else {
-		// A log gets no animation, but should show what a long wait is for.
-		next := time.Now().Add(5 * time.Second)
-		progress = func(remaining []string) {
-			if time.Now().After(next) {
-				fmt.Fprintln(a.stderr, "waiting for", gateway.Abridge(remaining, 5))
-				next = time.Now().Add(30 * time.Second)
-			}
+// progress returns what shows the servers that a command is waiting for.
+func (a *app) progress() func(remaining []string) {
+	var next time.Time
+	return func(remaining []string) {
+		switch terminal := isTerminal(a.stderr); {
+		case terminal && remaining == nil:
+			fmt.Fprint(a.stderr, "\r\x1b[K")
+		case terminal:
+			fmt.Fprintf(a.stderr, "\r\x1b[KListing tools, %s to go: %.40s", surface.Count(len(remaining), "server"), gateway.Abridge(remaining, 3))
+		case next.IsZero():
+			next = time.Now().Add(silenceLimit)
+		case remaining != nil && time.Now().After(next): // a log gets no animation
+			fmt.Fprintln(a.stderr, "waiting for", gateway.Abridge(remaining, 5))
+			next = time.Now().Add(10 * time.Second)
 		}
 	}
-	g.Await(ctx, a.listingCaller(), servers, need, progress)
+}
+
+// awaitCatalogs waits for the servers' catalogs, and shows who is still missing.
+func (a *app) awaitCatalogs(ctx context.Context, g *gateway.Gateway, servers []*gateway.Server, need gateway.Need) {
+	g.Await(ctx, a.listingCaller(), servers, need, a.progress())
 }
 
 // scope returns the named server, or all for the empty name.

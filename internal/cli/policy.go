@@ -37,7 +37,7 @@ none the compress setting holds.`,
 			}
 			return argCount(3, 3)(cmd, args)
 		},
-		ValidArgsFunction: completePositions(policyServers, policyTools, modes),
+		ValidArgsFunction: completePositions(serverNames, toolNames, modes),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.setPolicy(cmd.Context(), config.Policy{Server: args[0], Tool: args[1], Mode: args[2]})
 		},
@@ -68,6 +68,9 @@ func (a *app) setPolicy(ctx context.Context, policy config.Policy) error {
 	}
 	if server, err := cfg.Server(policy.Server); err == nil {
 		policy.Server = server.Name
+		if known := toolNames([]string{server.Name}); known != nil && policy.Tool != "*" && !slices.Contains(known, policy.Tool) {
+			fmt.Fprintf(a.stderr, "warning: %[1]s is not known to offer a tool %[2]q\nhint: pith manifest %[1]s lists the names\n", server.Name, policy.Tool)
+		}
 	} else if policy.Server != "*" { // it may be a server of another project, or one yet to be added
 		fmt.Fprintln(a.stderr, "warning:", err)
 	}
@@ -131,20 +134,17 @@ func policiesFor(cfg *config.Config, args []string) []config.Policy {
 	})
 }
 
+// policyServers and policyTools complete the names that have a policy.
 func policyServers([]string) (names []string) {
-	if cfg, err := config.Load(config.Options{Dir: "."}); err == nil {
-		for _, server := range cfg.Servers {
-			names = append(names, server.Name)
-		}
+	for _, policy := range completing().Config().Policies() {
+		names = append(names, policy.Server)
 	}
-	return names
+	return slices.Compact(names)
 }
 
 func policyTools(args []string) (names []string) {
-	if cfg, err := config.Load(config.Options{Dir: "."}); err == nil {
-		for _, policy := range policiesFor(cfg, args) {
-			names = append(names, policy.Tool)
-		}
+	for _, policy := range policiesFor(completing().Config(), args) {
+		names = append(names, policy.Tool)
 	}
 	return names
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/surface"
@@ -16,7 +17,9 @@ type probeResult struct {
 	Server config.Server
 	Tools  int
 	Tokens int // of its own listing, exactly
-	Err    error
+	// Unmatched are the patterns of its includeTools and excludeTools that fit no tool.
+	Unmatched []string
+	Err       error
 }
 
 // probe connects to each server, a few at a time, caches its catalog and stops
@@ -34,13 +37,18 @@ func (a *app) probe(ctx context.Context, servers []config.Server) []probeResult 
 		results[i] = probeResult{Server: server, Err: cmp.Or(err, errors.New("it is disabled"))}
 		if err == nil && !server.Disabled {
 			results[i].Tools, results[i].Tokens, results[i].Err = len(started[0].Tools()), surface.DirectTokens(started[0].Tools()), started[0].Fault()
-			if errors.Is(results[i].Err, gateway.ErrStarting) {
-				results[i].Err = errors.New("server " + server.Name + ": it did not list its tools in time\nhint: run its command by hand to see what it waits for")
-			}
+			results[i].Unmatched = unmatched(started[0])
 			started = started[1:]
 		}
 	}
 	return results
+}
+
+func unmatched(server *gateway.Server) []string {
+	return slices.DeleteFunc(slices.Concat(server.IncludeTools, server.ExcludeTools), func(pattern string) bool {
+		only := config.Server{IncludeTools: []string{pattern}}
+		return server.Catalog() == nil || slices.ContainsFunc(server.Catalog().Tools, func(tool *catalog.Tool) bool { return only.Allows(tool.Name) })
+	})
 }
 
 // gatewayTokens returns what the listing and instructions of pith serve cost, by the cached catalogs.

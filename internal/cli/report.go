@@ -66,7 +66,7 @@ func (a *app) report(ctx context.Context, asJSON bool) error {
 	if asJSON {
 		return printJSON(a.stdout, s)
 	}
-	fmt.Fprintf(a.stdout, "Catalog: %s cost %d tokens per turn directly and %d through pith. %s\n", surface.Count(all.Tools, "tool"), all.Direct, withPith, change(all.Direct, withPith))
+	fmt.Fprintf(a.stdout, "Catalog: %s cost %d tokens per turn directly and %d through pith%s.\n", surface.Count(all.Tools, "tool"), all.Direct, withPith, aside(change(all.Direct, withPith)))
 	if uncached := len(g.Servers()) - len(costs); uncached > 0 {
 		fmt.Fprintf(a.stdout, "  Not counted: %s never listed; pith manifest lists them.\n", surface.Count(uncached, "server"))
 	}
@@ -75,13 +75,20 @@ func (a *app) report(ctx context.Context, asJSON bool) error {
 	if !s.Results.Since.IsZero() {
 		since = " since " + s.Results.Since.Local().Format(time.DateOnly)
 	}
-	fmt.Fprintf(a.stdout, "Results (estimated): %d tokens saved over %s%s. %s\n", counts.Saved(), surface.Count(int(counts.Calls), "call"), since, change(counts.Original, counts.Spent()))
+	fmt.Fprintf(a.stdout, "Results (estimated): %d tokens saved over %s%s%s.\n", counts.Saved(), surface.Count(int(counts.Calls), "call"), since, aside(change(counts.Original, counts.Spent())))
 	fmt.Fprintf(a.stdout, "  %d came in and %d went out; retrievals cost %d and searches %d.\n", counts.Original, counts.Sent, counts.RetrievalTokens, counts.LookupTokens)
 	if rows := s.rows(isTerminal(a.stdout)); rows != nil {
 		fmt.Fprintln(a.stdout)
 		printRows(a.stdout, []string{"SERVER", "CATALOG/TURN", "CALLS", "RESULTS SAVED", ""}, rows)
 	}
 	return nil
+}
+
+func aside(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
 }
 
 // rows lists the servers that matter most, so that the report fits one screen.

@@ -66,10 +66,7 @@ handle is in the result's last line. --jq applies first, then --grep, then
 	flags.IntVar(&opts.query.Limit, "limit", 0, "print at most `N` rows or lines")
 	flags.BoolVar(&opts.json, "json", false, "print the whole MCP result, or the list, as JSON")
 	flags.BoolVar(&opts.list, "list", false, "list the stored originals, newest first")
-	for _, name := range []string{"raw", "full"} { // mcptoon's, for what is the default here
-		flags.Bool(name, false, "")
-		flags.Lookup(name).Hidden = true
-	}
+	ignoreFlags(cmd, "raw", "full")
 	return cmd
 }
 

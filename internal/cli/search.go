@@ -51,7 +51,7 @@ func (a *app) search(ctx context.Context, text string, opts searchOptions) error
 	}
 	hits := g.Index().Search(query)
 	if len(hits) == 0 && len(servers) > 0 {
-		fmt.Fprintln(a.stderr, surface.Miss(g.Index(), text, query.Server, "pith manifest"))
+		fmt.Fprintln(a.stderr, surface.Miss(g.Index(), text, query.Server, a.program()+" manifest"))
 	}
 	type found struct {
 		Server      string  `json:"server"`
@@ -62,17 +62,17 @@ func (a *app) search(ctx context.Context, text string, opts searchOptions) error
 		Score       float64 `json:"score"`
 	}
 	var all []found
+	var lines []string
 	for _, hit := range hits {
 		all = append(all, found{hit.Server.Name, hit.Tool.Name, hit.Name, hit.Tool.Description(), hit.Tool.ReadOnly(), hit.Score})
-		if !opts.structured() && (opts.slim || opts.compact) {
-			fmt.Fprintln(a.stdout, printable(opts.line(hit.Name, hit.Tool)))
-		}
+		lines = append(lines, opts.line(hit.Name, hit.Tool))
 	}
 	if opts.structured() {
 		return printData(a.stdout, opts.output, all)
 	}
-	if len(hits) > 0 && !opts.slim && !opts.compact {
-		fmt.Fprintln(a.stdout, printable(surface.Hits(hits, "pith inspect")))
+	if !opts.slim && !opts.compact {
+		lines = []string{surface.Hits(hits, a.program()+" inspect")}
 	}
+	a.printLines(opts.output, lines...)
 	return nil
 }

@@ -233,7 +233,11 @@ func (r *remote) Do(ctx context.Context, call wire.Call) (*wire.Message, error) 
 	return response, err
 }
 
-func (r *remote) Running() bool { return r.info.Load() != nil }
+func (r *remote) Running() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.info.Load() != nil || r.local != nil && r.local.Running()
+}
 
 // Close leaves the server running in the daemon.
 func (r *remote) Close() {

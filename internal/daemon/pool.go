@@ -35,6 +35,7 @@ type pool struct {
 type member struct {
 	client    *upstream.Client
 	name, dir string
+	timeout   float64
 	cache     catalog.File
 	visits    map[*visit]struct{}
 	lastUsed  time.Time
@@ -85,9 +86,14 @@ func (p *pool) attach(v *visit, wanted attachment, caller wire.Caller) {
 		return
 	}
 	m := p.members[key]
+	// A new timeout may be what lets a server start, but is no reason to stop one.
+	if m != nil && m.timeout != wanted.Launch.Server.Timeout && len(m.visits) == 0 && !m.client.Running() {
+		p.drop(key)
+		m = nil
+	}
 	if m == nil {
 		p.makeRoom(wanted.Launch.Name)
-		m = &member{name: wanted.Launch.Name, dir: wanted.Launch.Dir, cache: wanted.Cache, visits: map[*visit]struct{}{}}
+		m = &member{name: wanted.Launch.Name, dir: wanted.Launch.Dir, timeout: wanted.Launch.Server.Timeout, cache: wanted.Cache, visits: map[*visit]struct{}{}}
 		options := p.options
 		options.Changed = func(change *wire.Message) { p.changed(m, change) }
 		m.client, p.members[key] = upstream.New(wanted.Launch, options), m

@@ -70,7 +70,7 @@ func Run(ctx context.Context, socket string, idle time.Duration, options upstrea
 		return err
 	}
 	_ = os.Remove(socket) // left by one that was killed
-	listener, err := net.Listen("unix", socket)
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket, Net: "unix"})
 	if err != nil {
 		return err
 	}
@@ -78,6 +78,20 @@ func Run(ctx context.Context, socket string, idle time.Duration, options upstrea
 	if err := os.Chmod(socket, 0o600); err != nil {
 		return err
 	}
+	own, err := os.Lstat(socket)
+	if err != nil {
+		return err
+	}
+	reachable := func() bool {
+		now, _ := os.Lstat(socket)
+		return os.SameFile(own, now)
+	}
+	listener.SetUnlinkOnClose(false) // by then the path may be another daemon's
+	defer func() {
+		if reachable() {
+			_ = os.Remove(socket) // the next daemon does so too
+		}
+	}()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	context.AfterFunc(ctx, func() { listener.Close() })
@@ -86,7 +100,7 @@ func Run(ctx context.Context, socket string, idle time.Duration, options upstrea
 	go func() {
 		// With its socket gone, as when a scratch home is deleted, nobody can reach it.
 		for wire.Sleep(ctx, min(p.idle/4, time.Second)) {
-			if _, err := os.Stat(socket); err != nil || p.sweep() {
+			if !reachable() || p.sweep() {
 				stop()
 			}
 		}

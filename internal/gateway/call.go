@@ -79,7 +79,8 @@ func (g *Gateway) Call(ctx context.Context, request Request) (*wire.Message, err
 	if err != nil || response.Body.NeedsInput() {
 		return response, err
 	}
-	if response.Error != nil || response.Body.IsTrue("isError") {
+	// A later round's complaint is not about the arguments, which the first accepted.
+	if (response.Error != nil || response.Body.IsTrue("isError")) && !request.Params.Has("requestState") && !request.Params.Has("inputResponses") {
 		response = g.attachSchema(target, response)
 	}
 	return g.present(ctx, target, arguments.Object, request.View, response), nil

@@ -80,7 +80,11 @@ func (g *Gateway) relist(ctx context.Context, caller wire.Caller, servers []*Ser
 			continue
 		}
 		if connection, err := server.connection(caller, false); err == nil {
-			lists.Go(func() { server.listExtras(ctx, connection, caller, list) })
+			wanted := []catalog.List{list}
+			if server.Catalog() != nil && server.Catalog().Extras == nil { // or the others would be cached as empty
+				wanted = catalog.Extras
+			}
+			lists.Go(func() { server.listExtras(ctx, connection, caller, wanted...) })
 		}
 	}
 	lists.Wait()
@@ -206,6 +210,8 @@ func fitsTemplate(template, uri string) bool {
 
 // Tell passes a host's new log level or roots to the servers that are running.
 func (g *Gateway) Tell(ctx context.Context, call wire.Call) {
+	ctx, cancel := context.WithTimeout(ctx, g.options.Patience)
+	defer cancel()
 	var told sync.WaitGroup
 	for _, server := range g.Servers() {
 		if server.Running() {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -62,6 +63,11 @@ type Options struct {
 	CacheTTL time.Duration
 	// Patience is how long an answer waits for catalogs that are not cached.
 	Patience time.Duration
+	// ListLimit, if set, is how long one server may take to be listed. One that
+	// was slow to fail is then passed over for a while, unless it alone is asked for.
+	ListLimit time.Duration
+	// Progress is told which catalogs AwaitBriefly is waiting for, and then nil.
+	Progress func(remaining []string)
 	// OnlyTools spares listing resources and prompts, for a door that forwards those requests.
 	OnlyTools bool
 	// KeepRunning leaves up the servers that were started to be listed.
@@ -93,6 +99,7 @@ const (
 // Gateway holds the servers. It is safe for concurrent use.
 type Gateway struct {
 	options    Options
+	hosted     bool // somebody hears of changes
 	ctx        context.Context
 	cancel     context.CancelFunc
 	background sync.WaitGroup
@@ -129,10 +136,10 @@ func New(options Options) *Gateway {
 	options.CacheTTL = cmp.Or(options.CacheTTL, defaultCacheTTL)
 	options.Program = cmp.Or(options.Program, "pith")
 	options.Patience = cmp.Or(options.Patience, defaultPatience)
-	if options.Changed == nil {
-		options.Changed = func(*wire.Message) {}
+	g := &Gateway{options: options, hosted: options.Changed != nil, starts: make(chan struct{}, parallelStarts), links: map[*link]struct{}{}}
+	if !g.hosted {
+		g.options.Changed = func(*wire.Message) {}
 	}
-	g := &Gateway{options: options, starts: make(chan struct{}, parallelStarts), links: map[*link]struct{}{}}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	g.roster.Store(new(roster))
 	g.Use(options.Config)
@@ -162,7 +169,8 @@ func (g *Gateway) use(cfg *config.Config) {
 			continue
 		}
 		server := &Server{Server: definition}
-		if kept := old[definition.Name]; kept != nil && kept.Fingerprint() == definition.Fingerprint() {
+		// A new timeout may be what lets a server start, but is no reason to stop one.
+		if kept := old[definition.Name]; kept != nil && kept.Fingerprint() == definition.Fingerprint() && (kept.definition.Timeout == definition.Timeout || kept.Running()) {
 			server.link = kept.link
 			delete(old, definition.Name)
 		} else {
@@ -217,6 +225,11 @@ func (g *Gateway) reload() (changed bool) {
 		g.options.Log.Error("the changed config is not in use", "error", err)
 	}
 	if g.configErr = err; err == nil {
+		for _, warning := range cfg.Warnings {
+			if !slices.Contains(g.roster.Load().config.Warnings, warning) {
+				g.options.Log.Warn(warning)
+			}
+		}
 		g.use(cfg)
 	}
 	return err == nil

@@ -30,6 +30,7 @@ type link struct {
 	load       sync.Once
 	file       catalog.File
 	saving     sync.Mutex
+	modified   time.Time // of the file, when it was last read or written; saving guards it
 
 	mu       sync.Mutex
 	upstream upstream.Server
@@ -42,27 +43,20 @@ type link struct {
 	listing  listing
 }
 
-// Catalog returns what the server was last known to offer, or nil.
-func (l *link) Catalog() *catalog.Catalog {
-	l.load.Do(func() {
-		l.file = catalog.FileOf(l.gateway.options.Home, l.definition)
-		if cached := l.file.Load(); cached != nil {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.latest, l.byEpoch = cached, map[string]*catalog.Catalog{cached.Epoch: cached}
-		}
-	})
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.latest
-}
-
 // Running reports whether a host has used the server and it is up.
 func (l *link) Running() bool {
 	l.mu.Lock()
 	connection, used := l.upstream, l.used
 	l.mu.Unlock()
 	return used && connection != nil && connection.Running()
+}
+
+// Starting reports whether a call waits for the server to come up.
+func (l *link) Starting() bool {
+	l.mu.Lock()
+	used := l.used
+	l.mu.Unlock()
+	return used && !l.Running()
 }
 
 func (l *link) inUse() bool {
@@ -233,6 +227,7 @@ func (l *link) fetch(ctx context.Context, connection upstream.Server, caller wir
 		return nil, l.explain(err)
 	}
 	listed.Epoch, listed.Capabilities = info.Epoch, info.Capabilities
+	defer l.refreshExtras(connection, caller)
 	l.publish(func(old *catalog.Catalog) *catalog.Catalog {
 		if !listed.Offers("resources") && !listed.Offers("prompts") {
 			listed.Extras = map[string][]rawjson.Value{}
@@ -242,36 +237,6 @@ func (l *link) fetch(ctx context.Context, connection upstream.Server, caller wir
 		return listed
 	})
 	return listed, nil
-}
-
-// publish replaces the catalog, in memory and on disk.
-func (l *link) publish(update func(old *catalog.Catalog) *catalog.Catalog) {
-	l.saving.Lock()
-	defer l.saving.Unlock()
-	l.mu.Lock()
-	old := l.latest
-	next := update(old)
-	if len(l.byEpoch) >= maxEpochs || l.byEpoch == nil {
-		l.byEpoch = map[string]*catalog.Catalog{}
-	}
-	l.latest, l.byEpoch[next.Epoch], l.listing.err = next, next, nil
-	missed := l.listing.missed
-	l.listing.missed = false
-	l.mu.Unlock()
-
-	g := l.gateway
-	differs := old != nil && !old.SameTools(next)
-	if old == nil || differs {
-		g.generation.Add(1)
-	}
-	if missed {
-		g.announceAll()
-	} else if differs {
-		g.options.Changed(&wire.Message{Method: wire.ToolsChanged})
-	}
-	if err := l.file.Save(next, l.secrets()); err != nil {
-		g.options.Log.Warn("the catalog was not cached", "server", l.definition.Name, "error", err)
-	}
 }
 
 func (l *link) secrets() []string {

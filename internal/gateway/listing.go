@@ -22,6 +22,7 @@ const (
 	slowStart = 1500 * time.Millisecond
 	// retryAfter spaces the attempts to list a broken server. Calls always try.
 	retryAfter  = 30 * time.Second
+	slowFailure = 5 * time.Second
 	listLimit   = 5 * time.Minute
 	maxRelists  = 3
 	extrasLimit = 10 * time.Second
@@ -32,12 +33,14 @@ var ErrStarting = errors.New("still starting")
 
 // listing is the background work on one server's catalog.
 type listing struct {
-	done   chan struct{} // nil while idle
-	again  bool          // something changed meanwhile
-	change bool          // the work follows a change that the server announced
-	err    error
-	failed time.Time
-	missed bool // a host was answered without this server
+	done    chan struct{} // nil while idle
+	hurry   func()        // takes the work out of the queue of starts
+	again   bool          // something changed meanwhile
+	change  bool          // the work follows a change that the server announced
+	overdue bool          // it has outlasted a wait
+	err     error
+	failed  time.Time
+	missed  bool // a host was answered without this server
 }
 
 // Need says which catalogs are worth starting a server for.
@@ -50,15 +53,23 @@ const (
 	NeedFresh              // all
 )
 
-// list starts the background listing if it is needed, and returns the channel
-// that its end closes, or nil.
-func (l *link) list(caller wire.Caller, need Need) <-chan struct{} {
-	known := l.Catalog()
+func (n Need) unmetBy(known *catalog.Catalog) bool {
+	return known == nil || n == NeedExtras && known.Extras == nil
+}
+
+// list starts the background listing if it is needed. It returns the channel
+// that its end closes, or nil if there is none worth waiting for.
+func (l *link) list(caller wire.Caller, need Need, alone bool) <-chan struct{} {
+	l.rereadCache()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	wanted := known == nil || need == NeedExtras && known.Extras == nil
-	if need == NeedFresh || wanted && (l.listing.err == nil || time.Since(l.listing.failed) > retryAfter) {
+	if need == NeedFresh || need.unmetBy(l.latest) && (alone || l.listing.err == nil || time.Since(l.listing.failed) > retryAfter) {
 		l.startListing(caller)
+	}
+	if alone && l.listing.done != nil {
+		l.listing.hurry()
+	} else if l.listing.overdue {
+		return nil
 	}
 	return l.listing.done
 }
@@ -68,10 +79,15 @@ func (l *link) startListing(caller wire.Caller) {
 	if l.listing.done != nil || l.closed {
 		return
 	}
-	l.listing.done = make(chan struct{})
+	queued, hurry := context.WithCancel(l.gateway.ctx)
+	if l.listing.done, l.listing.hurry = make(chan struct{}), hurry; l.upstream != nil {
+		hurry()
+	}
 	l.gateway.background.Go(func() {
-		err := l.listInTurn(caller)
-		if err != nil && !errors.Is(err, errStopped) {
+		defer hurry()
+		release := l.gateway.queue(queued)
+		err := l.listWithin(caller)
+		if release(); err != nil && !l.isClosed() {
 			l.gateway.options.Log.Warn("could not list a server", "error", err)
 		}
 		l.mu.Lock()
@@ -85,28 +101,53 @@ func (l *link) startListing(caller wire.Caller) {
 	})
 }
 
-func (l *link) listInTurn(caller wire.Caller) error {
-	g := l.gateway
-	if !l.inUse() {
-		select {
-		case g.starts <- struct{}{}:
-		case <-g.ctx.Done():
-			return errStopped
-		}
-		release := sync.OnceFunc(func() { <-g.starts })
-		defer release()
-		defer time.AfterFunc(slowStart, release).Stop()
+func (l *link) isClosed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.closed
+}
+
+// queue waits until few enough servers are starting, or ctx ends.
+func (g *Gateway) queue(ctx context.Context) (release func()) {
+	select {
+	case g.starts <- struct{}{}:
+		release = sync.OnceFunc(func() { <-g.starts })
+		time.AfterFunc(slowStart, release)
+		return release
+	case <-ctx.Done():
+		return func() {}
 	}
-	defer l.stopIfUnused()
-	limit := listLimit
+}
+
+// listWithin lists the server within its limit, and notes if it was slow to fail.
+func (l *link) listWithin(caller wire.Caller) error {
+	options, began := l.gateway.options, time.Now()
+	limit, hint := listLimit, "run its command by hand to see what it waits for"
 	if given := upstream.Timeout(l.definition); given > 0 {
 		limit = 2 * given // one to connect, one to list
 	}
-	ctx, cancel := context.WithTimeoutCause(g.ctx, limit, fmt.Errorf("it did not list its tools within %v", limit))
+	if options.ListLimit > 0 && options.ListLimit < limit {
+		limit, hint = options.ListLimit, fmt.Sprintf("pith manifest %s waits longer; or %s", l.definition.Name, hint)
+	}
+	ctx, cancel := context.WithTimeoutCause(l.gateway.ctx, limit, fmt.Errorf("it did not list its tools within %v\nhint: %s", limit, hint))
 	defer cancel()
+	err := l.listAll(ctx, caller)
+	if err != nil && options.ListLimit > 0 && time.Since(began) >= min(limit, slowFailure) && !l.isClosed() {
+		l.file.MarkStalled()
+	}
+	return err
+}
+
+func (l *link) listAll(ctx context.Context, caller wire.Caller) error {
+	release, listed := l.takeTurn(ctx)
+	defer release()
+	if listed {
+		return nil
+	}
+	defer l.stopIfUnused()
 	// Many servers add tools just after they start, and announce that.
 	for round := 1; ; round++ {
-		running, err := l.live(ctx, caller, !g.options.KeepRunning, time.Now())
+		running, err := l.live(ctx, caller, !l.gateway.options.KeepRunning, time.Now())
 		if err != nil {
 			return err
 		}
@@ -121,36 +162,56 @@ func (l *link) listInTurn(caller wire.Caller) error {
 	}
 }
 
-// listExtras keeps the old list where a new one fails: tools must not suffer for it.
-func (l *link) listExtras(ctx context.Context, connection upstream.Server, caller wire.Caller, lists ...catalog.List) {
+// listExtras reports whether a list has changed. It keeps the old list where a
+// new one fails: tools must not suffer for it.
+func (l *link) listExtras(ctx context.Context, connection upstream.Server, caller wire.Caller, lists ...catalog.List) (differs bool) {
 	known := l.Catalog()
 	if known == nil || l.gateway.options.OnlyTools {
-		return
+		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, extrasLimit)
 	defer cancel()
-	fetched, differs := map[string][]rawjson.Value{}, known.Extras == nil
+	fetched := map[string][]rawjson.Value{}
 	for _, list := range lists {
 		if !known.Offers(list.Capability) {
 			continue
 		}
 		items, _, err := list.Fetch(requester(ctx, connection, caller))
-		if err != nil {
+		if err != nil && l.isClosed() {
+			return false // no fault of the server's, so it must not be cached as having none
+		} else if err != nil {
 			l.gateway.options.Log.Warn("could not read a list", "error", l.explain(err))
 			continue
 		}
 		fetched[list.Method] = items
 		differs = differs || !slices.EqualFunc(items, known.Extras[list.Method], slices.Equal)
 	}
-	if !differs {
+	if differs || known.Extras == nil {
+		l.publish(func(old *catalog.Catalog) *catalog.Catalog {
+			next := *old
+			next.Extras = map[string][]rawjson.Value{}
+			maps.Copy(next.Extras, old.Extras)
+			maps.Copy(next.Extras, fetched)
+			return &next
+		})
+	}
+	return differs
+}
+
+// refreshExtras follows a call's listing of the tools with the other lists.
+// Hosts ask for those when they start, which is while no server runs.
+func (l *link) refreshExtras(connection upstream.Server, caller wire.Caller) {
+	g := l.gateway
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !g.hosted || l.closed || l.listing.done != nil {
 		return
 	}
-	l.publish(func(old *catalog.Catalog) *catalog.Catalog {
-		next := *old
-		next.Extras = map[string][]rawjson.Value{}
-		maps.Copy(next.Extras, old.Extras)
-		maps.Copy(next.Extras, fetched)
-		return &next
+	g.background.Go(func() {
+		if l.listExtras(g.ctx, connection, caller, catalog.Extras...) {
+			g.options.Changed(&wire.Message{Method: wire.ResourcesChanged})
+			g.options.Changed(&wire.Message{Method: wire.PromptsChanged})
+		}
 	})
 }
 
@@ -200,83 +261,4 @@ func (l *link) Fault() error {
 		return ErrStarting
 	}
 	return l.listing.err
-}
-
-// Await lists servers in the background, a few at a time, stopping those that
-// it started only for that. It waits for them until ctx ends, and meanwhile
-// tells progress which remain.
-func (g *Gateway) Await(ctx context.Context, caller wire.Caller, servers []*Server, need Need, progress func(remaining []string)) {
-	type job struct {
-		*Server
-		done <-chan struct{}
-	}
-	var jobs []job
-	for _, server := range servers {
-		if done := server.list(caller, need); done != nil {
-			jobs = append(jobs, job{server, done})
-		}
-	}
-	for len(jobs) > 0 && ctx.Err() == nil {
-		wire.Yield(ctx)
-		if progress != nil {
-			names := make([]string, len(jobs))
-			for i, job := range jobs {
-				names[i] = job.Name
-			}
-			progress(names)
-		}
-		select {
-		case <-jobs[0].done:
-		case <-ctx.Done():
-		case <-time.After(200 * time.Millisecond):
-		}
-		jobs = slices.DeleteFunc(jobs, func(job job) bool {
-			select {
-			case <-job.done:
-				return true
-			default:
-				return false
-			}
-		})
-	}
-	for _, server := range servers {
-		server.mu.Lock()
-		server.listing.missed = server.latest == nil
-		server.mu.Unlock()
-	}
-}
-
-// AwaitBriefly is Await for a host, which must be answered soon even if a server is slow.
-func (g *Gateway) AwaitBriefly(ctx context.Context, caller wire.Caller, servers []*Server, need Need) {
-	ctx, cancel := context.WithTimeout(ctx, g.options.Patience)
-	defer cancel()
-	g.Await(ctx, caller, servers, need, nil)
-}
-
-// fillDelay lets the host's first requests be answered before caches are read.
-const fillDelay = 20 * time.Millisecond
-
-// FillSoon starts listing the servers that are not cached. It costs the caller nothing.
-func (g *Gateway) FillSoon(caller wire.Caller) {
-	g.firstFill.Do(func() {
-		time.AfterFunc(fillDelay, func() {
-			for _, server := range g.Servers() {
-				// A cached catalog stays on disk until something needs it.
-				if !catalog.FileOf(g.options.Home, server.Server).Exists() {
-					server.list(caller, NeedTools)
-				}
-			}
-		})
-	})
-}
-
-// Ready waits for the catalog of a server that is about to be called, starting
-// the server if there is none.
-func (g *Gateway) Ready(ctx context.Context, caller wire.Caller, server *Server) error {
-	if server.Catalog() != nil {
-		g.AwaitBriefly(ctx, caller, []*Server{server}, NeedTools) // a change may be on its way
-		return nil
-	}
-	_, err := g.askServer(ctx, server, Lookup{Caller: caller, ToCall: true})
-	return err
 }

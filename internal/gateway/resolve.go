@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,11 +46,19 @@ func (g *Gateway) Resolve(ctx context.Context, lookup Lookup) (Target, error) {
 	if err != nil {
 		return Target{}, unknownTool{err}
 	}
-	if rest, ok := cutServer(lookup.Tool, server.Name); ok && server.Catalog().Tool(lookup.Tool) == nil && server.Catalog().Tool(rest) != nil {
-		lookup.Tool = rest
+	if rest, ok := cutServer(lookup.Tool, server.Name); ok { // only its catalog can say whether that is a full name
+		known := server.Catalog()
+		if known == nil {
+			if known, err = g.askServer(ctx, server, lookup); err != nil {
+				return Target{}, err
+			}
+		}
+		if known.Tool(lookup.Tool) == nil && known.Tool(rest) != nil {
+			lookup.Tool = rest
+		}
 	}
 	target, err := g.resolveOn(ctx, server, lookup)
-	if errors.Is(err, ErrUnknownTool) && server.Allows(lookup.Tool) {
+	if errors.Is(err, ErrUnknownTool) && server.Catalog().Tool(lookup.Tool) == nil {
 		if listed, ok := g.Index().listed(lookup.Tool); ok && listed.Server.link == server.link {
 			return listed, nil
 		}
@@ -132,46 +141,42 @@ func (g *Gateway) noSuchTool(server *Server, name string) error {
 	} else if len(names) == 0 {
 		hint = "it offers no tools"
 	}
+	if name == "" {
+		return unknownf("%s is a server, not a tool\nhint: %s", server.Name, hint)
+	}
 	return unknownf("%s has no tool %q\nhint: %s", server.Name, name, hint)
 }
 
+// resolveAnywhere tries the caches first, and wakes as few servers as it can.
 func (g *Gateway) resolveAnywhere(ctx context.Context, lookup Lookup) (Target, error) {
 	r, name := g.current(), lookup.Tool
-	var matches []Target
-	var named []*Server
+	var named []*Server // those that the name starts with
 	for _, server := range r.servers {
-		if rest, ok := cutServer(name, server.Name); ok {
-			if tool := server.Catalog().Tool(rest); tool != nil && server.Allows(rest) {
-				matches = append(matches, Target{server, tool})
-			} else {
-				named = append(named, server)
-			}
+		if _, ok := cutServer(name, server.Name); ok {
+			named = append(named, server)
 		}
 	}
-	// A server that the name points to is asked unless its cache can speak for it.
-	var firstErr error
-	ask := func(cached bool) {
-		for _, server := range named {
-			if (server.Catalog() != nil) != cached {
-				continue
-			}
-			lookup := lookup
-			lookup.Tool, _ = cutServer(name, server.Name)
-			if target, err := g.resolveOn(ctx, server, lookup); err == nil {
-				matches = append(matches, target)
-			} else if firstErr == nil || errors.Is(firstErr, ErrUnknownTool) && !errors.Is(err, ErrUnknownTool) {
-				firstErr = err
-			}
+	matches := g.known(r, named, name)
+	if len(matches) == 0 && len(named) != 1 || len(named) == 0 && matches[0].Tool.Name == name {
+		// All that could have the tool are listed side by side, so that one that hangs hides no other.
+		suspects := named
+		if named == nil {
+			suspects = r.servers
 		}
+		g.AwaitBriefly(ctx, lookup.Caller, suspects, NeedTools)
+		matches = g.known(r, named, name)
 	}
-	if len(matches) == 0 {
-		ask(false)
-	}
-	if len(matches) == 0 {
-		matches = g.matchListed(ctx, r, lookup, len(named) == 0)
-	}
-	if len(matches) == 0 {
-		ask(true)
+	var failure error
+	if len(matches) == 0 && named != nil {
+		var target Target
+		if target, failure = g.askNamed(ctx, named, lookup); failure == nil {
+			return target, nil
+		}
+		// The name may yet be a bare or a hashed one, which only starts like a server's.
+		if errors.Is(failure, ErrUnknownTool) {
+			g.AwaitBriefly(ctx, lookup.Caller, r.servers, NeedTools)
+		}
+		matches = g.known(r, nil, name)
 	}
 	switch {
 	case len(matches) == 1:
@@ -182,40 +187,85 @@ func (g *Gateway) resolveAnywhere(ctx context.Context, lookup Lookup) (Target, e
 			names[i] = match.Server.Name + "/" + match.Tool.Name + " (" + g.Index().Entry(match).Name + ")"
 		}
 		return Target{}, unknownf("%q is ambiguous\nhint: use one of %s", name, Abridge(names, 20))
-	case firstErr != nil:
-		return Target{}, firstErr
+	case failure != nil:
+		return Target{}, failure
 	}
 	return Target{}, unknownTool{g.notFound(r, name)}
 }
 
-// matchListed looks for a listed name, and then for a bare one.
-func (g *Gateway) matchListed(ctx context.Context, r *roster, lookup Lookup, wait bool) (matches []Target) {
-	if target, ok := g.Index().listed(lookup.Tool); ok && target.Tool.Name != lookup.Tool {
-		return []Target{target}
-	}
-	if wait { // a bare name may be any server's
-		g.AwaitBriefly(ctx, lookup.Caller, r.servers, NeedTools)
-	}
-	if target, ok := g.Index().listed(lookup.Tool); ok {
-		return []Target{target}
-	}
-	for _, server := range r.servers {
-		if tool := server.Catalog().Tool(lookup.Tool); tool != nil && server.Allows(tool.Name) {
-			matches = append(matches, Target{server, tool})
+// known reads a name by the catalogs at hand: as a full name, a listed one, a
+// full one in another letter case, and a bare one. The first reading that fits counts.
+func (g *Gateway) known(r *roster, named []*Server, name string) []Target {
+	var exact, folded, bare []Target
+	unlisted := false
+	for _, server := range named {
+		rest, _ := cutServer(name, server.Name)
+		switch tool := server.offered(rest); {
+		case tool == nil:
+			unlisted = unlisted || server.Catalog() == nil
+		case strings.HasPrefix(name, server.Name):
+			exact = append(exact, Target{server, tool})
+		default:
+			folded = append(folded, Target{server, tool})
 		}
 	}
-	return matches
+	if exact != nil {
+		return exact
+	}
+	if target, ok := g.Index().listed(name); ok {
+		return []Target{target}
+	}
+	if folded != nil || unlisted {
+		return folded
+	}
+	for _, server := range r.servers {
+		if tool := server.offered(name); tool != nil {
+			bare = append(bare, Target{server, tool})
+		}
+	}
+	return bare
+}
+
+// offered returns a known tool that the server's lists let through, or nil.
+func (s *Server) offered(name string) *catalog.Tool {
+	if tool := s.Catalog().Tool(name); tool != nil && s.Allows(name) {
+		return tool
+	}
+	return nil
+}
+
+// askNamed asks the servers themselves, the one with the longest name first.
+func (g *Gateway) askNamed(ctx context.Context, named []*Server, lookup Lookup) (Target, error) {
+	slices.SortStableFunc(named, func(a, b *Server) int { return len(b.Name) - len(a.Name) })
+	var failure error
+	for _, server := range named {
+		own := lookup
+		own.Tool, _ = cutServer(lookup.Tool, server.Name)
+		target, err := g.resolveOn(ctx, server, own)
+		if err == nil {
+			return target, nil
+		} else if failure == nil || errors.Is(failure, ErrUnknownTool) && !errors.Is(err, ErrUnknownTool) {
+			failure = err
+		}
+	}
+	return Target{}, failure
 }
 
 func (g *Gateway) notFound(r *roster, name string) error {
 	if err := r.refuseDisabled(func(disabled string) bool { _, ok := cutServer(name, disabled); return ok }); err != nil {
 		return err
 	}
-	text := fmt.Sprintf("there is no tool %q", name)
+	var gaps []string
 	for _, server := range r.servers {
 		if err := server.Absence(); err != nil {
-			text += "\nnot looked in: " + Brief(err)
+			gaps = append(gaps, Brief(err))
+		} else if strings.EqualFold(server.Name, name) {
+			return g.noSuchTool(server, "")
 		}
+	}
+	text := fmt.Sprintf("there is no tool %q", name)
+	if gaps != nil {
+		text += "\nnot looked in: " + Abridge(gaps, 5)
 	}
 	if near := g.Index().Near(name, nil, 3); len(near) > 0 {
 		text += "\nhint: " + didYouMean(Names(near))

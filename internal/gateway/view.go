@@ -144,7 +144,11 @@ func (g *Gateway) keep(ctx context.Context, o *original) bool {
 // renamed makes a view's notice name the retrieve tool as this program lists it.
 func (g *Gateway) renamed(view rawjson.Object, o *original) wire.Body {
 	if g.options.Program != "pith" {
-		view = view.With("content", bytes.ReplaceAll(view.Get("content"), []byte("pith_retrieve handle="+o.id), []byte(g.pointer(o))))
+		content := bytes.ReplaceAll(view.Get("content"), []byte("pith_retrieve handle="+o.id), []byte(g.pointer(o)))
+		if at := bytes.LastIndex(content, []byte("[pith left out")); at >= 0 {
+			content = slices.Concat(content[:at+1], []byte(g.options.Program), content[at+len("[pith"):])
+		}
+		view = view.With("content", content)
 	}
 	return wire.BodyOf(view)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 )
 
 const (
@@ -14,6 +15,7 @@ const (
 	secondReading    = 0.4 // what the lesser of two readings of one term adds
 	nameBonus        = 1.8 // for the share of the name that the query accounts for
 	descriptionBonus = 1.0 // the same for the description
+	deprecatedShare  = 0.5 // what is left of the score of a tool that says it is deprecated
 )
 
 var fieldWeights = [fieldCount]float64{
@@ -123,7 +125,15 @@ func (r *ranking) rewardCoverage() {
 		}
 		name := share(nameField, 0.5)
 		r.scores[doc] *= 1 + nameBonus*name*name + descriptionBonus*share(descriptionField, 3)
+		if r.scores[doc] > 0 && isDeprecated(r.docs[doc].Description) {
+			r.scores[doc] *= deprecatedShare
+		}
 	}
+}
+
+// isDeprecated does not count the word in running text, where it is mostly about a parameter.
+func isDeprecated(description string) bool {
+	return strings.Contains(description, "DEPRECATED") || strings.HasPrefix(strings.TrimLeft(description, "[(* "), "Deprecated")
 }
 
 func saturate(count, k float64) float64 { return count * (k + 1) / (count + k) }

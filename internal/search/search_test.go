@@ -149,3 +149,15 @@ func FuzzSearch(f *testing.F) {
 		}
 	})
 }
+
+func TestADeprecatedToolYieldsToItsSuccessor(t *testing.T) {
+	x := NewIndex([]Document{
+		{Name: "send_mail", Description: "Send a mail. DEPRECATED: use send_mail_message."},
+		{Name: "send_mail_message", Description: "Send a mail. The cc parameter is deprecated."},
+	})
+	for query, want := range map[string]int{"send a mail": 1, "send_mail": 0} {
+		if got := x.Search(query, 1, nil)[0].Doc; got != want {
+			t.Errorf("%q finds tool %d, want %d", query, got, want)
+		}
+	}
+}

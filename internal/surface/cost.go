@@ -8,19 +8,22 @@ import (
 
 // ListingTokens counts, exactly, what a model is sent of listed tools: the
 // name, description and input schema of each, as minified JSON.
-func ListingTokens(tools []rawjson.Value) int {
+func ListingTokens(tools []rawjson.Value) int { return listingCost(tools, tokens.Count) }
+
+func listingCost(tools []rawjson.Value, count func(string) int) int {
 	total := 0
 	for _, raw := range tools {
 		var seen rawjson.Object
+		members := rawjson.AsObject(raw)
 		for _, name := range []string{"name", "description", "inputSchema"} {
-			if value := rawjson.AsObject(raw).Get(name); value != nil {
+			if value := members.Get(name); value != nil {
 				seen = seen.With(name, value)
 			}
 		}
 		// Escapes are the wire's business: the model reads the characters.
 		text := seen.JSON()
 		_ = text.Format(rawjson.Lenient) // it was valid when it was parsed
-		total += tokens.Count(string(text))
+		total += count(string(text))
 	}
 	return total
 }
@@ -36,3 +39,12 @@ func DirectTokens(tools []*catalog.Tool) int {
 
 // Tokens is what the hub costs on every turn.
 func (h *Hub) Tokens() int { return ListingTokens(h.Tools()) + tokens.Count(h.Instructions()) }
+
+// savedPerTurn is an estimate, since the tokenizer would double a gateway's memory.
+func (h *Hub) savedPerTurn() int {
+	var direct []rawjson.Value
+	for _, entry := range h.Gateway.Index().Entries {
+		direct = append(direct, entry.Tool.Raw)
+	}
+	return listingCost(direct, tokens.EstimateString) - listingCost(h.Tools(), tokens.EstimateString) - tokens.EstimateString(h.Instructions())
+}

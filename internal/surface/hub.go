@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/catalog"
@@ -155,13 +156,6 @@ func (h *Hub) callOwn(ctx context.Context, call wire.Call, name string, argument
 	if !arguments.Has("tool") && arguments.Has("name") {
 		own[0] = "name" // mcptoon's
 	}
-	// Beside the arguments, "server" can only mean the tool's.
-	var scope string
-	if arguments.Has("server") && arguments.Has("arguments") {
-		if server, err := h.Gateway.Server(arguments.Text("server")); err == nil {
-			scope, own = server.Name, append(own, "server")
-		}
-	}
 	request, err := invocation(call, arguments, own...)
 	if err != nil {
 		return nil, err
@@ -172,9 +166,27 @@ func (h *Hub) callOwn(ctx context.Context, call wire.Call, name string, argument
 		}
 		return h.callOwn(ctx, call, request.Tool, append(objectIn(request.Arguments.Value), request.Arguments.Flattened...))
 	}
-	request.Server, request.ReadOnly, request.View.JQ = scope, tool == "call_readonly", arguments.Text("jq")
+	if h.namesServer(ctx, arguments, request) {
+		request.Server, request.Arguments.Flattened = arguments.Text("server"), request.Arguments.Flattened.Without("server")
+	}
+	request.ReadOnly, request.View.JQ = tool == "call_readonly", arguments.Text("jq")
 	if isSet(arguments, "raw") {
 		request.View.Mode = shrink.Off
 	}
 	return h.Gateway.Call(ctx, request)
+}
+
+// namesServer tells a "server" that says whose tool is meant, as it does for
+// the other tools of the hub, from a flattened argument of that name.
+func (h *Hub) namesServer(ctx context.Context, arguments rawjson.Object, request gateway.Request) bool {
+	name := arguments.Text("server")
+	if name == "" || arguments.Has("arguments") {
+		return name != ""
+	}
+	if target, err := h.Gateway.Resolve(ctx, gateway.Lookup{Tool: request.Tool, Caller: request.Caller}); err == nil && slices.Contains(target.Tool.Schema().Names(), "server") {
+		return false
+	}
+	_, notOffered := h.Gateway.Server(name)
+	_, notConfigured := h.Gateway.Config().Server(name)
+	return notOffered == nil || notConfigured == nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/rawjson"
@@ -240,14 +241,16 @@ func (h *Hub) usage(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	saved, verdict := totals.All.Saved(), "saved about %d"
-	if saved < 0 {
-		saved, verdict = -saved, "cost about %d more"
+	verdict := func(saved int64) string {
+		if saved < 0 {
+			return fmt.Sprintf("cost about %d more tokens", -saved)
+		}
+		return fmt.Sprintf("saved about %d tokens", saved)
 	}
 	since := "so far"
 	if !totals.Since.IsZero() {
-		since = "since " + totals.Since.Format("2006-01-02")
+		since = "since " + totals.Since.Local().Format(time.DateOnly)
 	}
-	return fmt.Sprintf("%s "+verdict+" tokens on %s %s (estimated, net of its own searches and retrievals); compression: %s.",
-		h.Identity.Name, saved, Count(int(totals.All.Calls), "result"), since, h.Gateway.Config().Settings.Compress), nil
+	return fmt.Sprintf("%s %s on %s %s (estimated, net of its own searches and retrievals) and %s per turn on tool lists; compression: %s.",
+		h.Identity.Name, verdict(totals.All.Saved()), Count(int(totals.All.Calls), "result"), since, verdict(int64(h.savedPerTurn())), h.Gateway.Config().Settings.Compress), nil
 }
