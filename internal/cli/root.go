@@ -98,13 +98,16 @@ func (a *app) run(args []string) error {
 
 // outputFlagsLast moves mcptoon's output flags from before the subcommand to just after it.
 func outputFlagsLast(args []string) []string {
-	at := slices.IndexFunc(args, func(arg string) bool {
-		return !slices.Contains([]string{"--json", "--toon", "--slim", "--compact", "--raw", "--full", "--no-daemon"}, arg)
-	})
-	if at <= 0 {
-		return args
+	for at := 0; at < len(args); at++ {
+		switch args[at] {
+		case "--json", "--toon", "--mcptoon", "--slim", "--compact", "--raw", "--full", "--fallback-json", "--no-daemon":
+		case "--head", "--max-chars":
+			at++
+		default:
+			return slices.Concat(args[at:at+1], args[:at], args[at+1:])
+		}
 	}
-	return slices.Concat(args[at:at+1], args[:at], args[at+1:])
+	return args
 }
 
 func looksLikeBackend(word string) bool {
@@ -112,7 +115,7 @@ func looksLikeBackend(word string) bool {
 		return true
 	}
 	_, err := exec.LookPath(word)
-	return err == nil
+	return err == nil && word != "install" // mcptoon's command, and a Unix program that copies files
 }
 
 func unknownCommand(parent *cobra.Command, typed string) error {
@@ -123,10 +126,10 @@ func unknownCommand(parent *cobra.Command, typed string) error {
 		}
 	}
 	hint := fmt.Sprintf("see %s --help", parent.CommandPath())
-	if near := search.Nearest(typed, names, 2); len(near) > 0 {
+	if typed == "install" && !parent.HasParent() {
+		return usagef("pith installs no servers\nhint: add one with: pith add NAME -- npx -y PACKAGE")
+	} else if near := search.Nearest(typed, names, 2); len(near) > 0 {
 		hint = fmt.Sprintf("did you mean %s %s?", parent.CommandPath(), strings.Join(near, " or "))
-	} else if typed == "install" && !parent.HasParent() {
-		hint = "add a server with: pith add NAME -- npx -y PACKAGE"
 	}
 	if parent.HasParent() {
 		return usagef("unknown command %q\nhint: %s", typed, hint)
