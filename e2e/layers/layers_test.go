@@ -49,7 +49,7 @@ func row(dir string) int {
 }
 
 func forTests(dir string) bool {
-	return unit(dir) == "e2e" || unit(dir) == "testkit" || strings.HasSuffix(dir, "test")
+	return slices.Contains([]string{"e2e", "bench", "testkit"}, unit(dir)) || strings.HasSuffix(dir, "test")
 }
 
 type folder struct {
