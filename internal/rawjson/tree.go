@@ -14,24 +14,76 @@ type Node struct {
 	Kids []Node // members or items
 }
 
-// ParseTree parses one JSON value. It refuses an object that repeats a name or
-// has one that is not Unicode, since no other notation could carry those.
+// MaxValues is the most values that a tree may hold, which bounds its memory to
+// about half a gigabyte.
+const MaxValues = 10_000_000
+
+// ErrTooManyValues is returned for valid JSON with more than MaxValues.
+var ErrTooManyValues = errors.New("the JSON holds more than 10 million values")
+
+// ParseTree parses one JSON value. It refuses a name that is not Unicode.
 func ParseTree(text string) (Node, error) {
 	if !Valid([]byte(text)) {
 		return Node{}, errors.New("not valid JSON")
 	}
-	b := treeBuilder{text: text}
-	root := b.value()
+	widths, total := measure(text)
+	if total > MaxValues {
+		return Node{}, ErrTooManyValues
+	}
+	b := treeBuilder{text: text, widths: widths, free: make([]Node, total)}
+	var root Node
+	b.read(&root)
 	return root, b.err
+}
+
+// measure counts the children of each container in valid JSON, in the order of
+// their openings, so that the tree takes one allocation. It stops beyond MaxValues.
+func measure(text string) (widths []int32, total int) {
+	var open []int
+	for i := 0; i < len(text) && total <= MaxValues; i++ {
+		switch text[i] {
+		case '"':
+			i = stringEnd(text, i) - 1
+		case '{', '[':
+			open, widths = append(open, len(widths)), append(widths, 0)
+			for text[i+1] <= ' ' {
+				i++
+			}
+			if text[i+1] == '}' || text[i+1] == ']' {
+				continue
+			}
+			fallthrough
+		case ',':
+			widths[open[len(open)-1]]++
+			total++
+		case '}', ']':
+			open = open[:len(open)-1]
+		}
+	}
+	return widths, total
+}
+
+// stringEnd returns the position after the string that opens at start.
+func stringEnd(text string, start int) int {
+	for end := start + 1; ; end++ {
+		end += strings.IndexByte(text[end:], '"')
+		escapes := 0
+		for text[end-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return end + 1
+		}
+	}
 }
 
 // treeBuilder walks text that is known to be valid.
 type treeBuilder struct {
-	text string
-	at   int
-	open []Node // the children of the containers being read
-	slab []Node // room for finished children, to spare the allocator
-	err  error
+	text   string
+	at     int
+	widths []int32 // of the containers yet to open
+	free   []Node
+	err    error
 }
 
 func (b *treeBuilder) skipFiller() byte {
@@ -43,56 +95,60 @@ func (b *treeBuilder) skipFiller() byte {
 	}
 }
 
-func (b *treeBuilder) value() Node {
+func (b *treeBuilder) read(n *Node) {
 	first := b.skipFiller()
 	start := b.at
 	b.at++
-	var kids []Node
 	switch first {
 	case '{', '[':
-		kids = b.children(first == '{')
+		b.readKids(n, first == '{')
 	case '"':
-		for ; b.text[b.at] != '"'; b.at++ {
-			if b.text[b.at] == '\\' {
-				b.at++
-			}
-		}
-		b.at++
+		b.at = stringEnd(b.text, start)
 	default:
 		for b.at < len(b.text) && b.text[b.at] > ' ' && b.text[b.at] != ',' && b.text[b.at] != ']' && b.text[b.at] != '}' {
 			b.at++
 		}
 	}
-	return Node{Raw: b.text[start:b.at], Kids: kids}
+	n.Raw = b.text[start:b.at]
 }
 
-func (b *treeBuilder) children(named bool) []Node {
-	base := len(b.open)
-	for c := b.skipFiller(); c != '}' && c != ']'; c = b.skipFiller() {
-		kid := b.value()
-		if named {
-			name, exact := kid.ExactText()
-			if !exact {
+func (b *treeBuilder) readKids(n *Node, named bool) {
+	width := b.widths[0]
+	n.Kids, b.free, b.widths = b.free[:width:width], b.free[width:], b.widths[1:]
+	for i := range n.Kids {
+		kid := &n.Kids[i]
+		if b.read(kid); named {
+			var exact bool
+			if kid.Name, exact = kid.ExactText(); !exact {
 				b.err = errors.New("a name is not valid Unicode")
 			}
-			kid = b.value()
-			kid.Name = name
+			b.read(kid)
 		}
-		b.open = append(b.open, kid)
 	}
+	b.skipFiller()
 	b.at++
-	count := len(b.open) - base
-	if count > len(b.slab) {
-		b.slab = make([]Node, max(count, min(len(b.text)/32, 2048)))
+}
+
+// CheckPortable reports what keeps the value from being written in another
+// notation: a repeated name, or nesting so deep that paths and indentation would
+// grow with its square.
+func (n *Node) CheckPortable() error { return n.checkPortable(200) }
+
+func (n *Node) checkPortable(depth int) error {
+	switch {
+	case len(n.Kids) == 0:
+		return nil
+	case depth == 0:
+		return errors.New("the JSON nests more than 200 deep")
+	case n.Kind() == '{' && repeatsName(n.Kids):
+		return errors.New("an object repeats a name")
 	}
-	kids := b.slab[:count:count]
-	b.slab = b.slab[count:]
-	copy(kids, b.open[base:])
-	b.open = b.open[:base]
-	if named && repeatsName(kids) {
-		b.err = errors.New("an object repeats a name")
+	for i := range n.Kids {
+		if err := n.Kids[i].checkPortable(depth - 1); err != nil {
+			return err
+		}
 	}
-	return kids
+	return nil
 }
 
 func repeatsName(members []Node) bool {
@@ -114,7 +170,11 @@ func repeatsName(members []Node) bool {
 }
 
 // String returns a node that holds text.
-func String(name, text string) Node { return Node{Name: name, Raw: string(Quote(text))} }
+func String(name, text string) Node {
+	var short [128]byte
+	quoted, _ := jsontext.AppendQuote(short[:0], text) // replaces what is not UTF-8
+	return Node{Name: name, Raw: string(quoted)}
+}
 
 // Kind returns the kind of the value, as Value.Kind does.
 func (n *Node) Kind() jsontext.Kind {

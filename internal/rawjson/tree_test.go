@@ -15,10 +15,18 @@ func TestTreeKeepsOrderAndSpelling(t *testing.T) {
 	}
 }
 
-func TestTreeRefusesAmbiguousNames(t *testing.T) {
-	for _, text := range []string{`{"a":1,"\u0061":2}`, `[{` + strings.Repeat(`"a":1,`, 40) + `"b":2}]`, `{"\ud83d":1}`, `{"a":}`} {
+func TestTreeRefusesWhatItCannotHold(t *testing.T) {
+	for _, text := range []string{`{"\ud83d":1}`, `{"a":}`} {
 		if _, err := ParseTree(text); err == nil {
 			t.Errorf("%s: no error", text)
+		}
+	}
+}
+
+func TestWhatOtherNotationsCannotCarry(t *testing.T) {
+	for _, text := range []string{`{"a":1,"\u0061":2}`, `[{` + strings.Repeat(`"a":1,`, 40) + `"b":2}]`, strings.Repeat("[", 300) + strings.Repeat("]", 300)} {
+		if root, err := ParseTree(text); err != nil || root.CheckPortable() == nil {
+			t.Errorf("%s: taken for portable, or %v", text, err)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,6 +17,7 @@ type block struct {
 	text    string
 	exact   bool          // text is what was sent: it had no lone surrogate
 	json    *rawjson.Node // the object or array that text holds, once parsed
+	vast    bool          // text is JSON with too many values to parse
 }
 
 func readBlocks(result rawjson.Object) (blocks []block) {
@@ -46,15 +48,21 @@ func readBlocks(result rawjson.Object) (blocks []block) {
 
 // parseJSON returns the object or array that text holds, or nil.
 func parseJSON(text string) *rawjson.Node {
+	root, _ := readJSON(text)
+	return root
+}
+
+// readJSON is parseJSON, and reports whether text is JSON too vast for a tree.
+func readJSON(text string) (tree *rawjson.Node, vast bool) {
 	text = strings.Trim(text, " \t\r\n\uFEFF")
 	if text == "" || text[0] != '{' && text[0] != '[' {
-		return nil
+		return nil, false
 	}
 	root, err := rawjson.ParseTree(text)
 	if err != nil {
-		return nil
+		return nil, errors.Is(err, rawjson.ErrTooManyValues)
 	}
-	return &root
+	return &root, false
 }
 
 // readContent returns a result's blocks with their JSON parsed. It reports
@@ -68,7 +76,7 @@ func readContent(result rawjson.Object) ([]block, bool) {
 		if blocks[i].members == nil {
 			return nil, false
 		}
-		blocks[i].json = parseJSON(blocks[i].text)
+		blocks[i].json, blocks[i].vast = readJSON(blocks[i].text)
 	}
 	return blocks, true
 }
@@ -97,56 +105,4 @@ func texts(blocks []block) []string {
 		}
 	}
 	return all
-}
-
-// repeats reports whether structured says nothing that the text blocks do not.
-func repeats(structured *rawjson.Node, blocks []block) bool {
-	var listed []rawjson.Node
-	for _, b := range blocks {
-		if b.json != nil {
-			listed = append(listed, *b.json)
-		}
-		if b.json != nil && equal(b.json, structured) {
-			return true
-		}
-	}
-	// SDKs wrap a value that is no object: {"result": …} or {"content": …}.
-	if structured.Kind() != '{' || len(structured.Kids) != 1 {
-		return false
-	}
-	inner := &structured.Kids[0]
-	switch {
-	case inner.Kind() == '"':
-		return inner.Text() == strings.Join(texts(blocks), "\n")
-	case len(listed) == 1 && equal(inner, &listed[0]):
-		return true
-	}
-	return len(listed) > 0 && equal(inner, &rawjson.Node{Raw: "[", Kids: listed})
-}
-
-// equal compares values, whatever their key order and string escapes.
-func equal(a, b *rawjson.Node) bool {
-	if a.Kind() != b.Kind() || len(a.Kids) != len(b.Kids) {
-		return false
-	}
-	if a.IsScalar() {
-		return a.Raw == b.Raw || a.Kind() == '"' && string(a.AppendJSON(nil)) == string(b.AppendJSON(nil))
-	}
-	var moved map[string]*rawjson.Node // keeps a wide object in another order linear
-	for i := range a.Kids {
-		other := &b.Kids[i]
-		if a.Kind() == '{' && other.Name != a.Kids[i].Name {
-			if moved == nil {
-				moved = make(map[string]*rawjson.Node, len(b.Kids))
-				for j := range b.Kids {
-					moved[b.Kids[j].Name] = &b.Kids[j]
-				}
-			}
-			other = moved[a.Kids[i].Name]
-		}
-		if other == nil || !equal(&a.Kids[i], other) {
-			return false
-		}
-	}
-	return true
 }

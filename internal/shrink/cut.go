@@ -35,7 +35,7 @@ func cut(parts []*part, room fit.Room) *closingLine {
 	closing := &closingLine{}
 	spare := room.Minus(closing.size()).Minus(fit.Room{Tokens: 12, Bytes: 40})
 	var large []*part
-	cutters := map[*part]cutter{}
+	cutters := map[*part]fit.Cutter{}
 	for _, p := range parts {
 		if len(p.view) >= min(shortResult, room.Bytes/4) {
 			cutters[p] = p.cutter()
@@ -47,7 +47,7 @@ func cut(parts []*part, room fit.Room) *closingLine {
 		}
 	}
 	// Text that must stay whole does not squeeze the rest to nothing.
-	if !spare.Holds(room.Share(1, 4)) {
+	if len(large) < len(parts) && !spare.Holds(room.Share(1, 4)) {
 		spare = room.Share(1, 2)
 	}
 	slices.SortStableFunc(large, func(a, b *part) int { return len(a.view) - len(b.view) })
@@ -59,8 +59,8 @@ func cut(parts []*part, room fit.Room) *closingLine {
 		}
 		size := fit.Of(p.view)
 		if !share.Holds(size) {
-			if view, need := drawWithin(cutters[p], share); share.Share(3, 2).Holds(need) && need.Tokens < size.Tokens {
-				p.view, size, changed = view.Text, need, true
+			if view := p.drawWithin(cutters[p], share); view.Size().Tokens < size.Tokens {
+				p.view, size, changed = view.Text, view.Size(), true
 				closing.add(view, p.structured)
 			}
 		}
@@ -72,15 +72,14 @@ func cut(parts []*part, room fit.Room) *closingLine {
 	return closing
 }
 
-// drawWithin draws a view, again and smaller while it overruns, and returns what it takes.
-func drawWithin(draw cutter, room fit.Room) (view fit.View, need fit.Room) {
-	for _, percent := range []int{100, 92, 80, 60} {
-		view = draw(room.Share(percent, 100))
-		if need = fit.Of(view.Text + strings.Join(view.Omitted, "; ") + view.JQ); room.Holds(need) {
-			break
+// drawWithin draws a view, again and smaller while it overruns.
+func (p *part) drawWithin(draw fit.Cutter, room fit.Room) fit.View {
+	for _, percent := range []int{100, 92, 80, 60, 40} {
+		if view := draw(room.Share(percent, 100)); room.Holds(view.Size()) {
+			return view
 		}
 	}
-	return view, need
+	return fit.Ends(p.text)(room)
 }
 
 func (c *closingLine) add(view fit.View, structured bool) {
@@ -90,7 +89,7 @@ func (c *closingLine) add(view fit.View, structured bool) {
 		}
 	}
 	if structured {
-		c.jq = "$structured" + strings.TrimSuffix(strings.Replace(view.JQ, ".[", "[", 1), ".")
+		c.jq = strings.Replace("$structured"+view.JQ, "$structured.[", "$structured[", 1)
 	} else if c.jq == "" {
 		c.jq = view.JQ
 	}

@@ -1,10 +1,10 @@
 package shrink
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/shrink/digest"
 	"github.com/pith/pith/internal/shrink/fit"
 	"github.com/pith/pith/internal/shrink/lines"
 	"github.com/pith/pith/internal/shrink/table"
@@ -15,10 +15,24 @@ import (
 // part is a text of a result on its way to a view.
 type part struct {
 	*block
-	position   int  // among the blocks
 	structured bool // it is structured content that differs from the text blocks
+	alone      bool // it is the result's only text
+	firstLine  int  // how many lines of the original text come before it
 	file       fileKind
 	view       string
+}
+
+// partsOf returns the texts among blocks. Those beyond the written ones stand
+// for structured content.
+func partsOf(blocks []block, written int, file fileKind) (parts []*part) {
+	count, line := len(texts(blocks[:written])), 0
+	for i := range blocks {
+		if b := &blocks[i]; b.isText {
+			parts = append(parts, &part{block: b, structured: i >= written && count > 0, alone: count == 1, firstLine: line, file: file, view: b.text})
+			line += strings.Count(b.text, "\n") + 1
+		}
+	}
+	return parts
 }
 
 func viewSize(parts []*part) (size fit.Room) {
@@ -51,7 +65,7 @@ func (p *part) document() (before string, root *rawjson.Node, after string) {
 	if !strings.HasSuffix(before, "\n") && !strings.HasSuffix(before, ": ") || strings.ContainsAny(before, "=;") || strings.Contains(before, "//") {
 		return "", nil, ""
 	}
-	return strings.TrimSuffix(before, "\n") + "\n", parseJSON(p.text[start:end]), after
+	return before, parseJSON(p.text[start:end]), after
 }
 
 // reencode takes the cheapest notation that loses nothing, if it surely saves.
@@ -59,13 +73,13 @@ func (p *part) reencode(mode Mode) {
 	before, root, after := p.document()
 	if root == nil && mode != TOON && strings.HasPrefix(p.text, "{") {
 		if read := lines.Read(p.text); read.Shape == lines.JSONLines {
-			before, root, after = "", read.Data(), ""
+			before, root, after = "", read.Data().Root, ""
 		}
 	}
-	if root == nil || !p.exact || len(p.text) < shortResult/4 || p.mayBeEdited() {
+	if root == nil || !p.exact || len(p.text) < shortResult/4 || p.mayBeEdited() || root.CheckPortable() != nil {
 		return
 	}
-	if payload := payloadOf(root); payload != nil && isVerbatim(root, payload) {
+	if isVerbatim(payloadOf(root)) {
 		return
 	}
 	best := string(root.AppendJSON(make([]byte, 0, len(root.Raw))))
@@ -86,107 +100,40 @@ func (p *part) reencode(mode Mode) {
 			consider(text)
 		}
 	}
-	if best = before + best + after; surelyFewer(tokens.EstimateString(best), tokens.EstimateString(p.text)) {
+	if best = onItsLine(before) + best + after; surelyFewer(tokens.EstimateString(best), tokens.EstimateString(p.text)) {
 		p.view = best
 	}
 }
 
-// payloadOf returns the string that makes up most of a JSON value, if one does.
-func payloadOf(root *rawjson.Node) *rawjson.Node {
-	for n := root; n != nil; {
-		var next *rawjson.Node
-		for i := range n.Kids {
-			if len(n.Kids[i].Raw)*4 > len(root.Raw)*3 {
-				next = &n.Kids[i]
-			}
-		}
-		if n = next; n != nil && n.Kind() == '"' {
-			return n
-		}
+func onItsLine(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
 	}
-	return nil
+	return text + "\n"
 }
 
-// isVerbatim reports whether root is only an envelope around source, a diff or
-// one prose answer.
-func isVerbatim(root, payload *rawjson.Node) bool {
-	text := payload.Text()
-	shape := lines.Read(text).Shape
-	return parseJSON(text) == nil && (shape == lines.Code || shape == lines.Other && len(root.Kids) == 1 && &root.Kids[0] == payload && strings.Contains(text, " "))
-}
-
-// A cutter draws a view of one text in a given room.
-type cutter func(fit.Room) fit.View
-
-// cutter returns the way to cut the part, or nil if it must stay whole.
-func (p *part) cutter() cutter {
-	before, root, after := p.document()
-	switch {
-	case p.file == sourceFile || root != nil && p.mayBeEdited():
-		return nil
-	case root == nil:
-		return p.textCutter(p.text)
-	}
-	payload := payloadOf(root)
-	if payload != nil && isVerbatim(root, payload) {
-		return nil
-	}
-	draw := func(room fit.Room) fit.View { return digest.Of(root, room) }
-	if payload != nil {
-		if inner := p.textCutter(payload.Text()); inner != nil {
-			draw = envelopeCutter(root, payload, inner)
+// payloadOf returns the trail from root to the string that makes up most of it, if one does.
+func payloadOf(root *rawjson.Node) []*rawjson.Node {
+	for trail := []*rawjson.Node{root}; ; {
+		n := trail[len(trail)-1]
+		if n.Kind() == '"' {
+			return trail
 		}
-	}
-	return func(room fit.Room) fit.View {
-		view := draw(room.Minus(fit.Of(before + after)))
-		if view.Text = before + view.Text + after; before != "" {
-			view.JQ = "" // jq sees such a text as one string
-		}
-		return view
-	}
-}
-
-// envelopeCutter shows an object, and below it the log or other text that fills it.
-func envelopeCutter(root, payload *rawjson.Node, inner cutter) cutter {
-	payload.Raw = `"(shown below)"`
-	envelope := parseJSON(string(root.AppendJSON(nil)))
-	return func(room fit.Room) fit.View {
-		outer := digest.Of(envelope, room.Share(1, 4))
-		outer.Text += "\n" + fit.Clip(payload.Name, 60) + ":\n"
-		view := inner(room.Minus(fit.Of(outer.Text + strings.Join(outer.Omitted, "; "))))
-		return fit.View{Text: outer.Text + view.Text, Omitted: append(outer.Omitted, view.Omitted...)}
-	}
-}
-
-func (p *part) textCutter(text string) cutter {
-	if root := parseJSON(text); root != nil {
-		return func(room fit.Room) fit.View { return digest.Of(root, room) }
-	}
-	read := lines.Read(text)
-	switch read.Shape {
-	case lines.Other, lines.Code:
-		return nil
-	case lines.YAML:
-		if p.mayBeEdited() {
+		i := slices.IndexFunc(n.Kids, func(kid rawjson.Node) bool { return len(kid.Raw)*4 > len(root.Raw)*3 })
+		if i < 0 {
 			return nil
 		}
-	case lines.Log, lines.JSONLines, lines.Columns:
-	default:
-		if p.file == dataFile {
-			return nil
-		}
+		trail = append(trail, &n.Kids[i])
 	}
-	if root := read.Data(); root != nil {
-		return func(room fit.Room) fit.View {
-			view := digest.Of(root, room)
-			if read.Shape != lines.JSONLines {
-				view.JQ = ""
-			}
-			return view
-		}
+}
+
+// isVerbatim reports whether a trail leads through a mere envelope to source, a
+// diff or one prose answer.
+func isVerbatim(trail []*rawjson.Node) bool {
+	if trail == nil {
+		return false
 	}
-	if read.Shape == lines.Columns {
-		return nil
-	}
-	return read.Fold
+	text := trail[len(trail)-1].Text()
+	shape, sole := lines.Read(text).Shape, len(trail) == 2 && len(trail[0].Kids) == 1
+	return (shape == lines.Code || shape == lines.Other && sole && strings.Contains(text, " ")) && parseJSON(text) == nil
 }

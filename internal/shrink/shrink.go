@@ -13,7 +13,6 @@ import (
 
 const (
 	defaultBudget = 2000
-	minBudget     = 200    // below this the closing line leaves no room
 	shortResult   = 1024   // bytes; no saving on less is worth a second notation
 	hostLimit     = 25_000 // tokens beyond which hosts cut a result themselves
 )
@@ -63,30 +62,22 @@ func reduce(result rawjson.Object, opts Options) (rawjson.Object, Outcome) {
 		return result, Unchanged
 	}
 	before := sizeOf(blocks).Tokens
-	var parts []*part
 	if opts.Mode != TOON {
 		blocks = joinRecords(blocks)
 	}
-	file := fileRead(opts.Tool, opts.Arguments)
-	for i := range blocks {
-		if blocks[i].isText {
-			parts = append(parts, &part{block: &blocks[i], position: i, file: file})
-		}
-	}
-	if result.Has("structuredContent") {
-		extra := textBlock(string(result.Get("structuredContent")))
-		if extra.json = parseJSON(extra.text); extra.json == nil || !repeats(extra.json, blocks) {
+	written := len(blocks)
+	if structured := string(result.Get("structuredContent")); structured != "" {
+		extra := textBlock(structured)
+		if extra.json, extra.vast = readJSON(structured); extra.json == nil || !repeats(extra.json, blocks) {
 			// A host shows one of the two, so the view must not cost more than the larger.
-			before = max(before, tokens.EstimateString(extra.text))
-			parts = append(parts, &part{block: &extra, position: len(blocks), file: file, structured: len(parts) > 0})
-			blocks = append(blocks, extra)
+			before, blocks = max(before, tokens.EstimateString(structured)), append(blocks, extra)
 		}
 	}
+	parts := partsOf(blocks, written, fileRead(opts.Tool, opts.Arguments))
 
 	room := roomFor(opts.Budget)
 	mayCut := opts.Mode == Smart && opts.Handle != nil
 	for _, p := range parts {
-		p.view = p.text
 		// No notation makes the largest results fit, so do not spend time on one.
 		if !mayCut || len(p.text) < 64*room.Bytes {
 			p.reencode(opts.Mode)
@@ -105,21 +96,22 @@ func reduce(result rawjson.Object, opts Options) (rawjson.Object, Outcome) {
 		return result, Unchanged
 	}
 	outcome := Reencoded
-	for _, p := range parts {
-		if p.view != p.text {
-			blocks[p.position].setText(p.view)
-		}
-	}
+	var notice []block
 	if closing != nil {
 		outcome = Cut
 		line := closing.text(opts.Handle())
 		if last := parts[len(parts)-1]; last.view != last.text {
-			blocks[last.position].text += "\n" + line
+			last.view += "\n" + line
 		} else {
-			blocks = append(blocks, textBlock(line))
+			notice = append(notice, textBlock(line))
 		}
 	}
-	return withContent(result.Without("structuredContent"), blocks...), outcome
+	for _, p := range parts {
+		if p.view != p.text {
+			p.setText(p.view)
+		}
+	}
+	return withContent(result.Without("structuredContent"), append(blocks, notice...)...), outcome
 }
 
 // roomFor leaves a margin for the estimator's error.
@@ -127,7 +119,7 @@ func roomFor(budget int) fit.Room {
 	if budget <= 0 {
 		budget = defaultBudget
 	}
-	budget = min(max(budget, minBudget), 1<<22)
+	budget = min(budget, 1<<22)
 	return fit.Room{Tokens: budget * 92 / 100, Bytes: budget*4 - 1}
 }
 

@@ -50,6 +50,12 @@ func TestLeftUntouched(t *testing.T) {
 		"SQL":                lines("INSERT INTO t VALUES (#N, '2026-01-01 10:00:00');"),
 		"a shell script":     lines("cp file#N.txt /tmp/#N && echo done;"),
 		"a diff of a log":    resultOf("--- a/x.log\n+++ b/x.log\n@@ -1,900 +1,900 @@\n+" + strings.ReplaceAll(logOf(900, nil), "\n", "\n+")),
+		"blame":              lines("7eed0c7d (A Name 2026-01-01 10:00:00 +0000 #N) step"),
+		"a transcript":       lines("[00:01:02] Ann: so we moved the library to the school"),
+		"subtitles":          lines("#N\n00:00:01,000 --> 00:00:02,000\nHello there\n"),
+		"counts by file":     lines("src/file#N.go:12"),
+		"a Vim script":       resultOf("\" Vim syntax file\n" + textOf(lines("syn keyword sqlType int#N"))),
+		"deep nesting":       resultOf(strings.Repeat("[ ", 300) + strings.Repeat("] ", 300)),
 		"prose":              lines("In week #N the committee met again, and agreed that the library had to move."),
 		"one paragraph":      resultOf(phrase(1, 20_000)),
 		"a Markdown list":    lines("- Item #N is about the cache and the index"),
@@ -60,7 +66,6 @@ func TestLeftUntouched(t *testing.T) {
 		"an error":           resultOf(jobs(200)).With("isError", rawjson.Value("true")),
 		"an image":           parse(t, `{"content":[{"type":"image","mimeType":"image/png","data":"`+blob(100_000)+`"}]}`),
 		"a resource":         parse(t, `{"content":[{"type":"resource","resource":{"uri":"file:///a.json","text":`+quote(jobs(200))+`}}]}`),
-		"repeated names":     resultOf(list(500, func(i int) string { return `{"a":1, "a":2}` })),
 		"malformed content":  parse(t, `{"content":[`+quote(jobs(200))+`]}`),
 	} {
 		for _, mode := range []Mode{Smart, Lossless, TOON} {
@@ -169,7 +174,7 @@ func TestOneRepresentation(t *testing.T) {
 func TestBudgetsHoldForEveryShape(t *testing.T) {
 	testkit.SkipHeavy(t)
 	for name, text := range shapes() {
-		for _, budget := range []int{300, 1000, 5000} {
+		for _, budget := range []int{100, 300, 1000, 5000} {
 			t.Run(fmt.Sprint(name, budget), func(t *testing.T) {
 				opts := smart
 				opts.Budget = budget
@@ -296,7 +301,7 @@ func FuzzResult(f *testing.F) {
 	f.Add(job(1, `"steps":[{"ok":false},{}],"error":{"code":5}`), uint8(40))
 	f.Fuzz(func(t *testing.T, text string, copies uint8) {
 		opts := smart
-		opts.Budget = minBudget
+		opts.Budget = 200
 		same := func(int) string { return text }
 		for _, input := range []string{text, repeat(int(copies), "\n", same), list(int(copies), same)} {
 			original := resultOf(input)

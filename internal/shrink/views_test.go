@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/pith/pith/internal/excerpt"
+	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/testkit"
 )
 
 func directory(name string, depth int) string {
@@ -30,6 +34,22 @@ func shapes() map[string]string {
 		"JSON Lines": repeat(900, "\n", func(i int) string {
 			return fmt.Sprintf(`{"seq":%d,"level":%q,"msg":%q}`, i, state(i, "info", "error"), state(i, phrase(i, 4), "quota reached"))
 		}),
+		"JSON in a string": `{"took":3,"result":` + quote(jobs(400)) + `}`,
+		"repeated names":   list(900, func(i int) string { return fmt.Sprintf(`{"id":%d,"tag":"a","tag":%q}`, i, state(i, "b", "failed")) }),
+		"unique names": list(3000, func(i int) string {
+			return fmt.Sprintf(`{"id":%d,"key_%d":1%s}`, i, i, map[bool]string{true: `,"error":"quota"`}[i == 2500])
+		}),
+		"checks": "{" + repeat(3000, ",", func(i int) string {
+			return fmt.Sprintf(`"check%d":{"probe%d":{"status":%q}}`, i, i, map[bool]string{false: "up", true: "failed"}[i == 2500])
+		}) + "}",
+		"stanzas": "Results:\n" + repeat(400, "\n\n", func(i int) string {
+			return fmt.Sprintf("Title: %s\nID: %d\nStatus: %s", phrase(i, 5), 1000+i, state(i, "done", "failed"))
+		}) + "\n\nNext cursor: c42",
+		"titled CSV": "Query returned:\n\nid,city\n" + repeat(900, "\n", func(i int) string { return fmt.Sprintf("%d,%s", i, phrase(i, 2)) }) + "\nMore at cursor c42",
+		"compiler": repeat(400, "", func(i int) string {
+			return fmt.Sprintf("a.c:%d:9: %s\n %4d | int f(int a){ int u; return a; }\n      |                   ^\n", i, state(i, "warning: unused variable", "error: nope undeclared"), i)
+		}),
+		"pino": "starting\n" + repeat(900, "\n", func(i int) string { return fmt.Sprintf(`{"level":%s,"seq":%d}`, state(i, "30", "50"), i) }),
 		"CSV": "\uFEFFid,city,amount,status\r\n" + repeat(900, "\r\n", func(i int) string {
 			return fmt.Sprintf(`%d,"%s, north",%d,%s`, 1000+i, phrase(i%5, 1), i*37%1001, state(i, "paid", "declined"))
 		}),
@@ -68,29 +88,37 @@ func shapes() map[string]string {
 func TestEachShapeKeepsWhatMatters(t *testing.T) {
 	texts := shapes()
 	for name, want := range map[string][]string{
-		"records":     {"total: 5000", blob(120), "jobs (400 rows", " of 400 rows in jobs", "duration_ms: min ", "owner.login: ", "description", "jq (such as .jobs[0])"},
-		"fenced":      {"Found 400 jobs:", "(400 rows"},
-		"keyed":       {"(500 rows", "pkg-333", "current ×499, failed ×1"},
-		"tuples":      {"columns: [id,city,state]", "\n333,333,", "FAILED"},
-		"ids":         {"(900 rows", uuid(0), uuid(899)},
-		"object":      {uuid(1), "state: open", "retries: 3", "size:30000", "(30000 bytes in all)", phrase(1, 100)},
-		"flat":        {"setting_0: 0", "next_cursor: c42", "more"},
-		"stdout":      {"exit_code: 1", "ERROR disk full"},
-		"JSON Lines":  {"333,error,quota reached", "info ×899"},
-		"CSV":         {"(900 rows", "1333,", "paid ×899, declined ×1", "amount: min 0, max 1000"},
-		"Markdown":    {"(900 rows", "\n333,333,", "failed ×1"},
-		"aligned":     {"web-333,CrashLoopBackOff"},
-		"YAML":        {"items (500 rows", "version:1.10", "pod-333,Failed"},
-		"log":         {"333: 2026-03-01T10:05:32.332Z INFO opening ledger", "Z ERROR disk full", "at save (store.js:10)", "WARN slow query", "shut down", "[×299]", "of 901 lines"},
-		"access":      {`/items/333 HTTP/1.1" 503`, "[×899]"},
-		"output":      {"chunk 333 of 900: checksum failed", "chunk 899"},
-		"hits":        {"900 hits in 20 files", "src/part0.go (45 hits)\n 0: ", "src/part19.go (45 hits)\n 855: ", " of 900 hits"},
-		"headed hits": {"900 hits in 20 files", "src/part19.go (45 hits)\n 0: "},
-		"paths":       {"/srv/app/\n", "module9/", "part99/", "more", "of 2111 entries"},
-		"listing":     {"dir39/: file0.go 0", "permissions"},
-		"tree":        {"  dir39 … ", "of 1641 entries"},
-		"JSON tree":   {"src/\n", "of 1555 entries"},
-		"page":        {"Page Title: Shop", "button", "[ref=e333]", "[ref=e1]"},
+		"records":          {"total: 5000", blob(120), "jobs (400 rows", " of 400 rows in jobs", "duration_ms: min ", "owner.login: ", "description", "jq (such as .jobs[0])"},
+		"fenced":           {"Found 400 jobs:", "(400 rows"},
+		"keyed":            {"(500 rows", "pkg-333", "current ×499, failed ×1"},
+		"tuples":           {"columns: [id,city,state]", "\n333,333,", "FAILED"},
+		"ids":              {"(900 rows", uuid(0), uuid(899)},
+		"object":           {uuid(1), "state: open", "retries: 3", "size:30000", "(30000 bytes in all)", phrase(1, 100)},
+		"flat":             {"setting_0: 0", "next_cursor: c42", "more"},
+		"stdout":           {"exit_code: 1", "ERROR disk full"},
+		"JSON Lines":       {"333,error,quota reached", "info ×899"},
+		"JSON in a string": {"took: 3", "(400 rows", ".result|fromjson|.[0]"},
+		"repeated names":   {"333,[a,failed]"},
+		"unique names":     {"(3000 rows", "error=quota"},
+		"checks":           {"check2500: {probe2500:{status:failed}}"},
+		"stanzas":          {"Results:\n(400 rows", "1333,failed", "\nNext cursor: c42\n"},
+		"titled CSV":       {"Query returned:\n(900 rows", "\nMore at cursor c42\n"},
+		"compiler":         {"a.c:333:9: error: nope undeclared", "unused variable [×399]"},
+		"pino":             {`"level":50,"seq":333`},
+		"CSV":              {"(900 rows", "1333,", "paid ×899, declined ×1", "amount: min 0, max 1000"},
+		"Markdown":         {"(900 rows", "\n333,333,", "failed ×1"},
+		"aligned":          {"web-333,CrashLoopBackOff"},
+		"YAML":             {"items (500 rows", "version:1.10", "pod-333,Failed"},
+		"log":              {"333: 2026-03-01T10:05:32.332Z INFO opening ledger", "Z ERROR disk full", "at save (store.js:10)", "WARN slow query", "shut down", "[×299]", "of 901 lines"},
+		"access":           {`/items/333 HTTP/1.1" 503`, "[×899]"},
+		"output":           {"chunk 333 of 900: checksum failed", "chunk 899"},
+		"hits":             {"900 hits in 20 files", "src/part0.go (45 hits)\n 0: ", "src/part19.go (45 hits)\n 855: ", " of 900 hits"},
+		"headed hits":      {"900 hits in 20 files", "src/part19.go (45 hits)\n 0: "},
+		"paths":            {"/srv/app/\n", "module9/", "part99/", "more", "of 2111 entries"},
+		"listing":          {"dir39/: file0.go 0", "permissions"},
+		"tree":             {"  dir39 … ", "of 1641 entries"},
+		"JSON tree":        {"src/\n", "of 1555 entries"},
+		"page":             {"Page Title: Shop", "button", "[ref=e333]", "[ref=e1]"},
 	} {
 		t.Run(name, func(t *testing.T) { wantAll(t, cutView(t, texts[name]), want...) })
 	}
@@ -147,5 +175,53 @@ func TestALoneSurrogateIsCutButNeverReencoded(t *testing.T) {
 	_, lossless := Result(result, Options{Mode: Lossless})
 	if _, cut := Result(result, smart); lossless != Unchanged || cut != Cut {
 		t.Errorf("outcomes %d and %d", lossless, cut)
+	}
+}
+
+func TestTheSuggestedFilterWorks(t *testing.T) {
+	testkit.SkipHeavy(t)
+	texts := shapes()
+	texts["fenced"] = "找到 " + texts["fenced"]
+	for name, want := range map[string]string{
+		"records": uuid(0), "fenced": uuid(0), "JSON in a string": uuid(0), "keyed": "1.0.0", "JSON Lines": `"seq":0`, "stdout": "disk full\n",
+	} {
+		_, filter, _ := strings.Cut(cutView(t, texts[name]), "jq (such as ")
+		filter, _, _ = strings.Cut(filter, "), grep")
+		if got, err := excerpt.Select(t.Context(), resultOf(texts[name]), excerpt.Query{JQ: filter}); filter == "" || !strings.Contains(got, want) {
+			t.Errorf("%s: %q gave %.100q, %v", name, filter, got, err)
+		}
+	}
+}
+
+func TestLineNumbersCountEarlierBlocks(t *testing.T) {
+	result := resultOf("exit 1\noutput:", logOf(900, map[int]string{333: "ERROR disk full"}))
+	view, _ := Result(result, smart)
+	line, _ := excerpt.Select(t.Context(), result, excerpt.Query{Offset: 335, Limit: 1})
+	wantAll(t, line, "disk full")
+	wantAll(t, textOf(view), "\n336: "+line)
+}
+
+func TestRowsWhoseIdsDoNotFitKeepTheirIndex(t *testing.T) {
+	view := cutView(t, list(50, func(i int) string { return fmt.Sprintf(`{"id":"%s%d","subject":%q}`, blob(120), i, phrase(i%40, 3)) }))
+	wantAll(t, view, "(50 rows)", "\n49,"+phrase(9, 3))
+}
+
+func TestAFailureWithoutTheWordIsKept(t *testing.T) {
+	view := cutView(t, repeat(3000, "\n", func(i int) string {
+		if i == 1700 {
+			return "10:00:00 sh: protoc: command not found"
+		}
+		return "10:00:00 " + phrase(i%700, 2+i%9) + " 1"
+	}))
+	wantAll(t, view, "command not found")
+}
+
+func TestVastResultsKeepTheirEnds(t *testing.T) {
+	testkit.SkipHeavy(t)
+	for _, text := range []string{
+		`{"total":9,"ids":[` + strings.Repeat("1,", rawjson.MaxValues) + `1],"cursor":"c42"}`,
+		"total,cursor\n" + strings.Repeat("1,2\n", rawjson.MaxValues/2) + "9,c42",
+	} {
+		wantAll(t, cutView(t, text), "total", "c42", " bytes at the …")
 	}
 }

@@ -4,16 +4,12 @@ package toon
 
 import (
 	"cmp"
-	"errors"
 	"strconv"
 
 	"github.com/pith/pith/internal/rawjson"
 )
 
 type node = rawjson.Node
-
-// Indentation makes the output grow with the square of the depth.
-const maxDepth = 200
 
 // Options are the choices that the specification leaves to an encoder.
 type Options struct {
@@ -31,10 +27,10 @@ func Encode(json []byte) (string, error) {
 }
 
 // Encode returns a value as TOON. It fails on a lone surrogate, which TOON
-// cannot hold, and on very deep nesting.
+// cannot hold, on a repeated name and on very deep nesting.
 func (o Options) Encode(root *rawjson.Node) (string, error) {
-	if deeperThan(root, maxDepth) {
-		return "", errors.New("nested too deeply for TOON")
+	if err := root.CheckPortable(); err != nil {
+		return "", err
 	}
 	e := encoder{delimiter: cmp.Or(o.Delimiter, ','), indent: cmp.Or(o.Indent, 2), out: make([]byte, 0, len(root.Raw))}
 	switch {
@@ -48,15 +44,6 @@ func (o Options) Encode(root *rawjson.Node) (string, error) {
 		e.members(root.Kids, 0)
 	}
 	return string(e.out), e.err
-}
-
-func deeperThan(n *node, depth int) bool {
-	for i := range n.Kids {
-		if depth == 0 || deeperThan(&n.Kids[i], depth-1) {
-			return true
-		}
-	}
-	return false
 }
 
 type encoder struct {

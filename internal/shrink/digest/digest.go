@@ -5,6 +5,7 @@ package digest
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/shrink/fit"
@@ -15,36 +16,56 @@ type node = rawjson.Node
 // only is the step of a path into an array's single item.
 const only = "\x00[0]"
 
-// Of returns a view of an object or array that, with its omissions, fits room.
-func Of(root *rawjson.Node, room fit.Room) fit.View {
-	lists := findLists(root)
-	view, isTree := treeView(root, lists, room)
-	if !isTree {
-		view = recordView(root, lists, room)
-		if strings.Contains(view.Text, "…") {
-			view.Omitted = append(view.Omitted, "the rest at each …")
-		}
-	}
-	view.Text, view.JQ = strings.TrimSuffix(view.Text, "\n"), example(root, lists)
-	return view
+// document is an object or array, studied once for views of any size.
+type document struct {
+	root  *node
+	lists []*list // shown apart, as sheets
+	// failures holds the values outside the lists that lead to a failure, each
+	// with the number of failures before its first.
+	failures map[*node]int
+	failing  map[*node][]int // the positions of such values in their container
 }
 
-func recordView(root *node, lists []*list, room fit.Room) fit.View {
+// Cutter returns the way to cut an object or array. A view, with its omissions, fits its room.
+func Cutter(root *rawjson.Node) fit.Cutter {
+	study := sync.OnceValue(func() *document {
+		d := &document{root: root, lists: findLists(root), failures: map[*node]int{}, failing: map[*node][]int{}}
+		d.findFailures(root, plain, 2*maxDepth, new(int))
+		return d
+	})
+	return func(room fit.Room) fit.View {
+		d := study()
+		view, isTree := d.treeView(room)
+		if !isTree {
+			view = d.recordView(room)
+			if strings.Contains(view.Text, "…") {
+				view.Omitted = append(view.Omitted, "the rest at each …")
+			}
+		}
+		view.Text, view.JQ = strings.TrimSuffix(view.Text, "\n"), d.example()
+		return view
+	}
+}
+
+func (d *document) recordView(room fit.Room) fit.View {
+	for _, l := range d.lists {
+		l.study()
+	}
 	// What the names of omitted fields take is known only afterwards. They get a
 	// share of the room, and hand back what they do not use.
 	names := room.Share(1, 7)
-	if !slices.ContainsFunc(lists, func(l *list) bool { return l.rows > details[0].items }) {
-		if s, fits := sketchAmong(details[:3], root, nil, room.Minus(names)); fits && s.whole {
+	if !slices.ContainsFunc(d.lists, func(l *list) bool { return l.rows > details[0].items }) {
+		if s, fits := d.sketchAmong(details[:3], nil, room.Minus(names)); fits && s.whole {
 			return fit.View{Text: s.text, Omitted: s.omitted(names)} // links and long texts were all the trouble
 		}
 	}
-	view, reached := compose(root, lists, room.Minus(names), names)
+	view, reached := d.compose(room.Minus(names), names)
 	if used := fit.Of(strings.Join(view.Omitted, "; ")).Plus(fit.Room{Tokens: 24, Bytes: 96}); names.Share(2, 3).Holds(used) {
-		view, reached = compose(root, lists, room.Minus(used), used)
+		view, reached = d.compose(room.Minus(used), used)
 	}
-	if reached < rowsWithEssentials && slices.ContainsFunc(lists, func(l *list) bool { return l.rows <= 2*shortList }) {
+	if reached < rowsWithEssentials && slices.ContainsFunc(d.lists, func(l *list) bool { return l.rows <= 2*shortList }) {
 		names = room.Share(1, 24)
-		if tight, better := compose(root, lists, room.Minus(names), names); better > reached {
+		if tight, better := d.compose(room.Minus(names), names); better > reached {
 			return tight
 		}
 	}
@@ -53,17 +74,17 @@ func recordView(root *node, lists []*list, room fit.Room) fit.View {
 
 // compose shares room between the lists and what surrounds them, and returns
 // the grade of the worst list.
-func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, reached grade) {
+func (d *document) compose(room, names fit.Room) (view fit.View, reached grade) {
 	// An object with an id of its own is the answer; its lists are details.
 	percents := []int{45, 10}
-	if slices.ContainsFunc(root.Kids[:min(len(root.Kids), 100)], func(member node) bool { r, _ := roleOf(member.Name); return r == identity }) {
+	if slices.ContainsFunc(d.root.Kids[:min(len(d.root.Kids), 100)], func(member node) bool { r, _ := roleOf(member.Name); return r == identity }) {
 		percents = []int{65, 45, 10}
 	}
 	var sheets []*sheet
 	var spare fit.Room
 	for attempt, percent := range percents {
-		reserved := fit.Of(sketchOf(root, lists, room.Share(percent, 100)).text)
-		tried, left, worst := fitLists(lists, room.Minus(reserved))
+		reserved := fit.Of(d.sketch(room.Share(percent, 100)).text)
+		tried, left, worst := fitLists(d.lists, room.Minus(reserved))
 		if attempt == 0 || worst > reached {
 			sheets, spare, reached = tried, left.Plus(reserved), worst
 		}
@@ -71,7 +92,7 @@ func compose(root *node, lists []*list, room, names fit.Room) (view fit.View, re
 			break
 		}
 	}
-	around := sketchOf(root, lists, spare)
+	around := d.sketch(spare)
 	names = names.Share(1, max(1, len(sheets)+min(len(around.lost), 1)))
 	view = fit.View{Text: around.text, Omitted: around.omitted(names)}
 	for _, s := range sheets {
@@ -108,7 +129,7 @@ func findLists(root *node) []*list {
 		case n.Kind() == '[' && len(n.Kids) == 1:
 			walk(&n.Kids[0], append(slices.Clip(path), only))
 		case isList(n):
-			lists = append(lists, newList(path, n))
+			lists = append(lists, &list{path: path, source: n, rows: len(n.Kids)})
 		case n.Kind() == '{':
 			for i := range n.Kids {
 				walk(&n.Kids[i], append(slices.Clip(path), n.Kids[i].Name))
@@ -139,39 +160,4 @@ func isList(n *node) bool {
 		}
 	}
 	return alike*10 >= len(n.Kids)*8
-}
-
-// example returns a jq filter that fetches one whole row, or one member.
-func example(root *node, lists []*list) string {
-	if len(lists) == 0 {
-		if root.Kind() == '[' || len(root.Kids) == 0 {
-			return ""
-		}
-		return filter([]string{slices.MaxFunc(root.Kids, func(a, b node) int { return len(a.Raw) - len(b.Raw) }).Name})
-	}
-	l := slices.MaxFunc(lists, func(a, b *list) int { return len(a.source.Raw) - len(b.source.Raw) })
-	if l.source.Kind() == '{' {
-		return filter(append(slices.Clip(l.path), l.source.Kids[0].Name))
-	}
-	return filter(append(slices.Clip(l.path), only))
-}
-
-func filter(path []string) string {
-	var text string
-	for _, step := range path {
-		switch {
-		case step == only:
-			text += "[0]"
-		case step != "" && step[0] > '9' && !strings.ContainsFunc(step, func(c rune) bool {
-			return c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')
-		}):
-			text += "." + step
-		default:
-			text += "[" + string(rawjson.Quote(step)) + "]"
-		}
-	}
-	if len(text) > 100 {
-		return ""
-	}
-	return "." + strings.TrimPrefix(text, ".")
 }

@@ -16,9 +16,11 @@ type remark struct {
 
 func (r remark) row() int32 { return r.field.Rows[r.cell] }
 
-// troubles returns the cells that report trouble of one severity: one of each
-// kind, rarest first, and then the others in the same order.
-func (l *list) troubles(severity fit.Severity) (distinct, others []remark) {
+// troubles are the cells that report trouble of one severity: one of each kind,
+// rarest first, and then the others in the same order.
+type troubles struct{ distinct, others []remark }
+
+func (l *list) troubles(severity fit.Severity) (found troubles) {
 	const most = 2000 // more than any view holds
 	type group struct {
 		count   int
@@ -28,7 +30,7 @@ func (l *list) troubles(severity fit.Severity) (distinct, others []remark) {
 	var groups []*group
 	var pattern []byte
 	// Rows of one level or status are of different kinds if their messages are.
-	messages := slices.IndexFunc(l.fields, func(f *field) bool { return f.role == message && !f.many })
+	messages := slices.IndexFunc(l.fields, func(f *field) bool { return f.role == message && !f.Many })
 	for _, f := range l.fields {
 		index, turns := map[string]*group{}, map[int]int{}
 		for _, flag := range f.flagged {
@@ -59,12 +61,12 @@ func (l *list) troubles(severity fit.Severity) (distinct, others []remark) {
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return cmp.Or(a.turn/3-b.turn/3, a.count-b.count) })
 	for _, g := range groups[:min(len(groups), most)] {
-		distinct = append(distinct, g.remarks[0])
-		if len(others) < most {
-			others = append(others, g.remarks[1:]...)
+		found.distinct = append(found.distinct, g.remarks[0])
+		if len(found.others) < most {
+			found.others = append(found.others, g.remarks[1:]...)
 		}
 	}
-	return distinct, others
+	return found
 }
 
 // rarities returns a cell for each value that few rows have in a field where

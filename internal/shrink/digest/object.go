@@ -2,6 +2,7 @@ package digest
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/pith/pith/internal/rawjson"
@@ -18,7 +19,7 @@ type detail struct {
 	members int // of an object
 }
 
-// mostSearched bounds the search for failures and cursors among what is skipped.
+// mostSearched bounds the search for cursors among what is skipped.
 const mostSearched = 2000
 
 // details go from richest to leanest.
@@ -29,6 +30,7 @@ var details = [...]detail{
 
 // sketch is an object, less the lists that are shown apart, at one level of detail.
 type sketch struct {
+	*document
 	detail
 	clip  int
 	apart []*list
@@ -39,23 +41,23 @@ type sketch struct {
 	kept  [][]string
 }
 
-// sketchOf returns the richest sketch of root that room holds, or the leanest.
-func sketchOf(root *node, apart []*list, room fit.Room) *sketch {
-	s, _ := sketchAmong(details[:], root, apart, room)
+// sketch returns the richest sketch around the lists that room holds, or the leanest.
+func (d *document) sketch(room fit.Room) *sketch {
+	s, _ := d.sketchAmong(details[:], d.lists, room)
 	return s
 }
 
 // sketchAmong returns the sketch for the first of choices that fits, if one does.
-func sketchAmong(choices []detail, root *node, apart []*list, room fit.Room) (best *sketch, fits bool) {
-	draw := func(d detail, clip int) (*sketch, bool) {
-		s := &sketch{detail: d, clip: clip, apart: apart, work: max(2*room.Tokens, 400), whole: true}
-		if pruned, ok := s.prune(root, nil, 0, plain); ok && s.work > 0 {
+func (d *document) sketchAmong(choices []detail, apart []*list, room fit.Room) (best *sketch, fits bool) {
+	draw := func(level detail, clip int) (*sketch, bool) {
+		s := &sketch{document: d, detail: level, clip: clip, apart: apart, work: max(2*room.Tokens, 400), whole: true}
+		if pruned, ok := s.prune(d.root, nil, 0, plain); ok && s.work > 0 {
 			s.text = table.Plain(&pruned) + "\n"
 		}
 		return s, s.work > 0 && room.Fits(s.text)
 	}
-	for _, d := range choices {
-		if best, fits = draw(d, 2*usualClip); fits {
+	for _, level := range choices {
+		if best, fits = draw(level, 2*usualClip); fits {
 			break
 		}
 	}
@@ -90,7 +92,7 @@ func (s *sketch) prune(n *node, path []string, depth int, r role) (node, bool) {
 		return *n, true
 	case len(n.Kids) == 0 || s.work <= 0:
 		return *n, true
-	case depth > s.telling && r != paging && r != fault && !s.holdsList(path), len(path) > 2*maxDepth:
+	case depth > s.telling && r != paging && r != fault && !s.holdsList(path) && !s.urgent(n), len(path) > 2*maxDepth:
 		return folded(n), true
 	case n.Kind() == '[':
 		return s.pruneItems(n, path, depth, r)
@@ -113,7 +115,7 @@ func (s *sketch) holdsList(path []string) bool {
 
 func (s *sketch) pruneItems(n *node, path []string, depth int, r role) (node, bool) {
 	out := node{Name: n.Name, Raw: "["}
-	limit, skipped := s.items, 0
+	limit := s.items
 	if n.Kids[0].IsScalar() {
 		limit *= 4
 	}
@@ -121,14 +123,14 @@ func (s *sketch) pruneItems(n *node, path []string, depth int, r role) (node, bo
 	if len(n.Kids) == 1 {
 		step = only
 	}
-	for i := 0; i < len(n.Kids) && s.work > 0; i++ {
-		if i >= limit && (len(out.Kids) >= limit+3 || i > mostSearched || !failed(&n.Kids[i], r, maxDepth)) {
-			skipped++
-		} else if item, ok := s.prune(&n.Kids[i], append(slices.Clip(path), step), depth, r); ok {
+	visited := 0
+	for i := range s.candidates(n, limit, 0) {
+		visited++
+		if item, ok := s.prune(&n.Kids[i], append(slices.Clip(path), step), depth, r); ok {
 			out.Kids = append(out.Kids, item)
 		}
 	}
-	if skipped > 0 {
+	if skipped := len(n.Kids) - visited; skipped > 0 {
 		s.whole = false
 		out.Kids = append(out.Kids, rawjson.String("", fmt.Sprintf("… %d more", skipped)))
 	}
@@ -137,11 +139,9 @@ func (s *sketch) pruneItems(n *node, path []string, depth int, r role) (node, bo
 
 func (s *sketch) pruneMembers(n *node, path []string, depth int, outer role) (node, bool) {
 	out := node{Name: n.Name, Raw: "{"}
-	skipped, others := 0, 0
-	for i := 0; i < len(n.Kids) && s.work > 0; i++ {
-		if rest := len(n.Kids) - i - 50; i == mostSearched && rest > 0 {
-			i, skipped = i+rest, skipped+rest // a cursor stands near one end
-		}
+	skipped, others := len(n.Kids), 0
+	for i := range s.candidates(n, mostSearched, 50) { // a cursor stands near one end
+		skipped--
 		member := &n.Kids[i]
 		r, exact := roleOf(member.Name)
 		if outer == paging && r != noise {
@@ -150,8 +150,8 @@ func (s *sketch) pruneMembers(n *node, path []string, depth int, outer role) (no
 			r = plain
 		}
 		below := append(slices.Clip(path), member.Name)
-		vital := r == paging && (member.IsScalar() || len(member.Kids) <= 12) && others < s.members+20 || r.telling() && exact && member.IsScalar() && !isEmpty(member)
-		if !vital && !s.holdsList(below) && !slices.ContainsFunc(s.apart, func(l *list) bool { return l.source == member }) &&
+		vital := r == paging && len(member.Kids) <= 12 && others < s.members+20 || r.telling() && exact && member.IsScalar() && !isEmpty(member)
+		if !vital && !s.urgent(member) && !s.holdsList(below) && !slices.ContainsFunc(s.apart, func(l *list) bool { return l.source == member }) &&
 			(others >= s.members || !s.wants(member, r, depth)) {
 			s.lost = append(s.lost, below)
 			if r != noise && !isLink(member) && !isEmpty(member) {
@@ -185,18 +185,52 @@ func (s *sketch) wants(member *node, r role, depth int) bool {
 	return depth <= s.scalars || !member.IsScalar() && depth < s.telling
 }
 
-// failed reports whether anything in n is a failure.
-func failed(n *node, r role, depth int) bool {
-	if n.IsScalar() {
-		return r.trouble(n) == fit.Failure
+// candidates yields the positions of n's first and last children, and of those
+// between that lead to a failure.
+func (s *sketch) candidates(n *node, first, last int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		positions := slices.DeleteFunc(slices.Clone(s.failing[n]), func(i int) bool { return !s.urgent(&n.Kids[i]) })
+		for i := range min(first, len(n.Kids)) {
+			positions = append(positions, i)
+		}
+		for i := max(0, len(n.Kids)-last); i < len(n.Kids); i++ {
+			positions = append(positions, i)
+		}
+		slices.Sort(positions)
+		for _, i := range slices.Compact(positions) {
+			if s.work <= 0 || !yield(i) {
+				return
+			}
+		}
 	}
-	for i := 0; depth > 0 && i < len(n.Kids); i++ {
+}
+
+// urgent reports whether n leads to one of the failures that this detail has room for.
+func (s *sketch) urgent(n *node) bool {
+	before, leads := s.failures[n]
+	return leads && before <= s.members/8
+}
+
+// findFailures notes the way to the first failures in n, and counts them in found.
+func (d *document) findFailures(n *node, r role, depth int, found *int) {
+	const most = 40
+	before := *found
+	if n.IsScalar() && r != message && r != body && r.trouble(n) == fit.Failure {
+		*found++
+	}
+	if len(n.Kids) > 0 && slices.ContainsFunc(d.lists, func(l *list) bool { return l.source == n }) {
+		return
+	}
+	for i := 0; depth > 0 && *found < most && i < len(n.Kids); i++ {
 		if n.Kind() == '{' {
 			r, _ = roleOf(n.Kids[i].Name)
 		}
-		if failed(&n.Kids[i], r, depth-1) {
-			return true
+		known := *found
+		if d.findFailures(&n.Kids[i], r, depth-1, found); *found > known {
+			d.failing[n] = append(d.failing[n], i)
 		}
 	}
-	return false
+	if *found > before {
+		d.failures[n] = before
+	}
 }

@@ -1,9 +1,9 @@
 package digest
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/pith/pith/internal/shrink/fit"
 )
@@ -29,43 +29,45 @@ const (
 	noise   // avatars, etags
 )
 
-func words(name string) []string {
-	var all []string
-	start, last := -1, ' '
-	for i, r := range name + " " {
-		inWord := unicode.IsLetter(r) || unicode.IsDigit(r)
-		if start >= 0 && (!inWord || unicode.IsUpper(r) && unicode.IsLower(last)) {
-			all, start = append(all, strings.ToLower(name[start:i])), -1
+// words returns the letters and digits of name in lower case, where its first
+// word ends among them, and where its last word starts.
+func words(buffer []byte, name string) (letters []byte, firstEnd, lastStart int) {
+	letters, last := buffer, byte(' ')
+	inWord := func(c byte) bool { return (c|0x20)-'a' < 26 || c-'0' < 10 || c >= 0x80 }
+	for i := range len(name) {
+		c := name[i]
+		upper := c-'A' < 26
+		if inWord(c) && len(letters) > 0 && (!inWord(last) || upper && last-'a' < 26) {
+			firstEnd, lastStart = cmp.Or(firstEnd, len(letters)), len(letters)
 		}
-		if inWord && start < 0 {
-			start = i
+		if last = c; upper {
+			letters = append(letters, c|0x20)
+		} else if inWord(c) {
+			letters = append(letters, c)
 		}
-		last = r
 	}
-	return all
+	return letters, firstEnd, lastStart
 }
 
 // roleOf returns the role of a field, and whether its whole name says so
 // ("name") or only a part ("branch_name").
 func roleOf(name string) (r role, exact bool) {
-	parts := words(name)
-	if len(parts) == 0 {
-		return plain, false
+	letters, firstEnd, lastStart := words(make([]byte, 0, 64), name)
+	if r = roleOfWord(string(letters)); r != plain || firstEnd == 0 {
+		return r, r != plain
 	}
-	if r = roleOfWord(strings.Join(parts, "")); r != plain {
-		return r, true
-	}
-	first, last := roleOfWord(parts[0]), roleOfWord(parts[len(parts)-1])
+	firstWord, lastWord := string(letters[:firstEnd]), string(letters[lastStart:])
+	first, last := roleOfWord(firstWord), roleOfWord(lastWord)
 	switch {
 	case first == noise || last == noise:
 		return noise, false
 	case first == paging || last == paging:
 		return paging, false
-	case first == fault && (last == message || last == state || parts[len(parts)-1] == "code"), last == fault:
+	case first == fault && (last == message || last == state || lastWord == "code"), last == fault:
 		return fault, false
-	case last == identity || parts[0] == "id":
+	case last == identity || firstWord == "id":
 		return reference, false
-	case parts[0] == "date":
+	case firstWord == "date":
 		return moment, false
 	case last == success || last == address || last == class:
 		return plain, false
@@ -98,7 +100,7 @@ func roleOfWord(word string) role {
 		return moment
 	case "cursor", "next", "total", "count", "page", "pages", "paging", "pagination", "pageinfo", "offset", "limit", "more", "hasmore", "islast",
 		"truncated", "continue", "continuation", "token", "marker", "startat", "maxresults", "nextlink", "incompleteresults", "after", "scrollid",
-		"lastevaluatedkey", "odatanextlink":
+		"lastevaluatedkey", "odatanextlink", "odatadeltalink", "deltalink", "bookmark", "prev", "remaining", "nbhits", "numfound":
 		return paging
 	case "htmlurl", "weburl", "permalink", "shorturl", "link":
 		return address
@@ -159,19 +161,4 @@ func isLink(n *node) bool {
 
 func isDate(n *node) bool {
 	return len(n.Raw) >= 12 && len(n.Raw) < 40 && n.Raw[0] == '"' && n.Raw[1]-'0' < 10 && n.Raw[5] == '-' && n.Raw[8] == '-'
-}
-
-// shorten clips a string to about size bytes. An id is never clipped, nor is
-// any other single word of a length that an id could have.
-func shorten(n *node, r role, size int) (text string, clipped bool) {
-	const longestID, longestCursor = 300, 3000
-	text = n.Text()
-	oneWord := len(text) <= longestCursor && !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c > '~' })
-	if len(text) <= size+8 || r == identity && len(text) <= longestID || oneWord && (len(text) <= longestID || r == paging || r == identity || r == reference) {
-		return text, false
-	}
-	if len(text) > longestID && !strings.ContainsFunc(text[:longestID], func(c rune) bool { return c == ' ' || c > '~' }) {
-		size = min(size, 60) // more of a blob tells no more
-	}
-	return fit.Clip(text, size), true
 }

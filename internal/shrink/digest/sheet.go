@@ -26,7 +26,7 @@ type grade int
 
 const (
 	someRows       grade = iota
-	rowsWithoutKey       // told apart by something cheaper than their ids
+	rowsWithoutKey       // told apart by their index and something cheaper than their ids
 	rowsWithKey
 	rowsWithEssentials
 )
@@ -34,7 +34,7 @@ const (
 // hidden returns the remarks on a row that its columns do not show.
 func (s *sheet) hidden(row int32) []remark {
 	return slices.DeleteFunc(slices.Clone(s.remarks[row]), func(r remark) bool {
-		return !r.field.many && slices.Contains(s.columns, r.field) || slices.Contains(s.constants, r.field)
+		return !r.field.Many && slices.Contains(s.columns, r.field) || slices.Contains(s.constants, r.field)
 	})
 }
 
@@ -43,7 +43,7 @@ func inOrder(fields []*field) []*field {
 }
 
 func (s *sheet) appendRow(dst []byte, row int32, notable bool) []byte {
-	if s.shown != nil {
+	if s.grade <= rowsWithoutKey {
 		dst = append(strconv.AppendInt(dst, int64(row), 10), ',')
 	}
 	for _, f := range inOrder(s.columns) {
@@ -77,6 +77,8 @@ func (s *sheet) String() string {
 		}
 	} else {
 		out = fmt.Appendf(out, "(%d rows, only %d shown: the first, the last and those that stand out; # is the index)\n", s.rows, len(rows))
+	}
+	if s.grade <= rowsWithoutKey {
 		heading = append(heading, "#")
 	}
 	if len(s.constants) > 0 {
@@ -135,16 +137,19 @@ func (s *sheet) omitted(room fit.Room) []string {
 }
 
 func (s *sheet) failuresHidden() int {
-	rows := map[int32]bool{}
+	failed, count := make([]bool, s.rows), 0
 	for _, f := range s.fields {
 		for _, flag := range f.flagged {
-			if flag.severity == fit.Failure {
-				rows[f.Rows[flag.cell]] = true
+			if row := f.Rows[flag.cell]; flag.severity == fit.Failure && !failed[row] {
+				failed[row] = true
+				count++
 			}
 		}
 	}
 	for _, row := range s.shown {
-		delete(rows, row)
+		if failed[row] {
+			count--
+		}
 	}
-	return len(rows)
+	return count
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // treeView shows objects that hold objects like themselves as an outline.
-func treeView(root *node, lists []*list, room fit.Room) (fit.View, bool) {
+func (d *document) treeView(room fit.Room) (fit.View, bool) {
+	root, lists := d.root, d.lists
 	tops, around := []node{*root}, ""
 	if root.Kind() == '[' {
 		tops = root.Kids
@@ -19,13 +20,13 @@ func treeView(root *node, lists []*list, room fit.Room) (fit.View, bool) {
 	if branch == "" && len(lists) == 1 && lists[0].source != root && lists[0].source.Kind() == '[' {
 		tops = lists[0].source.Kids
 		if branch = branchName(tops); branch != "" {
-			around = sketchOf(root, lists, room.Share(1, 4)).text + pathName(lists[0].path) + ":\n"
+			around = d.sketch(room.Share(1, 4)).text + pathName(lists[0].path) + ":\n"
 		}
 	}
 	if branch == "" {
 		return fit.View{}, false
 	}
-	t := treeReader{branch: branch, roles: map[string]role{}}
+	t := treeReader{branch: branch}
 	items := t.read(tops)
 	view := outline.Fold(items, room.Minus(fit.Of(around)).Minus(room.Share(1, 20)))
 	view.Text = around + view.Text
@@ -62,7 +63,6 @@ func branchName(tops []node) string {
 
 type treeReader struct {
 	branch  string
-	roles   map[string]role
 	dropped []string
 }
 
@@ -84,11 +84,7 @@ func (t *treeReader) item(n *node) *outline.Item {
 	folder := false
 	for i := range n.Kids {
 		member := &n.Kids[i]
-		r, known := t.roles[member.Name]
-		if !known {
-			r, _ = roleOf(member.Name)
-			t.roles[member.Name] = r
-		}
+		r, _ := roleOf(member.Name)
 		switch {
 		case member.Name == t.branch && member.Kind() == '[':
 			item.Kids = t.read(member.Kids)

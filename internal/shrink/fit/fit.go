@@ -4,6 +4,7 @@ package fit
 
 import (
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/tokens"
@@ -15,6 +16,12 @@ type View struct {
 	Omitted []string // what is missing from it, a phrase each
 	JQ      string   // a filter that leads to what is missing, if the original is JSON
 }
+
+// Size returns the room that the view takes, with its share of the closing line.
+func (v View) Size() Room { return Of(v.Text + strings.Join(v.Omitted, "; ") + v.JQ) }
+
+// A Cutter draws a view of one text in a given room.
+type Cutter func(Room) View
 
 // Room is an amount of text, in both of the units that hosts limit.
 type Room struct{ Tokens, Bytes int }

@@ -1,6 +1,9 @@
 package fit
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Severity is how much trouble a text reports.
 type Severity uint8
@@ -26,6 +29,9 @@ func Trouble(text string) Severity {
 		for end < len(text) && isLetter(text[end]) {
 			end++
 		}
+		if end < len(text) && end-start <= 5 && opensComplaint(text[start:end], text[end:]) {
+			worst = Warning
+		}
 		if severity := rateWord(text[start:end]); severity > worst && standsAlone(text[:start], text[start:end], text[end:]) {
 			if worst = severity; worst == Failure {
 				break
@@ -37,6 +43,27 @@ func Trouble(text string) Severity {
 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+// opensComplaint reports whether a word and what follows it are one of the
+// phrases with which programs fail without saying "error".
+func opensComplaint(word, after string) bool {
+	follows := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.HasPrefix(after, phrase) })
+	}
+	switch word {
+	case "not", "Not":
+		return follows(" found", " Found", " permitted", " allowed", " responding")
+	case "no", "No":
+		return follows(" such ", " space left", " route to", " module named")
+	case "could", "Could", "can", "Can":
+		return follows(" not ", "'t ")
+	case "out", "Out":
+		return follows(" of memory", " of range")
+	case "exit", "Exit":
+		return follows(" status ", " code ") && !follows(" status 0", " code 0")
+	}
+	return false
+}
 
 func troubleSign(text string) bool {
 	for _, sign := range [...]string{"错误", "失败", "异常", "失敗", "エラー", "오류", "실패", "✗", "✘", "✕", "✖", "❌"} {
@@ -69,7 +96,7 @@ func rateWord(word string) Severity {
 	case "error", "errors", "errored", "err", "fail", "fails", "failed", "failing", "failure", "failures", "fatal", "panic", "panicked",
 		"exception", "traceback", "critical", "crit", "severe", "emerg", "crash", "crashed", "segfault", "segmentation", "sigsegv", "killed",
 		"oomkilled", "oom", "aborted", "denied", "refused", "rejected", "unhealthy", "unreachable", "deadlock", "corrupt", "corrupted",
-		"econnrefused", "econnreset", "enoent", "eacces", "etimedout", "evicted":
+		"econnrefused", "econnreset", "enoent", "eacces", "etimedout", "evicted", "fehler", "erreur", "erro", "errore":
 		return Failure
 	case "warn", "warning", "warnings", "wrn", "deprecated", "timeout", "timed", "degraded", "unstable", "cannot", "unable", "invalid",
 		"unavailable", "unauthorized", "forbidden", "undefined", "unexpected", "exceeded":

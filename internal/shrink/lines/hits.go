@@ -77,9 +77,9 @@ func (t Text) isHits(s sample) bool {
 	var r hitReader
 	files := map[string]bool{}
 	hits := s.percent(func(line string) bool {
-		file, _ := r.read(line)
+		file, hit := r.read(line)
 		files[file] = true
-		return file != ""
+		return strings.Trim(hit, "0123456789") != "" // a bare number is a count, from grep -c
 	})
 	if r.heading != "" && len(files) < 4 {
 		return false // one file with numbered lines
@@ -155,7 +155,17 @@ func foldHits(lines []string, room fit.Room) fit.View {
 		}
 	}
 	turns := slices.SortedStableFunc(slices.Values(files), func(a, b *hitFile) int { return len(b.hits) - len(a.hits) })
+	// Where not all files can be named, some hits tell more than further names.
+	var names, reserve fit.Room
+	for _, f := range files[:min(len(files), max(0, room.Tokens))] {
+		names = names.Plus(fit.Of(f.heading()))
+	}
+	if !spare.Holds(names) {
+		reserve = spare.Share(1, 3)
+	}
+	spare = spare.Minus(reserve)
 	turns = slices.DeleteFunc(turns, func(f *hitFile) bool { return !name(f) })
+	spare = spare.Plus(reserve)
 	named := len(turns)
 	for i := 0; len(turns) > 0; i++ {
 		turns = slices.DeleteFunc(turns, func(f *hitFile) bool { return i >= len(f.hits) || !show(f, i) })

@@ -45,7 +45,7 @@ var samples = []struct {
 
 func sampleText(head, line string) string {
 	all := []string{head}
-	for i := range 30 {
+	for i := range 100 {
 		all = append(all, strings.NewReplacer("INFO", "INFO", "N", fmt.Sprint(i)).Replace(line))
 	}
 	return strings.TrimPrefix(strings.Join(all, "\n"), "\n")
@@ -63,8 +63,8 @@ func TestShapesWhateverTheLineEndings(t *testing.T) {
 }
 
 func TestYAMLThatWouldStallTheParserIsFoldedByIndentation(t *testing.T) {
-	text := Read(strings.Repeat(sampleText("", "keyN:\n  a: 1")+"\n", 60))
-	if view := text.Fold(fit.Room{Tokens: 200, Bytes: 800}); text.Shape != YAML || text.Data() != nil || !strings.HasPrefix(view.Text, "key0: … 1 more\n") {
+	text := Read(strings.Repeat(sampleText("", "keyN:\n  a: 1")+"\n", 20))
+	if view := text.Cutter(0)(fit.Room{Tokens: 200, Bytes: 800}); text.Shape != YAML || text.Data().Root != nil || !strings.HasPrefix(view.Text, "key0: … 1 more\n") {
 		t.Errorf("shape %d, view %q", text.Shape, view.Text)
 	}
 }
@@ -75,11 +75,12 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, head, line string) {
 		text := Read(sampleText(head, fit.Clip(line, 200)))
-		if text.Shape == Other || text.Shape == Code {
+		text.Data()
+		draw := text.Cutter(0)
+		if draw == nil {
 			return
 		}
-		text.Data()
-		if view := text.Fold(fit.Room{Tokens: 1000, Bytes: 4000}); len(view.Text) > 4000 {
+		if view := draw(fit.Room{Tokens: 1000, Bytes: 4000}); len(view.Text) > 4000 {
 			t.Errorf("shape %d: a view of %d bytes", text.Shape, len(view.Text))
 		}
 	})

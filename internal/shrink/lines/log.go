@@ -1,189 +1,30 @@
 package lines
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/shrink/fit"
 )
 
-// template is a set of lines that differ only in their variable parts.
-type template struct {
-	text     string
-	severity fit.Severity
-	first    int
-	count    int
-	variants map[string]int // of trouble: the first line with each wording
-}
-
-const maxVariants = 40
-
-// appendTemplate appends line with * for each word that is a number, a path or
-// an identifier. Trouble is told apart more finely, by fit.AppendPattern.
-func appendTemplate(dst []byte, line string) []byte {
-	for word := range strings.FieldsSeq(line) {
-		variable := false
-		for i := 0; i < len(word) && !variable; i++ {
-			c := word[i]
-			variable = c-'0' < 10 || c == '/' || c == '_' || c == '@' || i > 0 && c-'A' < 26 && word[i-1]-'a' < 26
-		}
-		if !variable {
-			dst = append(append(dst, word...), ' ')
-		} else if !bytes.HasSuffix(dst, []byte("* ")) {
-			dst = append(dst, "* "...)
-		}
-	}
-	return dst
-}
-
-// appendOpening appends a template's first two fixed words and its length, which
-// templates share when they differ in a plain word such as a user's name.
-func appendOpening(dst, template []byte) []byte {
-	fixed, words := 0, 0
-	for word := range bytes.FieldsSeq(template) {
-		if words++; fixed < 2 {
-			dst = append(append(dst, word...), ' ')
-			if word[0] != '*' && !isLevel(string(word)) {
-				fixed++
-			}
-		}
-	}
-	return strconv.AppendInt(dst, int64(words), 10)
-}
-
-func isLevel(word string) bool {
-	switch strings.Trim(word, "[]:") {
-	case "INFO", "info", "DEBUG", "debug", "TRACE", "level=info", "level=debug", "PASS", "PASSED", "RUN", "ok", "✓", "✔":
-		return true
-	}
-	return false
-}
-
-func severityOf(line string) fit.Severity {
-	// apt and glog abbreviate the level; a web server gives only a status.
-	if len(line) > 5 && (line[1:3] == ": " || line[1]-'0' < 10 && line[4]-'0' < 10 && line[5] == ' ') {
-		switch line[0] {
-		case 'E', 'F':
-			return fit.Failure
-		case 'W':
-			return fit.Warning
-		}
-	}
-	for _, before := range [...]string{`" `, "status=", `"status":`} {
-		if _, code, found := strings.Cut(line, before); found && len(code) >= 3 && code[1]-'0' < 4 && code[2]-'0' < 10 && (len(code) == 3 || code[3] == ' ' || code[3] == ',') {
-			switch code[0] {
-			case '5':
-				return fit.Failure
-			case '4':
-				return fit.Warning
-			}
-		}
-	}
-	severity := fit.Trouble(line)
-	if severity == fit.Calm && strings.HasPrefix(line, "not ok ") {
-		return fit.Failure
-	}
-	if severity > fit.Calm {
-		// A line whose own level is calm only mentions trouble.
-		if words := strings.Fields(line[:min(len(line), 64)]); slices.ContainsFunc(words[:min(len(words), 4)], isLevel) {
-			return severity - 1
-		}
-	}
-	return severity
-}
-
-// wording returns a line without the time, and whatever else varies, at its start.
-func wording(line string) string {
-	clock := strings.IndexByte(line[:min(len(line), 48)], ':')
-	if clock < 2 || line[clock-1]-'0' >= 10 {
-		return strings.TrimLeft(line, "[]0123456789.-/ ")
-	}
-	return strings.TrimLeft(line[clock:], "[]0123456789:.,+-Z ")
-}
-
-// group sorts lines into templates, in order of first appearance.
-func group(lines []string) []*template {
-	var all []*template
-	var key []byte
-	index := map[string]*template{}
-	for i := range lines {
-		lines[i] = visible(lines[i])
-		line := lines[i][:min(len(lines[i]), 1000)]
-		if strings.TrimSpace(line) == "" {
-			continue
-		}
-		severity := severityOf(line)
-		if key = append(key[:0], byte(severity)); severity == fit.Calm {
-			key = appendTemplate(key, line)
-		} else {
-			key = fit.AppendPattern(key, line)
-		}
-		t := index[string(key)]
-		if t == nil {
-			t = &template{text: string(key), severity: severity, first: i}
-			index[t.text], all = t, append(all, t)
-			if severity > fit.Calm {
-				t.variants = map[string]int{}
-			}
-		}
-		t.count++
-		if t.variants != nil && len(t.variants) <= maxVariants {
-			if _, known := t.variants[wording(line)]; !known {
-				t.variants[wording(line)] = i
-			}
-		}
-	}
-	return mergeSimilar(all)
-}
-
-// mergeSimilar joins calm templates where many have one opening.
-func mergeSimilar(all []*template) []*template {
-	const many = 5
-	families := map[string][]*template{}
-	for _, t := range all {
-		if t.severity == fit.Calm {
-			opening := string(appendOpening(nil, []byte(t.text[1:])))
-			families[opening] = append(families[opening], t)
-		}
-	}
-	for _, family := range families {
-		for i := 1; len(family) >= many && i < len(family); i++ {
-			family[0].count, family[i].count = family[0].count+family[i].count, 0
-		}
-	}
-	return slices.DeleteFunc(all, func(t *template) bool { return t.count == 0 })
-}
-
-// mostUnlikeFirst puts one template of each opening ahead of a second of any, so
-// that a flood of one error about many names does not crowd out another.
-func mostUnlikeFirst(templates []*template) []*template {
-	seen, turn := map[string]int{}, map[*template]int{}
-	for _, t := range templates {
-		opening := string(appendOpening([]byte(t.text[:1]), appendTemplate(nil, strings.ReplaceAll(t.text[1:], "#", "0"))))
-		turn[t] = seen[opening]
-		seen[opening]++
-	}
-	slices.SortStableFunc(templates, func(a, b *template) int { return turn[a] - turn[b] })
-	return templates
-}
-
 // excerpt is a choice of lines that fits a room.
 type excerpt struct {
-	lines  []string
-	counts map[int]int // by the first line of each template
-	shown  map[int]string
-	spare  fit.Room
+	lines     []string
+	firstLine int
+	counts    map[int]int // by the first line of each template
+	shown     map[int]string
+	spare     fit.Room
 }
 
 func (e *excerpt) show(i, clip int) bool {
 	if _, done := e.shown[i]; done || i < 0 || i >= len(e.lines) || strings.TrimSpace(e.lines[i]) == "" {
 		return true
 	}
-	text := strconv.Itoa(i+1) + ": " + fit.Clip(e.lines[i], clip)
+	text := strconv.Itoa(e.firstLine+i+1) + ": " + fit.Clip(e.lines[i], clip)
 	if e.counts[i] > 1 {
 		text += " [×" + strconv.Itoa(e.counts[i]) + "]"
 	}
@@ -204,15 +45,20 @@ func (e *excerpt) showFirsts(templates []*template, clip int) (missing int) {
 	return missing
 }
 
-const logLegend = "[pith: numbered lines of the original; [×N] marks the first of N similar lines]\n"
+const logLegend = "[pith: numbered lines of the original (offset is one less); [×N] marks the first of N similar lines]\n"
+
+func logCutter(lines []string, firstLine int, fill bool) fit.Cutter {
+	templates := sync.OnceValue(func() []*template { return group(lines) })
+	return func(room fit.Room) fit.View { return foldLog(lines, templates(), firstLine, room, fill) }
+}
 
 // foldLog keeps each distinct error and warning with the lines around it, the
 // end, and a line for each template. With fill it then shows lines from the top.
-func foldLog(lines []string, room fit.Room, fill bool) fit.View {
+func foldLog(lines []string, templates []*template, firstLine int, room fit.Room, fill bool) fit.View {
 	const usualClip = 200
 	counts := map[int]int{}
 	var bySeverity [3][]*template
-	for _, t := range group(lines) {
+	for _, t := range templates {
 		counts[t.first] = t.count
 		bySeverity[t.severity] = append(bySeverity[t.severity], t)
 	}
@@ -222,7 +68,7 @@ func foldLog(lines []string, room fit.Room, fill bool) fit.View {
 	var e excerpt
 	missing, last := 0, len(lines)-1
 	for _, clip := range []int{400, usualClip, 120} {
-		e = excerpt{lines, counts, map[int]string{}, room.Minus(fit.Of(logLegend)).Minus(fit.Room{Tokens: 30, Bytes: 120})}
+		e = excerpt{lines, firstLine, counts, map[int]string{}, room.Minus(fit.Of(logLegend)).Minus(fit.Room{Tokens: 30, Bytes: 120})}
 		for i := range 3 {
 			e.show(last-i, clip)
 		}
@@ -232,7 +78,7 @@ func foldLog(lines []string, room fit.Room, fill bool) fit.View {
 	}
 	e.showFirsts(calm[:min(len(calm), 3)], usualClip)
 	showVariants := func(wanted func(*template) int) {
-		for _, t := range troubles[:min(len(troubles), room.Tokens)] {
+		for _, t := range troubles[:min(len(troubles), max(0, room.Tokens))] {
 			for _, i := range slices.Sorted(maps.Values(t.variants))[:min(len(t.variants), wanted(t))] {
 				e.show(i, usualClip)
 			}

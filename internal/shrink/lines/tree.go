@@ -28,12 +28,23 @@ func (t Text) foldTree(room fit.Room) fit.View {
 	case Tree:
 		return outline.Fold(nest(t.lines, treeDepth), room)
 	}
-	return outline.Fold(nest(t.lines, func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }), room)
+	items := nest(t.lines, func(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) })
+	markFailures(items)
+	return outline.Fold(items, room)
+}
+
+// markFailures makes urgent each "name: value" whose short value is a failure.
+func markFailures(items []*outline.Item) {
+	for _, item := range items {
+		_, value, _ := strings.Cut(item.Label, ": ")
+		item.Urgent = len(value) <= 24 && fit.Trouble(value) == fit.Failure
+		markFailures(item.Kids)
+	}
 }
 
 // treeDepth returns the length of the branches that tree draws before a name, or 0.
 func treeDepth(line string) int {
-	for _, joint := range [...]string{"── ", "─ ", "-- "} {
+	for _, joint := range [...]string{"─┬ ", "── ", "─ ", "-- "} {
 		if i := strings.Index(line, joint); i > 0 && strings.Trim(line[:i], "│├└─┬|`+\\ \u00a0") == "" && strings.TrimSpace(line[:i]) != "" {
 			return i + len(joint)
 		}

@@ -36,6 +36,9 @@ func Encode(root *rawjson.Node) string {
 	if w.gaps {
 		legend = append(legend, "an empty cell is an absent field")
 	}
+	if w.inner {
+		legend = append(legend, "table{every row}[[columns],[row],…] is a list")
+	}
 	if len(w.shared.definitions) > 0 {
 		legend = append(legend, "replace each $N by its definition")
 	}
@@ -50,11 +53,11 @@ func Plain(root *rawjson.Node) string {
 }
 
 type writer struct {
-	out          []byte
-	grids        map[*node]*grid
-	shared       *dictionary // nil to share nothing
-	counting     bool        // the first pass, which only fills shared
-	dotted, gaps bool        // what the legend must explain
+	out                 []byte
+	grids               map[*node]*grid
+	shared              *dictionary // nil to share nothing
+	counting            bool        // the first pass, which only fills shared
+	dotted, gaps, inner bool        // what the legend must explain
 }
 
 func (w *writer) write(text string) {
@@ -204,6 +207,7 @@ func (w *writer) inPlace(n *node) {
 	case n.IsScalar():
 		w.scalar(n)
 	case g != nil:
+		w.inner = true
 		w.write("table")
 		if len(g.constants) > 0 {
 			w.constants(g)

@@ -16,7 +16,7 @@ import (
 // roundTrip encodes text, if it is a JSON object or array, and reads it back.
 func roundTrip(t rapid.TB, text string) string {
 	root, err := rawjson.ParseTree(text)
-	if err != nil || root.IsScalar() {
+	if err != nil || root.IsScalar() || root.CheckPortable() != nil {
 		return ""
 	}
 	encoded := Encode(&root)
