@@ -46,12 +46,13 @@ func (a *app) quickstart(ctx context.Context, opts quickstartOptions) error {
 	}
 	options.Import, options.Takeover = true, !opts.noTakeover
 	var checked *checkup
-	if !opts.dry {
+	ask := !opts.yes && isTerminal(a.stdin) && isTerminal(a.stderr)
+	if !opts.dry && (ask || !opts.noCheck) {
 		proposed, err := takeover.Sync(options)
 		if err != nil {
 			return err
 		}
-		if !opts.yes && !proposed.Empty() && isTerminal(a.stdin) && isTerminal(a.stderr) {
+		if ask && !proposed.Empty() {
 			if err := a.confirm(ctx, proposed); err != nil {
 				return err
 			}

@@ -23,8 +23,15 @@ type File struct {
 	Entries []*Entry
 	Err     error // why it cannot be read
 
-	values rawjson.Object
-	rules  []rule
+	values   rawjson.Object
+	projects []project // that a user's file lists
+	rules    []rule
+}
+
+// project is what an agent keeps about one folder in the user's file.
+type project struct {
+	dir      string
+	settings rawjson.Object
 }
 
 // IsTOML reports whether the file at path is TOML. All others are JSON.
@@ -66,11 +73,11 @@ func (m Machine) Files(agent Agent) []*File {
 	files := m.userFiles(agent)
 	projects := []string{m.Dir}
 	for _, f := range files {
-		for _, project := range f.values.Object(agent.projects) {
-			if i := slices.IndexFunc(projects, func(dir string) bool { return SameFile(dir, project.Name) }); i >= 0 {
-				projects[i] = project.Name // as the agent spells it
+		for _, p := range f.projects {
+			if SameFile(m.Dir, p.dir) && projects[0] == m.Dir {
+				projects[0] = p.dir // as the agent spells it
 			} else {
-				projects = append(projects, project.Name)
+				projects = append(projects, p.dir)
 			}
 		}
 	}
@@ -153,8 +160,10 @@ func (m Machine) read(f *File, path string) *File {
 	}
 	if key := f.Agent.projects; key != "" && f.Project == "" {
 		root := f.Agent.roots[0]
-		for _, project := range f.values.Object(key) {
-			m.readEntries(f, members(rawjson.AsObject(project.Value), root...), slices.Concat([]string{key, project.Name}, root), project.Name)
+		for _, member := range f.values.Object(key) {
+			p := project{member.Name, rawjson.AsObject(member.Value)}
+			f.projects = append(f.projects, p)
+			m.readEntries(f, members(p.settings, root...), slices.Concat([]string{key, p.dir}, root), p.dir)
 		}
 	}
 	return f
@@ -188,5 +197,7 @@ func (m Machine) File(agent Agent, path, project string) *File {
 	return m.read(&File{Agent: agent, Roster: agent.ID, Project: project}, path)
 }
 
-// Has reports whether the file has a value at path.
-func (f *File) Has(path []string) bool { return Lookup(f.values, path...) != nil }
+// Has reports whether the file has an entry at path.
+func (f *File) Has(path []string) bool {
+	return slices.ContainsFunc(f.Entries, func(e *Entry) bool { return slices.Equal(e.Path, path) })
+}

@@ -26,15 +26,22 @@ func Program() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if isTemporary(self) {
+		return "", errors.New("this pith runs from a temporary folder, where agents could not start it later\nhint: install it, with go install or npm install -g, and run that")
+	}
 	for _, name := range []string{gatewayName, os.Args[0]} {
 		if path, err := exec.LookPath(name); err == nil && programName(path) == gatewayName && SameFile(path, self) {
 			return filepath.Abs(path)
 		}
 	}
-	if strings.Contains(self, string(filepath.Separator)+"go-build") {
-		return "", errors.New("this pith is a temporary build, which agents could not start later\nhint: install it with go install ./cmd/pith, and run that")
-	}
 	return self, nil
+}
+
+// isTemporary reports whether a path leads into the cache of go run or of npx.
+func isTemporary(path string) bool {
+	return slices.ContainsFunc(strings.Split(filepath.ToSlash(path), "/"), func(step string) bool {
+		return step == "_npx" || compiled(`^go-build\d*$`).MatchString(step)
+	})
 }
 
 // GatewayIn reads an entry of the form "pith serve" or "pith serve --agent

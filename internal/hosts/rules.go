@@ -137,10 +137,8 @@ func (m Machine) gatherRules(agent Agent, files []*File, projects []string) (rul
 		if f.Err == nil || f.Project == "" {
 			add(f.Path, f.Project, f.values, f.Err)
 		}
-		if agent.projects != "" && f.Project == "" {
-			for _, project := range f.values.Object(agent.projects) {
-				add(f.Path, project.Name, rawjson.AsObject(project.Value), nil)
-			}
+		for _, p := range f.projects {
+			add(f.Path, p.dir, p.settings, nil)
 		}
 	}
 	for _, pattern := range agent.ruleFiles {

@@ -43,7 +43,7 @@ func Cut(data []byte, path []string) ([]byte, Clipping, error) {
 	if err != nil || i < 0 {
 		return data, Clipping{}, err
 	}
-	m := o.members[i]
+	m, before := o.members[i], data
 	clip := Clipping{Trailing: o.trailingComma()}
 	for _, earlier := range o.members[:i] {
 		clip.After = append(clip.After, earlier.name)
@@ -69,8 +69,11 @@ func Cut(data []byte, path []string) ([]byte, Clipping, error) {
 		start = m.start // what follows on the line takes its place
 	}
 	clip.Text, clip.Lead = data[start:end], data[o.gapStart(i):start]
-	data, err = checked(splice(data, start, end, ""))
-	return data, clip, err
+	data = splice(data, start, end, "")
+	if _, err := checked(o.textIn(data, before)); err != nil {
+		return nil, clip, err
+	}
+	return data, clip, nil
 }
 
 // Paste puts a clipping back at path. Straight after Cut it gives the old
@@ -98,8 +101,8 @@ func Paste(data []byte, path []string, clip Clipping) ([]byte, error) {
 		}
 	}
 	at := o.gapStart(i)
-	if bytes.HasPrefix(data[at:], clip.Lead) {
-		if pasted, ok := o.insert(data, path, i, at+len(clip.Lead), clip); ok {
+	if bytes.HasPrefix(data[at:o.close], clip.Lead) {
+		if pasted, ok := o.insert(data, path[len(path)-1], i, at+len(clip.Lead), clip); ok {
 			return pasted, nil
 		}
 	}
@@ -112,7 +115,7 @@ func Paste(data []byte, path []string, clip Clipping) ([]byte, error) {
 		clip.Text = slices.Concat(lead, bytes.TrimRight(text, blanks))
 	}
 	clip.ToComma = nil
-	if pasted, ok := o.insert(data, path, i, at, clip); ok {
+	if pasted, ok := o.insert(data, path[len(path)-1], i, at, clip); ok {
 		return pasted, nil
 	}
 	return nil, errors.New("the saved text of the member is damaged")
@@ -120,13 +123,13 @@ func Paste(data []byte, path []string, clip Clipping) ([]byte, error) {
 
 // insert puts the clipping at offset at as member i, and reports whether it
 // parses as that.
-func (o *object) insert(data []byte, path []string, i, at int, clip Clipping) ([]byte, bool) {
-	data = splice(data, at, at, string(clip.Text))
+func (o *object) insert(before []byte, name string, i, at int, clip Clipping) ([]byte, bool) {
+	data := splice(before, at, at, string(clip.Text))
 	comma := func(valueEnd int) {
 		if bytes.HasPrefix(data[valueEnd:], clip.ToComma) {
 			valueEnd += len(clip.ToComma)
 		}
-		data = splice(data, valueEnd, valueEnd, ",")
+		data = slices.Insert(data, valueEnd, ',')
 	}
 	switch n := len(o.members); {
 	case i < n || o.trailingComma() || n == 0 && clip.Trailing:
@@ -134,6 +137,6 @@ func (o *object) insert(data []byte, path []string, i, at int, clip Clipping) ([
 	case n > 0:
 		comma(o.members[n-1].end)
 	}
-	after, index, err := find(data, path)
+	after, index, err := find(o.textIn(data, before), []string{name})
 	return data, err == nil && index == i && len(after.members) == len(o.members)+1
 }

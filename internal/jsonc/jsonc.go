@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -25,15 +26,33 @@ const (
 )
 
 // Standardize returns the file as plain JSON in which every value keeps its
-// offset. A file with no value in it is an empty object. An error starts with
-// the line, and never quotes a value.
+// offset; that may be data itself. A file with no value in it is an empty
+// object. An error starts with the line, and never quotes a value.
 func Standardize(data []byte) (rawjson.Value, error) {
-	root, err := parse(data)
-	if err != nil {
-		return nil, err
+	if rawjson.Valid(data) {
+		return data, nil
 	}
-	if root.Value == nil {
+	plain, err := blankExtras(data)
+	if plain == nil && err == nil {
 		return rawjson.Value("{}"), nil
+	}
+	return plain, err
+}
+
+// blankExtras puts spaces for all that JSON does not allow, or returns nil if
+// the file holds no value. It builds a tree, which takes far longer than
+// a scan, and the files of many megabytes are plain JSON: so try a scan first.
+func blankExtras(data []byte) ([]byte, error) {
+	// hujson takes no byte order mark, and wants a line end after a last comment.
+	text := slices.Concat(data, []byte("\n"))
+	if bytes.HasPrefix(text, []byte(bom)) {
+		copy(text, "   ")
+	}
+	root, err := hujson.Parse(text)
+	if root.Value == nil && root.StartOffset == len(text) {
+		return nil, nil
+	} else if err != nil {
+		return nil, syntaxError(data, err)
 	}
 	root.Standardize()
 	plain := root.Pack()[:len(data)]
@@ -43,26 +62,15 @@ func Standardize(data []byte) (rawjson.Value, error) {
 	return plain, nil
 }
 
-// parse returns a tree with offsets into data. Its Value is nil if the file
-// holds only comments and white space.
-func parse(data []byte) (hujson.Value, error) {
-	// hujson takes no byte order mark, and wants a line end after a last comment.
-	text := slices.Concat(data, []byte("\n"))
-	if bytes.HasPrefix(text, []byte(bom)) {
-		copy(text, "   ")
-	}
-	root, err := hujson.Parse(text)
-	if err == nil || root.Value == nil && root.StartOffset == len(text) {
-		return root, nil
-	}
+func syntaxError(data []byte, err error) error {
 	message := strings.TrimPrefix(err.Error(), "hujson: ")
 	if where, _, ok := strings.Cut(message, "invalid literal"); ok { // the literal may be a secret
 		message = where + "invalid value (check its quotes and backslashes)"
 	}
-	if line, ok := strings.CutPrefix(message, fmt.Sprintf("line %d, column 1:", bytes.Count(text, []byte("\n"))+1)); ok {
+	if line, ok := strings.CutPrefix(message, fmt.Sprintf("line %d, column 1:", lineAt(data, len(data))+1)); ok { // the line that was added
 		message = fmt.Sprintf("line %d:%s", lineAt(data, len(bytes.TrimRight(data, whitespace))), line)
 	}
-	return root, errors.New(message)
+	return errors.New(message)
 }
 
 func lineAt(data []byte, offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
@@ -75,40 +83,89 @@ type object struct {
 
 type member struct {
 	name              string
-	start, value, end int // of the name, of the value, and just after the value
-	comma             int // of the comma that follows, or -1
+	start, value, end int     // of the name, of the value, and just after the value
+	comma             int     // of the comma that follows, or -1
+	inner             *object // its value, if that is an object on the path
 }
 
 // locate follows path as far as it leads, and returns the last object reached
 // and the number of names followed. It returns nil for a file with no value.
 func locate(data []byte, path []string) (*object, int, error) {
-	node, err := parse(data)
-	if err != nil || node.Value == nil {
-		return nil, 0, err
-	}
-	for depth := 0; ; depth++ {
-		tree, ok := node.Value.(*hujson.Object)
-		if !ok {
-			what := "the file"
-			if depth > 0 {
-				what = fmt.Sprintf("%q", path[depth-1])
-			}
-			return nil, 0, fmt.Errorf("line %d: %s must hold an object", lineAt(data, node.StartOffset), what)
+	var at member
+	scan := func(s *rawjson.Scanner) error { return at.scanValue(s, data, path) }
+	if rawjson.Scan(data, scan) != nil {
+		plain, err := blankExtras(data)
+		if plain == nil {
+			return nil, 0, err
 		}
-		o := &object{open: node.StartOffset, close: node.EndOffset - 1}
-		for i, m := range tree.Members {
-			comma := m.Value.EndOffset + len(m.Value.AfterExtra)
-			if i == len(tree.Members)-1 && m.Value.AfterExtra == nil {
-				comma = -1
-			}
-			name := rawjson.Unquote(data[m.Name.StartOffset:m.Name.EndOffset])
-			o.members = append(o.members, member{name, m.Name.StartOffset, m.Value.StartOffset, m.Value.EndOffset, comma})
+		if err := rawjson.Scan(plain, scan); err != nil {
+			return nil, 0, err
+		}
+	}
+	for depth, what := 0, "the file"; ; depth++ {
+		o := at.inner
+		if o == nil {
+			return nil, 0, fmt.Errorf("line %d: %s must hold an object", lineAt(data, at.value), what)
 		}
 		if depth == len(path) || o.index(path[depth]) < 0 {
 			return o, depth, nil
 		}
-		node = tree.Members[o.index(path[depth])].Value
+		at, what = o.members[o.index(path[depth])], strconv.Quote(path[depth])
 	}
+}
+
+// scanValue consumes the member's value, and looks inside it along path.
+func (m *member) scanValue(s *rawjson.Scanner, data []byte, path []string) error {
+	if s.Peek() != '{' {
+		return m.skipValue(s)
+	}
+	o := &object{}
+	text, err := s.Members(func(key rawjson.Value) (err error) {
+		child := member{name: rawjson.Unquote(key), start: s.Offset() - len(key)}
+		if len(path) > 0 && child.name == path[0] {
+			err = child.scanValue(s, data, path[1:])
+		} else {
+			err = child.skipValue(s)
+		}
+		child.comma = commaAfter(data, child.end)
+		o.members = append(o.members, child)
+		return err
+	})
+	m.value, m.end, m.inner = s.Offset()-len(text), s.Offset(), o
+	o.open, o.close = m.value, m.end-1
+	return err
+}
+
+func (m *member) skipValue(s *rawjson.Scanner) error {
+	text, err := s.Value()
+	m.value, m.end = s.Offset()-len(text), s.Offset()
+	return err
+}
+
+// commaAfter returns the offset of the comma that only comments and white
+// space part from offset, or -1.
+func commaAfter(data []byte, offset int) int {
+	for rest := data[offset:]; ; {
+		switch rest = bytes.TrimLeft(rest, whitespace); {
+		case bytes.HasPrefix(rest, []byte(",")):
+			return len(data) - len(rest)
+		case bytes.HasPrefix(rest, []byte("//")):
+			_, rest, _ = bytes.Cut(rest, []byte("\n"))
+		case bytes.HasPrefix(rest, []byte("/*")):
+			_, rest, _ = bytes.Cut(rest[2:], []byte("*/"))
+		default:
+			return -1
+		}
+	}
+}
+
+// Get returns the value at path as plain JSON, or nil.
+func Get(data []byte, path []string) (rawjson.Value, error) {
+	o, i, err := find(data, path)
+	if i < 0 {
+		return nil, err
+	}
+	return Standardize(data[o.members[i].value:o.members[i].end])
 }
 
 // find returns the object that holds the member at path and its index there,
@@ -153,8 +210,14 @@ func splice(data []byte, start, end int, text string) []byte {
 
 // checked parses the result of an edit, so that a fault here harms no file.
 func checked(data []byte) ([]byte, error) {
-	if _, err := parse(data); err != nil {
+	if _, err := Standardize(data); err != nil {
 		return nil, fmt.Errorf("the edit would break the file: %w", err)
 	}
 	return data, nil
+}
+
+// textIn returns the object's text after an edit within its braces. If that
+// parses, so does the file.
+func (o *object) textIn(edited, before []byte) []byte {
+	return edited[o.open : o.close+1+len(edited)-len(before)]
 }

@@ -130,7 +130,7 @@ func Retract(data []byte, path []string, added Addition) ([]byte, error) {
 // endsInLineComment reports whether a brace put straight after an empty
 // object's opening would be commented out.
 func endsInLineComment(opening []byte) bool {
-	_, err := parse(slices.Concat(opening, []byte("}")))
+	_, err := Standardize(slices.Concat(opening, []byte("}")))
 	return err != nil
 }
 

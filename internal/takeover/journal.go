@@ -79,6 +79,15 @@ func cut(file string, data []byte, path []string, value rawjson.Value) ([]byte, 
 	return data, edit{Path: path, Value: value, JSONCut: &clip}, err
 }
 
+// lookup returns the entry at path, or nil.
+func lookup(file string, data []byte, path []string) (rawjson.Value, error) {
+	if hosts.IsTOML(file) {
+		values, err := tomledit.Standardize(data)
+		return hosts.Lookup(rawjson.AsObject(values), path...), err
+	}
+	return jsonc.Get(data, path)
+}
+
 func (e edit) undo(data []byte) ([]byte, error) {
 	switch {
 	case e.JSONAdded != nil:

@@ -108,41 +108,15 @@ func Restore(scope Scope) (*Change, error) {
 func (d *draft) restore(f *hosts.File, out *Outcome) (plan.Step, error) {
 	d.record.Edits = nil
 	for i, e := range slices.Backward(d.old.Edits) {
-		present, err := d.lookup(e.Path)
-		if err != nil {
-			return nil, err
+		if e.tookServer() && d.old.superseded(i) {
+			continue
 		}
-		switch {
-		case e.tookServer() && d.old.superseded(i):
-		case e.tookServer() && present != nil && !sameValue(present, e.Value):
-			d.conflict(out, e, "another server has its name now")
-		case e.Value != nil && present != nil: // it is back already
-		case e.Value == nil && present != nil && !isGateway(present): // the name is the user's now
-		default:
-			data, err := e.undo(d.data)
-			if err != nil && !e.tookServer() {
-				return nil, fmt.Errorf("%s: %w", f.Path, err)
-			} else if err != nil {
-				d.conflict(out, e, err.Error())
-			} else if d.data = data; e.tookServer() {
-				out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Restored})
-			}
+		if err := d.undo(e, out); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}
 	}
-	// What is left of pith's own making was renamed, or its record is lost. A
-	// gateway written by hand has no --agent.
-	for _, e := range f.Entries {
-		present, err := d.lookup(e.Path)
-		if _, roster, _ := hosts.GatewayIn(present); err == nil && roster != "" {
-			d.data, _, err = cut(f.Path, d.data, e.Path, present)
-			present = nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		if e.IsGateway() && !sameValue(present, e.Value) {
-			out.Gateway = Removed
-		}
+	if err := d.removeStrayGateways(f, out); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
 	}
 	if out.Gateway == "" && out.Names(Restored) == nil && d.sameValues() {
 		d.data = d.file.Data // the edits were never made, or are undone already
@@ -153,15 +127,70 @@ func (d *draft) restore(f *hosts.File, out *Outcome) (plan.Step, error) {
 	return d.backward()
 }
 
+// undo reverses one edit, unless it is undone already or the user's own edit is in its way.
+func (d *draft) undo(e edit, out *Outcome) error {
+	// A lookup fails where a parent is no object now, and then the undo says so.
+	present, _ := lookup(d.file.Path, d.data, e.Path)
+	switch {
+	case present == nil:
+	case e.tookServer() && !sameValue(present, e.Value):
+		d.conflict(out, e, "another server has its name now")
+		return nil
+	case e.Value != nil: // it is back already
+		return nil
+	case !isGateway(present): // the name is the user's now
+		return nil
+	}
+	data, err := e.undo(d.data)
+	switch {
+	case err != nil && !e.tookServer():
+		return err
+	case err != nil:
+		d.conflict(out, e, err.Error())
+	case e.tookServer():
+		out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Restored})
+		fallthrough
+	default:
+		d.data = data
+	}
+	return nil
+}
+
+// removeStrayGateways removes the gateways of pith's making that undoing the
+// edits has left or brought back: they were renamed, or their record is lost. A
+// gateway written by hand has no --agent, and stays.
+func (d *draft) removeStrayGateways(f *hosts.File, out *Outcome) error {
+	remove := func(path []string) (left rawjson.Value, err error) {
+		left, _ = lookup(f.Path, d.data, path)
+		if _, roster, _ := hosts.GatewayIn(left); roster != "" {
+			d.data, _, err = cut(f.Path, d.data, path, left)
+			return nil, err
+		}
+		return left, nil
+	}
+	for _, e := range d.old.Edits {
+		if isGateway(e.Value) {
+			if _, err := remove(e.Path); err != nil {
+				return err
+			}
+		}
+	}
+	for _, e := range f.Entries {
+		if e.IsGateway() {
+			if left, err := remove(e.Path); err != nil {
+				return err
+			} else if !sameValue(left, e.Value) {
+				out.Gateway = Removed
+			}
+		}
+	}
+	return nil
+}
+
 // conflict keeps an edit in the journal, for another restore to try.
 func (d *draft) conflict(out *Outcome, e edit, reason string) {
 	d.record.Edits = slices.Insert(d.record.Edits, 0, e)
 	out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Conflict, Reason: reason})
-}
-
-func (d *draft) lookup(path []string) (rawjson.Value, error) {
-	values, err := hosts.Decode(d.file.Path, d.data)
-	return hosts.Lookup(values, path...), err
 }
 
 func (d *draft) sameValues() bool {
