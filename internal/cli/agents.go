@@ -110,7 +110,7 @@ func printOutcomes(w io.Writer, change *takeover.Change, reasons bool) {
 		}
 		for _, server := range file.Servers {
 			if server.State == takeover.Conflict {
-				lines = append(lines, fmt.Sprintf("conflict: %s is not put back: %s", server.Name, server.Reason))
+				lines = append(lines, fmt.Sprintf("conflict: %s is not put back: %s", server.Title(), server.Reason))
 			} else if reasons && server.Reason != "" {
 				lines = append(lines, fmt.Sprintf("%s stays direct: %s", server.Title(), server.Reason))
 			}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +37,8 @@ func (a *app) off(ctx context.Context, opts agentOptions) error {
 		case change.Empty() && !change.Failed():
 			fmt.Fprintln(a.stdout, "No agent has the gateway.")
 		}
-		fmt.Fprintln(a.stdout, "Servers that pith took over are not back: pith restore brings them back, and pith sync turns the gateway on again.")
+		if change.EditsAgents() || slices.ContainsFunc(change.Files, func(file *takeover.Outcome) bool { return file.Servers != nil }) {
+			fmt.Fprintln(a.stdout, "Servers that pith took over are not back: pith restore brings them back, and pith sync turns the gateway on again.")
+		}
 	})
 }

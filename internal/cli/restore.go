@@ -34,7 +34,7 @@ func (a *app) restore(ctx context.Context, opts agentOptions) error {
 		printOutcomes(a.stdout, change, false)
 		switch {
 		case slices.ContainsFunc(change.Files, func(file *takeover.Outcome) bool { return file.Names(takeover.Conflict) != nil }):
-			fmt.Fprintln(a.stderr, "error: a server is in conflict with the entry that is there now, which was kept\nhint: to have the old one too, rename that entry and run pith restore again")
+			fmt.Fprintln(a.stderr, "error: not every server was put back\nhint: each conflict above says what to do")
 		case opts.dry:
 			fmt.Fprintln(a.stdout, dryRunNotice)
 		case len(change.Files) == 0:

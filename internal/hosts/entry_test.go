@@ -40,6 +40,7 @@ var entries = []struct{ agent, entry, want string }{
 	{"cline", `{"transport":{"type":"streamableHttp","url":"https://h"}}`, `{type:http,url:https://h}`},
 	{"gemini", `{"httpUrl":"$BASE/sse","headers":{"A":"${B}$C"}}`, `{type:http,url:${BASE}/sse,headers:{A:${B}${C}}}`},
 	{"gemini", `{"command":"x","env":{"P":"pa$sword"}}`, "it has a $ that may start a variable or be plain text"},
+	{"gemini", `{"command":"x","env":{"P":"PA$SWORD"}}`, "it has a $ that may start a variable or be plain text"},
 	{"gemini", `{"command":"x","includeTools":["a(b)"],"excludeTools":["c"]}`, `{command:x,includeTools:[a],excludeTools:[c]}`},
 	{"gemini", `{"url":"https://h","authProviderType":"google_credentials"}`, `pith has nothing like its setting "authProviderType"`},
 	{"opencode", `{"type":"local","command":["x","{env:A}"],"timeout":{"execution":9000}}`, `{command:x,args:[${A}],timeout:9}`},
@@ -64,6 +65,18 @@ func TestEntriesKeepTheirMeaningOrStay(t *testing.T) {
 	for _, c := range entries {
 		if got := meaning(translated(c.agent, c.entry)); got != c.want {
 			t.Errorf("%s %s\n got %s\nwant %s", c.agent, c.entry, got, c.want)
+		}
+	}
+}
+
+func TestPercentSignsOnWindows(t *testing.T) {
+	for url, want := range map[string]string{
+		"https://h/%TEAM%/mcp": "{type:http,url:https://h/${TEAM}/mcp}",
+		"https://h/%C3%A9":     "it has a % that may start a variable or be plain text",
+	} {
+		m := machine(t, "windows", map[string]string{".gemini/settings.json": `{"mcpServers": {"s": {"httpUrl": "` + url + `"}}}`})
+		if got := meaning(filesOf(t, m, "gemini")[0].Entries[0]); got != want {
+			t.Errorf("%s: got %s, want %s", url, got, want)
 		}
 	}
 }

@@ -34,8 +34,11 @@ type project struct {
 	settings rawjson.Object
 }
 
+// BackupSuffix ends the name of the copy made before a file's first edit.
+const BackupSuffix = ".bak"
+
 // IsTOML reports whether the file at path is TOML. All others are JSON.
-func IsTOML(path string) bool { return filepath.Ext(path) == ".toml" }
+func IsTOML(path string) bool { return filepath.Ext(strings.TrimSuffix(path, BackupSuffix)) == ".toml" }
 
 // Decode returns the values in the text of the file at path. An error gives the
 // file and the line.

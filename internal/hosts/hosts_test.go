@@ -81,3 +81,16 @@ func TestWhereFilesAre(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramInACacheIsTemporary(t *testing.T) {
+	for path, want := range map[string]bool{
+		"/tmp/go-build123/b001/exe/pith":                           true,
+		"/home/me/.cache/go-build/1a/1a2b-d/pith":                  true,
+		"/home/me/.npm/_npx/1a2b/node_modules/pith-linux-x64/pith": true,
+		"/home/me/go-builds/pith":                                  false,
+	} {
+		if isTemporary(path) != want {
+			t.Errorf("%s: want %v", path, want)
+		}
+	}
+}

@@ -70,8 +70,9 @@ func (v *variables) text(text string) string {
 			return v.other(reference)
 		}
 		name, _, _ := strings.Cut(body, ":-")
-		// With no such variable the agent keeps the text, as in the password pa$sword.
-		if !strings.HasSuffix(reference, "}") && name != strings.ToUpper(name) {
+		// With no such variable the agent keeps the text, as in pa$sword, PA$SWORD or caf%C3%A9.
+		quoted := regexp.QuoteMeta(reference)
+		if !strings.HasSuffix(reference, "}") && (name != strings.ToUpper(name) || compiled(`\w`+quoted+`|`+quoted+`\w`).MatchString(text)) {
 			v.entry.stay("it has a %c that may start a variable or be plain text", reference[0])
 		}
 		v.expanded[name] = true

@@ -70,7 +70,7 @@ func (d *draft) removeGateway(e *hosts.Entry) error {
 	return nil
 }
 
-func (d *draft) backupPath() string { return d.record.Path + ".bak" }
+func (d *draft) backupPath() string { return d.record.Path + hosts.BackupSuffix }
 
 // write returns the step that saves the text, after checking that it parses.
 func (d *draft) write() (plan.Step, error) {

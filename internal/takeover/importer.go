@@ -37,9 +37,14 @@ func newImporter(home string) (*importer, error) {
 	im.rosters = map[string]config.Roster{}
 	maps.Copy(im.rosters, document.Config().Rosters) // read anew, so that old stays as it is
 	for _, s := range im.old.Servers {
-		im.servers[s.Name] = s
+		// A new config starts from mcptoon's, which may list a gateway.
+		if document.Inherited != nil && hosts.ProxyIn(s) != "" {
+			im.err = cmp.Or(im.err, document.RemoveServer(s.Name))
+		} else {
+			im.servers[s.Name] = s
+		}
 	}
-	return im, nil
+	return im, im.err
 }
 
 // definition is all that a server means, whatever its name and origin.
@@ -203,7 +208,6 @@ func (im *importer) mcptoon(write bool) (outcomes []*Outcome) {
 		switch have, ok := im.servers[s.Name]; {
 		case hosts.ProxyIn(s) != "":
 			server.Reason = "it runs " + hosts.ProxyIn(s) + " itself"
-			im.disinherit(s.Name, write)
 		case ok && sameConnection(have, s):
 			if server.InPith = s.Name; write && im.document.Inherited != nil {
 				im.added = append(im.added, s.Name)
@@ -217,14 +221,6 @@ func (im *importer) mcptoon(write bool) (outcomes []*Outcome) {
 		out.Servers = append(out.Servers, server)
 	}
 	return outcomes
-}
-
-// disinherit keeps one of mcptoon's servers out of the config that starts from them.
-func (im *importer) disinherit(name string, write bool) {
-	if write && im.document.Inherited != nil {
-		im.err = cmp.Or(im.err, im.document.RemoveServer(name))
-		delete(im.servers, name)
-	}
 }
 
 // remember adds the folders of path to those in which servers' programs are looked for.

@@ -131,6 +131,13 @@ func (j *journal) find(path string) (record, bool) {
 	return record{}, false
 }
 
+// took reports whether a server of that name was taken from one of the agent's files.
+func (j *journal) took(agent, name string) bool {
+	return slices.ContainsFunc(j.Files, func(r record) bool {
+		return r.Agent == agent && slices.ContainsFunc(r.taken(), func(e edit) bool { return e.name() == name })
+	})
+}
+
 // put saves a file's record. One without edits is dropped.
 func (j *journal) put(r record) error {
 	j.Files = slices.DeleteFunc(j.Files, func(old record) bool { return old.Path == r.Path })

@@ -68,7 +68,7 @@ func (p *plainTexts) walk(parent, key string, value rawjson.Value) {
 			p.shown[m.Name] = true
 			p.walk(key, m.Name, m.Value)
 		}
-	case key == config.ProjectVariable || key == "PITH_HOME":
+	case key == config.ProjectVariable || key == homeVariable:
 		p.shown[text] = true
 	case slices.Contains([]string{"env", "environment", "headers", "http_headers"}, parent):
 		if p.numbers[string(value)] = true; onlyReference(text) {

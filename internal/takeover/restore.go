@@ -20,6 +20,7 @@ func Off(scope Scope) (*Change, error) {
 	for _, f := range scope.editedFiles(j) {
 		out, d := outcomeOf(f), j.draftOf(f)
 		out.Servers = d.old.away(f)
+		out.plan(nil, scope.checkHome(j, f))
 		for _, e := range f.Entries {
 			if e.IsGateway() && out.Error == "" {
 				out.Gateway = Removed
@@ -88,24 +89,21 @@ func Restore(scope Scope) (*Change, error) {
 	c := &Change{}
 	for _, f := range scope.editedFiles(j) {
 		out, d := outcomeOf(f), j.draftOf(f)
-		edited := len(d.old.Edits) > 0
-		if f.Err == nil {
-			out.plan(d.restore(f, out))
+		if err := scope.checkHome(j, f); err != nil {
+			out.fail(err)
+		} else if f.Err == nil {
+			out.plan(d.restore(scope, f, out))
+		} else if len(d.old.Edits) == 0 {
+			continue // malformed, and none of pith's business
 		}
-		if !edited && out.Gateway != "" {
-			out.Note = "pith has no record of editing this file, so no server is put back"
-			if exists(d.backupPath()) {
-				out.Note += "; see " + d.backupPath()
-			}
-		}
-		if edited || out.Gateway != "" {
+		if len(d.old.Edits) > 0 || out.Gateway != "" || out.Error != "" {
 			c.Files = append(c.Files, out)
 		}
 	}
 	return c, nil
 }
 
-func (d *draft) restore(f *hosts.File, out *Outcome) (plan.Step, error) {
+func (d *draft) restore(scope Scope, f *hosts.File, out *Outcome) (plan.Step, error) {
 	d.record.Edits = nil
 	for i, e := range slices.Backward(d.old.Edits) {
 		if e.tookServer() && d.old.superseded(i) {
@@ -115,8 +113,15 @@ func (d *draft) restore(f *hosts.File, out *Outcome) (plan.Step, error) {
 			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}
 	}
+	undone := d.data
 	if err := d.removeStrayGateways(f, out); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Path, err)
+	}
+	if !bytes.Equal(d.data, undone) && d.old.Backup == "" { // the record does not reach back to the first edit
+		out.Servers = append(out.Servers, scope.onlyInBackup(f, d.data)...)
+		if len(d.old.Edits) == 0 && out.Servers == nil {
+			out.Note = "pith has no record of editing this file, so no server is put back"
+		}
 	}
 	if out.Gateway == "" && out.Names(Restored) == nil && d.sameValues() {
 		d.data = d.file.Data // the edits were never made, or are undone already
@@ -134,7 +139,7 @@ func (d *draft) undo(e edit, out *Outcome) error {
 	switch {
 	case present == nil:
 	case e.tookServer() && !sameValue(present, e.Value):
-		d.conflict(out, e, "another server has its name now")
+		d.conflict(out, e, "another server has its name now, and is kept; to have both, rename that one and run pith restore again")
 		return nil
 	case e.Value != nil: // it is back already
 		return nil

@@ -36,6 +36,9 @@ func Inspect(scope Scope, cfg *config.Config) ([]Status, error) {
 		status := Status{Label: f.Label(), path: f.Path}
 		if f.Err != nil {
 			status.Drift = []Drift{{edited, f.Err.Error(), "mend the file; pith leaves it alone until then"}}
+		} else if err := scope.checkHome(j, f); err != nil {
+			detail, hint, _ := strings.Cut(err.Error(), "\nhint: ")
+			status.Drift = []Drift{{false, detail, hint}}
 		} else if f.Primary || edited {
 			status.inspect(scope, cfg, f, r)
 		} else {
@@ -96,6 +99,18 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 	}
 	if lost != nil {
 		s.drift(false, "pith restore"+flags+" puts them back", "taken over, but now removed or disabled in pith's config: %s", strings.Join(lost, ", "))
+	}
+	if len(r.Edits) == 0 {
+		var gone []string
+		for _, server := range scope.onlyInBackup(f, f.Data) {
+			if !known(cfg, f.Roster, server.Name) {
+				gone = append(gone, server.Name)
+			}
+		}
+		if gone != nil {
+			s.drift(false, "if pith's folder was deleted, copy them from "+f.Path+hosts.BackupSuffix,
+				"its backup has servers that neither it nor pith has: %s", strings.Join(gone, ", "))
+		}
 	}
 	for _, server := range offered {
 		for _, rule := range f.Unenforced(server) {

@@ -4,9 +4,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/hosts"
+	"github.com/pith/pith/internal/plan"
 )
 
 // Options say how far Sync goes. With none set it only lists the servers.
@@ -34,8 +36,6 @@ func Sync(opts Options) (*Change, error) {
 	var mcptoon []*Outcome
 	if everyAgent := len(opts.Agents) == len(hosts.Agents()); everyAgent && (opts.Import || opts.Program == "") {
 		mcptoon = im.mcptoon(opts.Import)
-	} else if opts.Import && im.document.Inherited != nil { // a new config starts from mcptoon's in any case
-		im.mcptoon(true)
 	}
 	files := opts.files()
 	s.decide(files)
@@ -51,6 +51,7 @@ func Sync(opts Options) (*Change, error) {
 	for _, f := range files {
 		if out := s.outcome(f, c.Config); out.Gateway != "" || out.Error != "" || out.Note != "" || out.Servers != nil {
 			c.Files = append(c.Files, out)
+			out.plan(out.step, c.checkGateway(out))
 		}
 	}
 	c.Files = append(c.Files, mcptoon...)
@@ -72,7 +73,7 @@ type syncer struct {
 	Options
 	importer *importer
 	journal  *journal
-	entries  []*hosts.Entry // every server, the user's before the projects' that shadow them
+	entries  []*hosts.Entry // every server
 	verdicts map[*hosts.Entry]*verdict
 }
 
@@ -84,14 +85,21 @@ type verdict struct {
 }
 
 func (s *syncer) decide(files []*hosts.File) {
-	for _, inProject := range []bool{false, true} {
-		for _, f := range files {
-			for _, e := range f.Entries {
-				if !e.IsGateway() && (e.Project != "") == inProject {
-					s.entries, s.verdicts[e] = append(s.entries, e), s.judge(e)
-				}
-			}
+	for _, f := range files {
+		s.entries = append(s.entries, slices.DeleteFunc(slices.Clone(f.Entries), (*hosts.Entry).IsGateway)...)
+	}
+	rank := func(e *hosts.Entry) int {
+		switch {
+		case e.Project != "": // after the user's, which it may shadow
+			return 2
+		case e.Server.Disabled: // the plain name in pith goes to one that works
+			return 1
 		}
+		return 0
+	}
+	slices.SortStableFunc(s.entries, func(a, b *hosts.Entry) int { return rank(a) - rank(b) })
+	for _, e := range s.entries {
+		s.verdicts[e] = s.judge(e)
 	}
 }
 
@@ -125,7 +133,7 @@ func (s *syncer) judge(e *hosts.Entry) *verdict {
 		return v
 	}
 	// Taking a project's entry away would uncover the user's of the same name.
-	if slices.ContainsFunc(s.entries, func(user *hosts.Entry) bool {
+	if e.Project != "" && slices.ContainsFunc(s.entries, func(user *hosts.Entry) bool {
 		return slotOf(user) == slot{e.File.Roster, "", e.Name()} && s.verdicts[user].State == Direct
 	}) {
 		v.offer, v.Reason = false, "it hides your server of the same name, which stays direct"
@@ -201,25 +209,46 @@ func (s *syncer) outcome(f *hosts.File, cfg *config.Config) *Outcome {
 	case f.Barred() != "":
 		out.Note = f.Barred()
 	default:
-		d := s.journal.draftOf(f)
-		if err := s.edit(d, f, moved, registers, cfg, out); err != nil {
-			out.fail(err)
-		} else {
-			out.plan(d.forward())
-		}
+		out.plan(s.edit(f, moved, registers, cfg, out))
+	}
+	if names := s.leftovers(f); out.Gateway == Added && names != nil {
+		out.Note = `the gateway also offers what was imported from this agent earlier (see "agents" in pith's config): ` + strings.Join(names, ", ")
 	}
 	return out
 }
 
-func (s *syncer) edit(d *draft, f *hosts.File, moved []*hosts.Entry, registers bool, cfg *config.Config, out *Outcome) error {
-	for _, e := range moved {
-		if err := d.cut(e.Path, e.Value); err != nil {
-			return err
+// leftovers returns the servers of an earlier import that the user has since deleted from the agent.
+func (s *syncer) leftovers(f *hosts.File) (names []string) {
+	for name, pithName := range s.importer.rosters[f.Roster].Servers {
+		server, ok := s.importer.servers[pithName]
+		direct := slices.ContainsFunc(s.entries, func(e *hosts.Entry) bool { return slotOf(e) == slot{f.Roster, "", name} })
+		if ok && f.Primary && !server.Disabled && !direct && !s.journal.took(f.Agent.ID, name) {
+			names = append(names, name)
 		}
 	}
-	if !registers {
-		return nil
+	slices.Sort(names)
+	return names
+}
+
+func (s *syncer) edit(f *hosts.File, moved []*hosts.Entry, registers bool, cfg *config.Config, out *Outcome) (plan.Step, error) {
+	if err := s.checkHome(s.journal, f); err != nil {
+		return nil, err
 	}
+	d := s.journal.draftOf(f)
+	for _, e := range moved {
+		if err := d.cut(e.Path, e.Value); err != nil {
+			return nil, err
+		}
+	}
+	if registers {
+		if err := s.register(d, f, cfg, out); err != nil {
+			return nil, err
+		}
+	}
+	return d.forward()
+}
+
+func (s *syncer) register(d *draft, f *hosts.File, cfg *config.Config, out *Outcome) error {
 	want := f.GatewayEntry(s.Program, s.gatewayEnv(f), offeredAnywhere(cfg, f.Roster))
 	out.Gateway = Added
 	if present := f.Gateway(); present != nil {
@@ -238,8 +267,8 @@ func (s *syncer) edit(d *draft, f *hosts.File, moved []*hosts.Entry, registers b
 // the shell's variables and perhaps in another folder.
 func (s Scope) gatewayEnv(f *hosts.File) map[string]string {
 	env := map[string]string{}
-	if s.Machine.Getenv("PITH_HOME") != "" {
-		env["PITH_HOME"], _ = filepath.Abs(s.Home)
+	if s.Machine.Getenv(homeVariable) != "" || gatewayHome(f) != "" {
+		env[homeVariable], _ = filepath.Abs(s.Home)
 	}
 	if f.Project != "" {
 		env[config.ProjectVariable] = f.Project

@@ -6,6 +6,7 @@
 package takeover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -186,16 +187,24 @@ func (c *Change) EditsAgents() bool {
 // Print shows the edits as diffs, with secrets masked.
 func (c *Change) Print(w io.Writer) { c.steps().Print(w) }
 
+// checkGateway refuses to take a file's servers while their gateway is missing.
+// Where an agent merges its files, the first holds the gateway for them all.
+func (c *Change) checkGateway(o *Outcome) error {
+	first := c.Files[slices.IndexFunc(c.Files, func(f *Outcome) bool { return f.Agent == o.Agent })]
+	if first.Error != "" && o.Gateway == "" && o.Names(Moved) != nil {
+		return fmt.Errorf("%s keeps its servers, since the gateway is not registered in %s", o.Path, first.Path)
+	}
+	return nil
+}
+
 func (c *Change) apply(ctx context.Context, o *Outcome) error {
 	if o.step == nil {
 		return nil
 	}
-	// Where an agent merges its files, one holds the gateway for them all.
-	if first := c.Files[slices.IndexFunc(c.Files, func(f *Outcome) bool { return f.Agent == o.Agent })]; first.Error != "" && o.Gateway == "" && o.Names(Moved) != nil {
-		return fmt.Errorf("%s keeps its servers, since the gateway is not registered in %s", o.Path, first.Path)
+	if err := cmp.Or(ctx.Err(), c.checkGateway(o)); err != nil {
+		return err
 	}
-	_, err := plan.Plan{o.step}.Apply(ctx)
-	return err
+	return o.step.Apply()
 }
 
 // Apply makes a Change with build and applies it, one process at a time. Where

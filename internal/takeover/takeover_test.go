@@ -270,3 +270,50 @@ func TestADiffShowsNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAServerDeletedSinceItsImportIsNotOfferedSilently(t *testing.T) {
+	w := newWorld(t, map[string]string{cursorFile: twoServers})
+	w.apply(w.takeover)
+	w.apply(w.off)
+	if note := w.apply(w.register).Files[0].Note; note != "" {
+		t.Errorf("after off: %s", note)
+	}
+	w.apply(w.restore)
+	w.write(cursorFile, `{"mcpServers": {"a": {"command": "a"}}}`)
+	if note := w.apply(w.takeover).Files[0].Note; !strings.HasSuffix(note, ": b") {
+		t.Errorf("after b was deleted: %q", note)
+	}
+}
+
+func TestRestoreRemovesAGatewayThatWasRenamedAndSwitchedOff(t *testing.T) {
+	w := newWorld(t, map[string]string{cursorFile: twoServers})
+	w.apply(w.takeover)
+	w.write(cursorFile, strings.Replace(w.read(cursorFile), `"pith":`, `"hub":`, 1))
+	w.apply(w.off)
+	if change := w.apply(w.restore); change.Failed() || w.read(cursorFile) != twoServers {
+		t.Errorf("restored %q: %s", w.read(cursorFile), rawjson.Marshal(change.Files))
+	}
+}
+
+func TestThePlanKeepsServersWhoseGatewayCannotBeRegistered(t *testing.T) {
+	w := newWorld(t, map[string]string{
+		".config/opencode/opencode.json":  "{}",
+		".config/opencode/opencode.jsonc": `{"mcp": {"a": {"type": "local", "command": ["a"]}}}`,
+	})
+	w.must(os.Chmod(w.path(".config/opencode/opencode.json"), 0o400))
+	change, err := w.takeover()
+	w.must(err)
+	if change.EditsAgents() || !strings.Contains(change.Files[1].Error, "keeps its servers") {
+		t.Errorf("%s", rawjson.Marshal(change.Files))
+	}
+}
+
+func TestThePlainNameGoesToAServerThatIsOn(t *testing.T) {
+	w := newWorld(t, map[string]string{
+		cursorFile: `{"mcpServers": {"a": {"command": "old", "disabled": true}}}`,
+		codexFile:  "[mcp_servers.a]\ncommand = 'new'",
+	})
+	if w.apply(w.takeover); w.offers("") != "a=new" {
+		t.Errorf("the shell has %s", w.offers(""))
+	}
+}
