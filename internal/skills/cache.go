@@ -17,7 +17,7 @@ import (
 )
 
 // cacheHeader changes with the format, and with what a scan makes of a file.
-const cacheHeader = "pith skills 1"
+const cacheHeader = "pith skills 2"
 
 // stamp tells one state of a file from another. It is zero where there is no file.
 type stamp struct{ changed, size, id int64 }

@@ -95,6 +95,8 @@ func parseFrontmatter(data []byte, folder string) (front frontmatter) {
 		report(true, descriptionLine, "there is no description, so only the name can be searched", "add description: with what the skill does and when to use it")
 	case strings.ContainsRune(front.description, utf8.RuneError):
 		report(true, descriptionLine, "the description is not UTF-8, so some of it is lost", "save the file as UTF-8")
+	case descriptionLine <= len(lines) && isCutShort(lines[descriptionLine-1], front.description):
+		report(false, descriptionLine, "the description ends at the #, which starts a YAML comment", "put it in quotes")
 	case length > maxDescription:
 		report(false, descriptionLine, fmt.Sprintf("the description has %d characters, and agents may cut it at %d", length, maxDescription), "move the detail into the body")
 	}
@@ -144,8 +146,7 @@ func parseFields(lines []string) ([]*ast.MappingValueNode, error) {
 	return nil, errors.New("it is not a list of key: value lines")
 }
 
-// asProse makes text of each value that does not open a YAML construct, and of
-// argument-hint, whose usual form is "[a] [b]". Tabs and no-break spaces become spaces.
+// asProse makes text of each value that only looks like YAML. Tabs and no-break spaces become spaces.
 func asProse(lines []string) []string {
 	var out []string
 	spaces := strings.NewReplacer("\t", "  ", "\u00a0", " ")
@@ -154,13 +155,30 @@ func asProse(lines []string) []string {
 		key, value, _ := strings.Cut(line, ": ")
 		value = strings.TrimSpace(value)
 		isField := value != "" && key != "" && !strings.ContainsAny(key, " #") && !strings.EqualFold(key, "version")
-		if isField && (key == "argument-hint" || !strings.ContainsAny(value[:1], `"'[{|>#`)) {
+		if isField && isProse(value) {
 			out = append(out, key+": |-", " "+value)
 		} else {
 			out = append(out, line)
 		}
 	}
 	return out
+}
+
+// isProse reports whether a value opens no YAML construct, or goes on after
+// closing one, as `"Ship it" requests` and an argument-hint's `[a] [b]` do.
+func isProse(value string) bool {
+	closer, opens := map[byte]string{'"': `"`, '\'': "'", '[': "]"}[value[0]]
+	if !opens {
+		return !strings.ContainsAny(value[:1], "{|>#")
+	}
+	_, err := parseFields([]string{"key: " + value})
+	return err != nil && strings.Contains(value[1:], closer)
+}
+
+// isCutShort reports whether YAML takes part of a description for a comment, as it does in "Fix bug #12".
+func isCutShort(line, description string) bool {
+	_, rest, found := strings.Cut(line, description+" #")
+	return found && rest != "" && rest[0] != ' '
 }
 
 func fieldsOf(node ast.Node) []*ast.MappingValueNode {

@@ -56,6 +56,7 @@ func TestFrontmatterProblems(t *testing.T) {
 		{"---\nname: pdf\ndescription: caf\xe9\n---\n", "not UTF-8", 3, true, true},
 		{"---\nname: pdf\ndescription: " + strings.Repeat("字", 1025) + "\n---\n", "1025 characters", 3, true, false},
 		{"---\ndescription: d\nname: Other\n---\n", "not the folder's", 3, true, false},
+		{"---\nname: pdf\ndescription: Fix bug #12\n---\n", "ends at the #", 3, true, false},
 		{"---\ndescription: d\n---\n", "no name", 1, true, false},
 	} {
 		got := parseFrontmatter([]byte(test.text), "pdf")
@@ -71,6 +72,15 @@ func TestUnquotedColonIsForgiven(t *testing.T) {
 	got := parseFrontmatter([]byte("---\nname: pdf\ndescription: Use when: a form\n  has fields: many\nargument-hint: [a] [b]\nversion: '2'\n---\n"), "pdf")
 	if got.description != "Use when: a form has fields: many" || got.version != "'2'" || len(got.problems) != 1 || got.problems[0].Serious || got.problems[0].Line != 3 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestStrayQuotesAreForgiven(t *testing.T) {
+	for _, text := range []string{`"Ship it" requests`, `[beta] Fill in forms`, `'It's here'`, `"Say "hi" first"`} {
+		got := parseFrontmatter([]byte("---\nname: \"pdf\"\ndescription: "+text+"\n---\n"), "pdf")
+		if got.description != text || len(got.problems) != 1 || got.problems[0].Serious {
+			t.Errorf("%s: got %+v", text, got)
+		}
 	}
 }
 
