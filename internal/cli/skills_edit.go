@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -109,6 +110,8 @@ A real folder in the way is archived, never deleted.`,
 				opts.Copy = &copies
 			}
 			switch {
+			case slices.ContainsFunc(args, func(arg string) bool { return strings.TrimSpace(arg) == "" }):
+				return usagef("a folder's name is empty\nhint: check the variables in your command")
 			case len(opts.Views) > 0 && len(opts.Agents) > 0:
 				return usagef("both views and --agent say where to write\nhint: give one or the other")
 			case len(opts.Derived) > 0 && (len(opts.Views)+len(opts.Agents) > 0 || copies):
@@ -170,7 +173,7 @@ func (a *app) editSkills(ctx context.Context, edit skillEdit, prepare func(skill
 		fmt.Fprintf(a.stderr, "blocked: %s: %s\n", blocked.Name, blocked.Reason)
 	}
 	if len(change.Blocked) > 0 {
-		fmt.Fprintln(a.stderr, "hint: raise the version, or pass --force. A view that already links to the skill shows its changes anyway; --copy holds them back.")
+		fmt.Fprintln(a.stderr, "hint: raise the version, or pass --force")
 	}
 	steps := change.Plan
 	if !edit.dry {

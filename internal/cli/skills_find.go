@@ -121,11 +121,9 @@ func (a *app) resolveSkills(ctx context.Context, task string, k int, asJSON bool
 		return err
 	}
 	hits := catalog.Resolve(task, k)
-	routed := make([]skills.Skill, len(hits))
-	for i, hit := range hits {
-		routed[i] = hit.Skill
+	if len(hits) > 0 {
+		_ = catalog.Count(ctx, hits[0].Skill) // a sandbox that forbids writing must not lose the answer
 	}
-	_ = catalog.Count(ctx, routed...) // a sandbox that forbids writing must not lose the answer
 	switch {
 	case asJSON:
 		return printJSON(a.stdout, hits)

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -165,7 +166,7 @@ func TestNoHitIsLost(t *testing.T) {
 	for range 20 {
 		c := open(t)
 		group.Go(func() {
-			if err := c.Count(t.Context(), Skill{Name: "a"}, Skill{Name: "old"}); err != nil {
+			if err := errors.Join(c.Count(t.Context(), Skill{Name: "a"}), c.Count(t.Context(), Skill{Name: "old"})); err != nil {
 				t.Error(err)
 			}
 		})

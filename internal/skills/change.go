@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pith/pith/internal/plan"
@@ -36,6 +37,8 @@ type Change struct {
 
 	places
 	sourceAsNamed string // with its links
+	footprint     func() footprint
+	keptOut       int // how many views lie inside the source
 	memory        *sourceState
 	found         scan
 	skills        []skillFile // the one of each name that wins
@@ -58,6 +61,7 @@ func newChange(source Source) (*Change, error) {
 	if source.Archive != "" {
 		c.archive = p.abs(source.Archive)
 	}
+	c.footprint = sync.OnceValue(func() footprint { return footprintOf(dir) })
 	c.memory = p.state.of(c.Source)
 	c.found = scanRoots([]string{c.Source}, false, nil)
 	c.skills = slices.CompactFunc(slices.Clone(c.found.files), func(a, b skillFile) bool { return a.Name == b.Name })
@@ -68,6 +72,10 @@ func newChange(source Source) (*Change, error) {
 // Apply makes the change, as far as it can, and returns the steps that succeeded.
 func (c *Change) Apply(ctx context.Context) (done plan.Plan, err error) {
 	if done, err = c.Plan[:c.essential].Apply(ctx); err != nil {
+		return done, err
+	}
+	// Saved first as well, so that after a kill a plain sync finishes the same job.
+	if err := c.state.save(c.home); err != nil {
 		return done, err
 	}
 	rest, err := c.Plan[c.essential:].Apply(ctx)
@@ -87,6 +95,11 @@ func (c *Change) do(description string, actions ...func() error) {
 		}
 		return nil
 	}))
+}
+
+// fail plans a step that fails, so that one skill's trouble shows and stops no other.
+func (c *Change) fail(description string, err error) {
+	c.do(description, func() error { return err })
 }
 
 // checkArchive refuses an archive in which skills would still be found.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,8 +42,8 @@ func (p places) readers(names []string) ([]reader, error) {
 	return readers, nil
 }
 
-// chooseViews returns the folders through which each agent sees the source.
-func (c *Change) chooseViews(agents []string) ([]string, error) {
+// coverAgents returns the folders through which each agent sees the source.
+func (c *Change) coverAgents(agents []string) ([]string, error) {
 	readers, err := c.readers(agents)
 	if err == nil && len(readers) == 0 {
 		err = errors.New("no installed agent reads a folder of skills\nhint: name a folder, as in pith skills sync SRC VIEW, or an agent with --agent")
@@ -50,17 +51,24 @@ func (c *Change) chooseViews(agents []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	views, twice := cover(readers, c.Source)
+	filled := []string{c.Source}
+	for dir := range c.memory.Copying {
+		if slices.ContainsFunc(c.skills, func(skill skillFile) bool { return isDir(filepath.Join(dir, skill.Name)) }) {
+			filled = append(filled, dir)
+		}
+	}
+	views, twice := cover(readers, filled)
 	if len(twice) > 0 {
-		c.warn("%s will find each skill in two folders: no choice of folders that reaches every agent avoids that", strings.Join(twice, ", "))
+		c.warn("%s will find each skill in two folders: with the folders filled so far, no choice that reaches every agent avoids that", strings.Join(twice, ", "))
 	}
 	return views, nil
 }
 
 // cover tries every set of folders that reaches all readers, and returns the
 // best: the fewest skills seen twice, then the fewest folders, then the
-// readers' preferences. A folder that already is the source costs nothing.
-func cover(readers []reader, source string) (views, twice []string) {
+// readers' preferences. A folder that is already filled, as the source or an
+// earlier view, is in every set: its readers see the skills there anyway.
+func cover(readers []reader, filled []string) (views, twice []string) {
 	var dirs, reals []string
 	var given uint
 	places := make([][]uint, len(readers)) // a bit for each folder of each reader
@@ -71,7 +79,7 @@ func cover(readers []reader, source string) (views, twice []string) {
 				dirs, reals = append(dirs, dir), append(reals, resolved)
 			}
 			bit := uint(1) << slices.Index(reals, resolved)
-			if places[r] = append(places[r], bit); resolved == source {
+			if places[r] = append(places[r], bit); slices.Contains(filled, resolved) {
 				given |= bit
 			}
 		}

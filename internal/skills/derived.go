@@ -75,11 +75,8 @@ func (c *Change) derive(asked []string, passed []skillFile) error {
 	var written []string
 	for _, name := range slices.Sorted(maps.Keys(views)) {
 		dir := realPath(views[name])
-		if c.Views = append(c.Views, views[name]); within(dir, c.Source) {
-			c.warn("%s is left alone: it lies inside the source", views[name])
-			continue
-		}
-		if slices.Contains(written, dir) {
+		c.Views = append(c.Views, views[name])
+		if holdsFolder(written, dir) || c.keepOut(views[name]) {
 			continue
 		}
 		written = append(written, dir)
@@ -87,7 +84,7 @@ func (c *Change) derive(asked []string, passed []skillFile) error {
 		for _, skill := range passed {
 			if err := c.deriveSkill(name, dir, skill, wanted); err != nil {
 				failed[skill.Name] = true
-				c.do("derive "+skill.Name+" in "+dir, func() error { return err })
+				c.fail("derive "+skill.Name+" in "+dir, err)
 			}
 		}
 		c.retireDerived(func(path string, file derivedFile) bool {

@@ -31,9 +31,9 @@ func appendHits(log []byte, name string, usage Usage) []byte {
 	return fmt.Appendf(log, "\n%s\t%s\t%d", name, usage.LastUsed, usage.Hits)
 }
 
-// Count records one hit for each skill that pith handed to a user or an agent.
-func (c *Catalog) Count(ctx context.Context, routed ...Skill) error {
-	if c.home == "" || len(routed) == 0 {
+// Count records a hit for a skill that pith showed, or gave as the best for a task.
+func (c *Catalog) Count(ctx context.Context, skill Skill) error {
+	if c.home == "" {
 		return nil
 	}
 	unlock, err := atomicfile.Lock(ctx, c.hitLog()+".lock")
@@ -41,16 +41,12 @@ func (c *Catalog) Count(ctx context.Context, routed ...Skill) error {
 		return err
 	}
 	defer unlock()
-	var lines []byte
 	today := time.Now().UTC().Format(time.DateOnly) // the local zone is a file to load
-	for _, skill := range routed {
-		lines = appendHits(lines, skill.Name, Usage{1, today})
-	}
 	file, err := os.OpenFile(c.hitLog(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	_, writeErr := file.Write(lines)
+	_, writeErr := file.Write(appendHits(nil, skill.Name, Usage{1, today}))
 	info, statErr := file.Stat()
 	if err := errors.Join(writeErr, statErr, file.Close()); err != nil || info.Size() < compactAt {
 		return err
@@ -59,7 +55,7 @@ func (c *Catalog) Count(ctx context.Context, routed ...Skill) error {
 	if err != nil {
 		return err
 	}
-	lines = nil
+	var lines []byte
 	for name, sum := range usage {
 		lines = appendHits(lines, name, sum)
 	}

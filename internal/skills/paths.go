@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -74,6 +75,11 @@ func within(path, dir string) bool {
 }
 
 func sameFile(a, b string) bool { return sameBy(os.Stat, a, b) }
+
+// holdsFolder reports whether dir is one of dirs. None has links, and they need not exist.
+func holdsFolder(dirs []string, dir string) bool {
+	return slices.ContainsFunc(dirs, func(other string) bool { return other == dir || sameFile(other, dir) })
+}
 
 func sameBy(stat func(string) (fs.FileInfo, error), a, b string) bool {
 	first, firstErr := stat(a)

@@ -33,13 +33,18 @@ func findPlaces(home string) (places, error) {
 
 // abs reads a path as a user gives it, where no shell may have expanded its ~.
 func (p places) abs(path string) string {
-	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		return filepath.Join(p.machine.Home, path[1:])
+	const separator = string(filepath.Separator)
+	switch path = filepath.FromSlash(path); {
+	case path == "~" || strings.HasPrefix(path, "~"+separator):
+		path = p.machine.Home + path[1:]
+	case !filepath.IsAbs(path):
+		path = p.machine.Dir + separator + path
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+	// After a link, .. is the parent of what it leads to, except on Windows.
+	if i := strings.LastIndex(path+"/", "/../"); i >= 0 {
+		return filepath.Join(realPath(path[:i+3]), path[i+3:])
 	}
-	return filepath.Join(p.machine.Dir, path)
+	return filepath.Clean(path)
 }
 
 func (p places) absAll(paths []string) []string {

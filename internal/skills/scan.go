@@ -33,6 +33,15 @@ type skillFile struct {
 
 func (f skillFile) dir() string { return filepath.Dir(f.Path) }
 
+// namesOf returns the name of each file's skill.
+func namesOf(files []skillFile) []string {
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Name
+	}
+	return names
+}
+
 func folderName(path string) string { return filepath.Base(filepath.Dir(path)) }
 
 // watch is a folder or link that a scan depends on, as it was then.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,6 +85,14 @@ func (s *state) of(source string) *sourceState {
 		found.Derived = map[string]derivedFile{}
 	}
 	return found
+}
+
+// inherit gives a new source the views of the last one if that is gone, since it has most likely moved.
+func (s *state) inherit(source *sourceState) {
+	if len(s.Sources) > 0 && !slices.Contains(s.Sources, source) && !isDir(s.Sources[0].Path) {
+		source.Chosen = s.Sources[0].Chosen
+		maps.Copy(source.Copying, s.Sources[0].Copying)
+	}
 }
 
 // promote makes a source the default one.

@@ -92,9 +92,7 @@ func TestSyncHarmsNothing(t *testing.T) {
 				r.Fatalf("%v lost %q", c.Plan, text)
 			}
 		}
-		// Somebody else's link may lead into a folder that has just been archived.
-		foreign := strings.Contains(fmt.Sprint(c.Warnings), "outside the source")
-		if again, err := Sync(opts); !foreign && failed == nil && err == nil && len(again.Plan) > 0 {
+		if again, err := Sync(opts); failed == nil && err == nil && len(again.Plan) > 0 {
 			r.Fatalf("after %v came %v", c.Plan, again.Plan)
 		}
 	})
@@ -115,7 +113,7 @@ func TestCover(t *testing.T) {
 	} {
 		readers, err := p.readers(strings.Fields(test.agents))
 		check(t, err)
-		views, twice := cover(readers, filepath.Join(home, test.source, "skills"))
+		views, twice := cover(readers, []string{filepath.Join(home, test.source, "skills")})
 		for i, view := range views {
 			views[i] = folderName(view)
 		}
