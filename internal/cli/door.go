@@ -55,7 +55,7 @@ func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
 		return nil, usagef("%w\nhint: give HOST:PORT or a port, as in 127.0.0.1:8080", err)
 	}
 	host = cmp.Or(host, "127.0.0.1")
-	d.guard = downstream.Guard{Token: cmp.Or(on.token, config.Getenv("PITH_AUTH_TOKEN")), Hosts: on.hosts}
+	d.guard = downstream.Guard{Token: strings.TrimSpace(cmp.Or(on.token, config.Getenv("PITH_AUTH_TOKEN"))), Hosts: on.hosts}
 	if !downstream.IsLoopback(host) {
 		if d.guard.Token == "" {
 			return nil, usagef("%s can be reached from other machines, so it needs a bearer token\nhint: set PITH_AUTH_TOKEN to a long random text, or listen on 127.0.0.1", on.address)

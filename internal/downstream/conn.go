@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -128,10 +127,10 @@ func (c *conn) receive(m *wire.Message) {
 // returns the work that answers it.
 func (c *conn) accept(m *wire.Message, out sink, header http.Header) (work func(wire.Yielder)) {
 	host, err := c.hostOf(m)
-	if err == nil && host.Modern() && strings.HasPrefix(m.Body.Text("requestState"), statePrefix) {
-		err = c.server.resume(c, m, out)
+	if err == nil && host.Modern() && isRetry(m) {
+		err = c.server.resume(c, host, m, out)
 	} else if err == nil {
-		r := &request{conn: c, host: host, message: m, leg: &leg{conn: c, id: m.ID, out: out}}
+		r := &request{conn: c, host: host, message: m, leg: &leg{conn: c, id: m.ID, out: out, logLevel: host.LogLevel}}
 		ctx, cancel := context.WithCancelCause(c.ctx)
 		r.cancel = cancel
 		c.running.Add(m.ID, cancel)

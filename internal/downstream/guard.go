@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -20,6 +21,8 @@ type Guard struct {
 	Hosts []string
 	// AnyHost accepts every Host, for a listener that others reach by any name.
 	AnyHost bool
+
+	log *slog.Logger
 }
 
 // IsLoopback reports whether a host name or address means this machine alone.
@@ -40,16 +43,24 @@ func (g Guard) knows(address string) bool {
 func (g Guard) Protect(next http.Handler) http.Handler {
 	want := sha256.Sum256([]byte(g.Token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		deny := func(status int, reason string) {
+			if g.log != nil {
+				g.log.Warn("refused", "status", status, "reason", reason, "remote", r.RemoteAddr)
+			}
+			http.Error(w, reason, status)
+		}
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(token))
+		got := sha256.Sum256([]byte(strings.TrimSpace(token)))
+		probe := r.URL.Path == "/health"
 		switch origin := r.Header.Get("Origin"); {
-		case !g.AnyHost && !g.knows("//"+r.Host):
-			http.Error(w, fmt.Sprintf("host %q is not allowed", r.Host), http.StatusForbidden)
+		// A load balancer checks health by address, whatever names the clients use.
+		case !g.AnyHost && (!probe || len(g.Hosts) == 0) && !g.knows("//"+r.Host):
+			deny(http.StatusForbidden, fmt.Sprintf("host %.100q is not allowed", r.Host))
 		case origin != "" && !g.knows(origin):
-			http.Error(w, fmt.Sprintf("origin %q is not allowed", origin), http.StatusForbidden)
-		case g.Token != "" && r.URL.Path != "/health" && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1):
+			deny(http.StatusForbidden, fmt.Sprintf("origin %.100q is not allowed", origin))
+		case g.Token != "" && !probe && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="pith"`)
-			http.Error(w, "a valid bearer token is required in the Authorization header", http.StatusUnauthorized)
+			deny(http.StatusUnauthorized, "a valid bearer token is required in the Authorization header")
 		default:
 			next.ServeHTTP(w, r)
 		}

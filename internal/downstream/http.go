@@ -52,6 +52,7 @@ func (s *Server) ServeHTTP(ctx context.Context, socket net.Listener, options HTT
 	mux.HandleFunc("DELETE /mcp", e.delete)
 	mux.HandleFunc("GET /health", Health)
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) { e.metrics.write(w, e.sessions.count()) })
+	options.Guard.log = options.Log
 	web := &http.Server{
 		Handler: options.Guard.Protect(mux), ReadHeaderTimeout: headerLimit, IdleTimeout: keepAlive,
 		ErrorLog: slog.NewLogLogger(options.Log.Handler(), slog.LevelWarn),
@@ -65,6 +66,7 @@ func (s *Server) ServeHTTP(ctx context.Context, socket net.Listener, options HTT
 	case <-ctx.Done():
 	}
 	options.Log.Info("shutting down", "in_flight", e.metrics.inFlight.Load())
+	e.sessions.stopAsking()
 	defer time.AfterFunc(shutdownGrace, func() { cancel(errors.New("pith is shutting down; the call may have taken effect")) }).Stop()
 	limit, stop := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace+time.Second)
 	defer stop()
@@ -113,6 +115,7 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	version, out, began := r.Header.Get(wire.HeaderVersion), newReply(), time.Now()
+	out.request = items == nil && m.IsRequest()
 	e.metrics.inFlight.Add(1)
 	defer e.metrics.inFlight.Add(-1)
 	if items == nil && (isModern(m) && !wire.IsLegacy(m.Body.Meta().Text(wire.MetaVersion)) || version >= wire.Modern && m.Method != wire.Initialize) {
@@ -186,6 +189,11 @@ func (e *endpoint) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Me
 		return
 	}
 	defer s.release()
+	if s.id == "" && m.Method == "" {
+		refuse(w, http.StatusBadRequest, nil, wire.Errorf(wire.CodeInvalidRequest,
+			"another replica asked this question\nhint: have the load balancer keep each %s on one replica", wire.HeaderSession))
+		return
+	}
 	if items != nil {
 		s.serveBatch(items, out, out.finishWith)
 	} else if work := s.dispatch(m, nil, out); work != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/pith/pith/internal/rawjson"
@@ -17,8 +18,13 @@ import (
 // requestState that cannot be guessed, and the host's retry joins it again.
 const (
 	statePrefix = "pith-parked-"
+	inputPrefix = "pith-input-"
+	// relayPrefix keeps the states of another pith, upstream, apart from this one's.
+	relayPrefix = "pith-relayed-"
 	parkLimit   = 15 * time.Minute
-	maxParked   = 4096
+	// gather lets questions that were asked together go out in one result.
+	gather    = 25 * time.Millisecond
+	maxParked = 4096
 )
 
 type question struct {
@@ -42,7 +48,7 @@ func (r *request) askByResult(ctx context.Context, m *wire.Message) (*wire.Messa
 	select {
 	case answer, ok := <-q.answer:
 		if !ok {
-			return nil, errors.New("the client did not come back with an answer")
+			return nil, wire.ErrCallOver
 		}
 		return wire.Result(wire.BodyFrom(answer)), nil
 	case <-ctx.Done():
@@ -67,9 +73,15 @@ func (r *request) pose(q *question) error {
 		return errors.New("too many calls are waiting for their clients' answers")
 	}
 	r.asked++
-	q.key = "input-" + strconv.Itoa(r.asked)
-	if r.questions = append(r.questions, q); r.leg != nil {
-		r.park()
+	q.key = inputPrefix + strconv.Itoa(r.asked)
+	if r.questions = append(r.questions, q); len(r.questions) == 1 {
+		time.AfterFunc(gather, func() {
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			if r.leg != nil && len(r.questions) > 0 {
+				r.park()
+			}
+		})
 	}
 	return nil
 }
@@ -107,6 +119,30 @@ func (r *request) dropQuestions() {
 	r.questions = nil
 }
 
+// isRetry reports whether m is meant for a parked call. Answers count even
+// without their state, or the call would run a second time.
+func isRetry(m *wire.Message) bool {
+	if state := m.Body.Text("requestState"); state != "" {
+		return strings.HasPrefix(state, statePrefix)
+	}
+	return slices.ContainsFunc(m.Body.Object.Object("inputResponses"), func(answer rawjson.Member) bool { return strings.HasPrefix(answer.Name, inputPrefix) })
+}
+
+// wrapState marks a server's requestState if it could pass for pith's own.
+func wrapState(result wire.Body) wire.Body {
+	if state := result.Text("requestState"); strings.HasPrefix(state, statePrefix) || strings.HasPrefix(state, relayPrefix) {
+		return wire.BodyOf(result.With("requestState", rawjson.Quote(relayPrefix+state)))
+	}
+	return result
+}
+
+func unwrapState(params wire.Body) wire.Body {
+	if state, wrapped := strings.CutPrefix(params.Text("requestState"), relayPrefix); wrapped {
+		return wire.BodyOf(params.With("requestState", rawjson.Quote(state)))
+	}
+	return params
+}
+
 // unpark takes out the call behind state, if retry is nil or repeats its request.
 func (s *Server) unpark(state string, retry *wire.Message) *request {
 	s.mu.Lock()
@@ -127,10 +163,10 @@ func (s *Server) unpark(state string, retry *wire.Message) *request {
 
 // resume joins a host's retry to its parked call. An unknown state is an
 // error, never a new call: the first one has run.
-func (s *Server) resume(c *conn, retry *wire.Message, out sink) error {
+func (s *Server) resume(c *conn, host *wire.Host, retry *wire.Message, out sink) error {
 	r := s.unpark(retry.Body.Text("requestState"), retry)
 	if r == nil {
-		return wire.Errorf(wire.CodeInvalidParams, "this requestState has expired, was used before, or is of another call or pith process; the call was not run again")
+		return wire.Errorf(wire.CodeInvalidParams, "the requestState is missing, has expired, was used before, or is of another call or pith process; the call was not run again")
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -142,7 +178,7 @@ func (s *Server) resume(c *conn, retry *wire.Message, out sink) error {
 		}
 		return answers.Has(q.key)
 	})
-	r.leg = &leg{conn: c, id: retry.ID, out: out, resumed: true, progress: retry.Body.Meta().Get("progressToken")}
+	r.leg = &leg{conn: c, id: retry.ID, out: out, logLevel: host.LogLevel, resumed: true, progress: retry.Body.Meta().Get("progressToken")}
 	c.running.Add(retry.ID, r.cancel)
 	if r.over {
 		r.dropQuestions()

@@ -3,15 +3,15 @@ package downstream
 import (
 	"net/http"
 	"strconv"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/pith/pith/internal/wire"
 )
 
 const (
-	// maxQueued is how many notifications wait for a slow client before more are dropped.
-	maxQueued = 256
+	// With this much unread by a client, its notifications are dropped.
+	maxQueued = 4 << 20
 	heartbeat = 15 * time.Second
 	// stallLimit ends a response that the client has stopped reading.
 	stallLimit = 2 * time.Minute
@@ -22,11 +22,15 @@ const (
 type reply struct {
 	modern   bool
 	standing bool // a stream that belongs to no request
-	events   chan *wire.Message
-	done     chan struct{}
-	gone     atomic.Bool
+	request  bool // an answer is due, so it is never 202 Accepted
+	wake     chan struct{}
 
-	// Set before done is closed.
+	mu       sync.Mutex
+	events   []byte
+	finished bool
+	gone     bool
+
+	// Set before finished.
 	body   []byte
 	status int
 	faulty bool
@@ -34,20 +38,32 @@ type reply struct {
 	failed bool // for the goroutine of the HTTP request alone
 }
 
-func newReply() *reply {
-	return &reply{events: make(chan *wire.Message, maxQueued), done: make(chan struct{}), status: http.StatusOK}
-}
+func newReply() *reply { return &reply{wake: make(chan struct{}, 1), status: http.StatusOK} }
 
 func (p *reply) send(m *wire.Message) bool {
-	if p.gone.Load() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.gone || p.finished || len(p.events) > maxQueued && !m.IsRequest() {
 		return false
 	}
+	p.events = append(p.events, wire.EventOf(m.JSON())...)
+	p.signal()
+	return true
+}
+
+func (p *reply) signal() {
 	select {
-	case p.events <- m:
-		return true
+	case p.wake <- struct{}{}:
 	default:
-		return false
 	}
+}
+
+// take returns the events that wait, and whether the body comes next.
+func (p *reply) take() (events []byte, finished bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	events, p.events = p.events, nil
+	return events, p.finished
 }
 
 func (p *reply) finish(response *wire.Message) {
@@ -68,8 +84,10 @@ func (p *reply) finish(response *wire.Message) {
 }
 
 func (p *reply) finishWith(body []byte) {
-	p.body = body
-	close(p.done)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.body, p.finished = body, true
+	p.signal()
 }
 
 func writeJSON(w http.ResponseWriter, status int, body []byte) {
@@ -82,31 +100,35 @@ func writeJSON(w http.ResponseWriter, status int, body []byte) {
 
 // deliver writes the reply as it comes, and reports whether the client stayed for all of it.
 func (p *reply) deliver(w http.ResponseWriter, r *http.Request) (complete bool) {
-	defer p.gone.Store(true)
+	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.gone, p.events = true, nil
+	}()
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
-	events := eventWriter{w: w}
-	for ok := !p.standing || events.write([]byte(":\n\n")); ok; {
+	const comment = ":\n\n"
+	stream := eventWriter{w: w}
+	for ok := !p.standing || stream.write([]byte(comment)); ok; {
 		select {
-		case m := <-p.events:
-			ok = events.write(wire.EventOf(m.JSON()))
 		case <-beat.C:
-			ok = events.write([]byte(":\n\n"))
+			ok = stream.write([]byte(comment))
 		case <-r.Context().Done():
 			ok = false
-		case <-p.done:
-			p.failed = p.faulty
-			for len(p.events) > 0 {
-				events.write(wire.EventOf((<-p.events).JSON()))
+		case <-p.wake:
+			events, finished := p.take()
+			if ok = events == nil || stream.write(events); !finished {
+				continue
 			}
-			switch {
-			case events.started && p.body != nil:
-				events.write(wire.EventOf(p.body))
-			case events.started:
-			case p.body == nil:
-				w.WriteHeader(http.StatusAccepted)
-			default:
+			switch p.failed = p.faulty; {
+			case stream.started && p.body != nil:
+				stream.write(wire.EventOf(p.body))
+			case p.body != nil:
 				writeJSON(w, p.status, p.body)
+			case stream.started || p.request: // a cancelled call's stream just ends
+				stream.write(nil)
+			default:
+				w.WriteHeader(http.StatusAccepted)
 			}
 			return true
 		}

@@ -35,6 +35,7 @@ type leg struct {
 	conn     *conn
 	id       rawjson.Value
 	out      sink
+	logLevel string // of a modern host
 	resumed  bool
 	progress rawjson.Value // the token of a resumed leg
 }
@@ -61,6 +62,7 @@ func (r *request) run(ctx context.Context, header http.Header) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.over, r.result = true, response; r.leg != nil {
+		r.dropQuestions()
 		r.leg.finish(response)
 		// A session keeps its latest caller, which must not keep a large message.
 		r.leg, r.result, r.message = nil, nil, nil
@@ -88,6 +90,9 @@ func (r *request) answer(ctx context.Context, header http.Header) (response *wir
 			return r.answerLegacy(ctx, call)
 		}
 	default:
+		if modern {
+			call.Params = unwrapState(call.Params)
+		}
 		return r.conn.handler.Handle(ctx, call)
 	}
 	return nil, wire.Errorf(wire.CodeMethodNotFound, "protocol %s has no method %s", r.host.Version, m.Method)
@@ -149,7 +154,10 @@ func (r *request) answerModern(ctx context.Context) (*wire.Message, error) {
 
 // markModern adds what a modern host requires of a result that lacks it.
 func markModern(method string, response *wire.Message) {
-	if response.Error != nil || response.Body.Object == nil || response.Body.NeedsInput() {
+	if response.Error != nil || response.Body.Object == nil {
+		return
+	} else if response.Body.NeedsInput() {
+		response.Body = wrapState(response.Body)
 		return
 	}
 	add := func(name, value string) {
@@ -170,16 +178,21 @@ func (r *request) Host() *wire.Host { return r.host }
 
 // Notify implements wire.Caller.
 func (r *request) Notify(m *wire.Message) {
-	modern, level := r.host.Modern(), r.host.LogLevel
-	if !modern {
-		level = r.conn.host.Load().LogLevel
-	}
-	switch {
-	case m.Method == wire.Log && (modern && level == "" || wire.Severity(m.Body.Text("level")) < wire.Severity(level)):
+	switch modern := r.host.Modern(); {
+	case m.Method == wire.Log && !r.wantsLog(m.Body.Text("level")):
 	case modern && m.Method == "notifications/elicitation/complete":
 	case modern || !r.conn.hold(m):
 		r.send(m)
 	}
+}
+
+func (r *request) wantsLog(level string) bool {
+	if !r.host.Modern() {
+		return wire.Severity(level) >= wire.Severity(r.conn.host.Load().LogLevel)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.leg != nil && r.leg.logLevel != "" && wire.Severity(level) >= wire.Severity(r.leg.logLevel)
 }
 
 // send uses the call's own stream while it lasts, and then a legacy connection's.

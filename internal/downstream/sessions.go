@@ -25,15 +25,21 @@ type session struct {
 	id       string
 	cancel   context.CancelCauseFunc
 	standing atomic.Pointer[reply] // its GET stream
-	users    atomic.Int32
+	users    atomic.Int32          // its HTTP requests
+	streams  atomic.Int32          // those of them that are GET streams
 	lastUsed atomic.Int64
 }
 
 func (s *session) release() {
 	s.lastUsed.Store(time.Now().UnixNano())
 	if s.users.Add(-1); s.id == "" {
-		s.close()
+		s.leave()
 	}
+}
+
+func (s *session) leave() {
+	s.close()
+	go s.unsubscribeAll(&s.changes, &request{conn: s.conn, host: s.host.Load()})
 }
 
 type sessions struct {
@@ -92,8 +98,16 @@ func (all *sessions) remove(s *session) {
 	}
 	delete(all.byID, s.id)
 	s.cancel(errors.New("the session has ended"))
-	s.close()
-	go s.unsubscribeAll(&s.changes, &request{conn: s.conn, host: s.host.Load()})
+	s.leave()
+}
+
+// stopAsking fails the open questions, whose answers a closed listener could not take.
+func (all *sessions) stopAsking() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, s := range all.byID {
+		s.asked.Close(errors.New("pith is shutting down"))
+	}
 }
 
 func (all *sessions) sweep(ctx context.Context) {
@@ -171,7 +185,14 @@ func (e *endpoint) get(w http.ResponseWriter, r *http.Request) {
 	stream.standing = true
 	s.standing.Store(stream) // a client that reconnects replaces its old stream
 	end := sync.OnceFunc(func() { stream.finishWith(nil) })
-	defer context.AfterFunc(e.closing, end)()
+	s.streams.Add(1)
+	defer s.streams.Add(-1)
+	defer context.AfterFunc(e.closing, func() {
+		// A client that loses this stream gives up its calls too.
+		for s.users.Load() > s.streams.Load() && wire.Sleep(s.ctx, 10*time.Millisecond) {
+		}
+		end()
+	})()
 	defer context.AfterFunc(s.ctx, end)()
 	stream.deliver(w, r)
 }

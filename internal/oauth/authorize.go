@@ -22,10 +22,6 @@ const (
 // browserLogin has the user authorize pith, unless another login supplies a
 // token while this one waits its turn.
 func (t *transport) browserLogin(ctx context.Context, refused string, found authority, asked challenge) (string, error) {
-	if t.Waiting != nil {
-		t.Waiting(true)
-		defer t.Waiting(false)
-	}
 	unlock, err := t.store.lockLogins(ctx, func() { fmt.Fprintln(t.Stderr, "Waiting for another pith login to finish.") })
 	if err != nil {
 		return "", err

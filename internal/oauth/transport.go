@@ -33,7 +33,8 @@ type Options struct {
 	Stderr    io.Writer
 	// Stdin supplies a pasted redirect. It is nil when it carries a protocol.
 	Stdin io.Reader
-	// Waiting, if set, is told when a login starts and stops waiting for the user.
+	// Waiting, if set, is told when a request starts and stops waiting for a
+	// new token, which has time limits of its own and may need the user.
 	Waiting func(bool)
 }
 
@@ -191,6 +192,10 @@ type attempt struct {
 
 // renew returns a token to try in place of the one that the server refused.
 func (t *transport) renew(ctx context.Context, refused string, asked challenge, try *attempt) (string, error) {
+	if t.Waiting != nil {
+		t.Waiting(true)
+		defer t.Waiting(false)
+	}
 	saved, err := t.store.load(ctx)
 	if err != nil {
 		return "", err

@@ -11,106 +11,151 @@ import (
 )
 
 // On stdio, a legacy server's request does not say which call it belongs to.
-// This file works that out, and refuses where a guess could reach the wrong host.
+// This file works that out for one host; shared.go does it for several.
 const (
-	// turnLimit is how long a call that may be asked waits for another to end.
-	turnLimit = time.Second
-	// afterlife is how long a server may still ask about an abandoned call.
-	afterlife = time.Second
-	// askLimit is how long a request waits until its call is known.
-	askLimit = time.Minute
 	// sameMoment is how close two calls are when they count as sent together.
 	sameMoment = 250 * time.Millisecond
 	recheck    = 10 * time.Millisecond
+	// rootsPause lets a server act on its roots before the call that needs them.
+	rootsPause = 100 * time.Millisecond
+	maxOrphans = 64
 )
 
-var errUnclaimed = errors.New("pith cannot tell which client's call this request belongs to; try the call again")
+// question is a server's request that has no response yet.
+type question struct {
+	*wire.Message
+	ctx    context.Context // ends when the server withdraws it
+	cancel context.CancelCauseFunc
+}
+
+var errBetweenCalls = errors.New("this client can be asked only during a call")
 
 // serve answers a server's request with the host's response.
 func (s *session) serve(request *wire.Message, from *exchange) {
-	ctx, cancel := context.WithCancelCause(s.ctx)
-	s.asks.Add(request.ID, cancel)
+	q := &question{Message: request}
+	q.ctx, q.cancel = context.WithCancelCause(s.ctx)
+	s.asks.Add(request.ID, q.cancel)
+	if request.Method == wire.Ping {
+		go s.respond(q, wire.Empty(), nil)
+		return
+	}
 	var suspects []*exchange
 	if from == nil {
 		suspects = s.suspects()
 	}
+	// At once, so that a call that follows the server's next message finds it.
+	if from == nil && len(suspects) == 0 && s.onlyDuringCalls(q) && s.keepOrphan(q) {
+		return
+	}
 	go func() {
-		defer cancel(nil)
-		response, err := s.ask(ctx, request, from, suspects)
-		s.asks.Remove(request.ID)
-		if ctx.Err() != nil {
-			return
+		response, err := s.ask(q, from, suspects)
+		if !errors.Is(err, errBetweenCalls) || !s.keepOrphan(q) {
+			s.respond(q, response, err)
 		}
-		if err != nil {
-			response = wire.Failure(err)
-		}
-		response.ID = request.ID
-		s.tell(response)
 	}()
 }
 
-func (s *session) ask(ctx context.Context, request *wire.Message, from *exchange, suspects []*exchange) (*wire.Message, error) {
-	switch owner := s.owner(); {
-	case request.Method == wire.Ping:
-		return wire.Empty(), nil
-	case from != nil:
-		return from.Caller.Ask(ctx, request)
+func (s *session) respond(q *question, response *wire.Message, err error) {
+	defer q.cancel(nil)
+	s.asks.Remove(q.ID)
+	if q.ctx.Err() != nil {
+		return
+	}
+	if err != nil {
+		response = wire.Failure(err)
+	}
+	response.ID = q.ID
+	s.tell(response)
+}
+
+func (s *session) ask(q *question, from *exchange, suspects []*exchange) (*wire.Message, error) {
+	switch {
+	case from != nil && wire.TakesInput(from.Method):
+		return from.Caller.Ask(q.ctx, q.Message)
+	case from != nil && s.client.options.Shared:
+		return wire.Nobody{}.Ask(q.ctx, q.Message)
 	case s.client.options.Shared:
-		return s.askShared(ctx, request, suspects)
-	case !owner.Host().Modern() || !owner.Host().Capabilities.Has(wire.CapabilityFor(request.Method)):
-		return owner.Ask(ctx, request)
+		return s.askShared(q, suspects)
+	case !s.onlyDuringCalls(q):
+		return s.owner().Ask(q.ctx, q.Message)
 	}
-	// A modern host is asked only in the result of a call, so a request made
-	// between calls, such as for roots at start-up, rides on the next one.
-	for deadline := time.Now().Add(askLimit); time.Now().Before(deadline); suspects = s.suspects() {
-		if x := likeliest(suspects); x != nil {
-			if response, err := x.ask(ctx, request); !errors.Is(err, wire.ErrCallOver) {
-				return response, err
-			}
-		}
-		if !wire.Sleep(ctx, recheck) {
-			break
+	if x := likeliest(suspects); x != nil {
+		if response, err := x.ask(q); !errors.Is(err, wire.ErrCallOver) {
+			return response, err
 		}
 	}
-	return nil, errors.New("this client can be asked only during a call")
+	return nil, errBetweenCalls
 }
 
-// askShared waits until every call that could have asked is of one host. A
-// call that has been answered was not waiting on this request.
-func (s *session) askShared(ctx context.Context, request *wire.Message, suspects []*exchange) (*wire.Message, error) {
-	for deadline := time.Now().Add(askLimit); time.Now().Before(deadline); {
-		suspects = slices.DeleteFunc(suspects, func(x *exchange) bool { return x.answered.Load() })
-		if len(suspects) == 0 {
-			break
-		}
-		if !slices.ContainsFunc(suspects, func(x *exchange) bool { return !x.Caller.Host().Unattended }) || oneHost(suspects) {
-			return likeliest(suspects).ask(ctx, request)
-		}
-		if !wire.Sleep(ctx, recheck) {
-			break
-		}
-	}
-	return nil, errUnclaimed
+// onlyDuringCalls reports whether the session's one host could answer q, but
+// is modern, and so can be asked only in the result of a call.
+func (s *session) onlyDuringCalls(q *question) bool {
+	host := s.owner().Host()
+	return !s.client.options.Shared && host.Modern() && host.Capabilities.Has(wire.CapabilityFor(q.Method))
 }
 
-func (x *exchange) ask(ctx context.Context, request *wire.Message) (*wire.Message, error) {
+// keepOrphan keeps for the next call a request for roots, which servers make at
+// start-up. Any other question would be out of place by then.
+func (s *session) keepOrphan(q *question) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if q.Method != wire.ListRoots || len(s.orphans) == maxOrphans {
+		return false
+	}
+	s.orphans = append(s.orphans, q)
+	return true
+}
+
+func (s *session) takeOrphans() []*question {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	orphans := s.orphans
+	s.orphans = nil
+	return orphans
+}
+
+// askOrphans puts the kept questions to the host before its call is sent,
+// since the call may depend on the answers.
+func (s *session) askOrphans(ctx context.Context, caller wire.Caller) {
+	orphans := s.takeOrphans()
+	if orphans == nil {
+		return
+	}
+	wire.Yield(ctx)
+	if slices.ContainsFunc(orphans, func(q *question) bool { return q.ctx.Err() != nil }) {
+		// The server gave up waiting. This makes it ask again.
+		s.tell(&wire.Message{Method: wire.RootsChanged})
+		wire.Sleep(ctx, 2*rootsPause)
+		orphans = append(orphans, s.takeOrphans()...)
+	}
+	for _, q := range orphans {
+		if q.ctx.Err() != nil {
+			s.asks.Remove(q.ID)
+			continue
+		}
+		response, err := caller.Ask(ctx, q.Message)
+		if ctx.Err() != nil && s.keepOrphan(q) {
+			continue
+		}
+		s.respond(q, response, err)
+	}
+	wire.Sleep(ctx, rootsPause)
+}
+
+func (x *exchange) ask(q *question) (*wire.Message, error) {
 	x.asking.Add(1)
 	defer func() {
 		x.active.Store(time.Now().UnixNano())
 		x.asking.Add(-1)
 	}()
-	return x.Caller.Ask(ctx, request)
+	return x.Caller.Ask(q.ctx, q.Message)
 }
 
 // suspects returns the calls that a server's message could be about.
 func (s *session) suspects() []*exchange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(append(s.pending.Waiting(), s.abandoned...), func(x *exchange) bool { return !wire.TakesInput(x.Method) })
-}
-
-func oneHost(calls []*exchange) bool {
-	return !slices.ContainsFunc(calls, func(x *exchange) bool { return x.Caller.Host() != calls[0].Caller.Host() })
+	return slices.DeleteFunc(append(s.pending.Waiting(), s.crowd.abandoned...), func(x *exchange) bool { return !wire.TakesInput(x.Method) })
 }
 
 // likeliest picks among one host's calls. Servers ask soon after a call or an
@@ -146,48 +191,4 @@ func (s *session) addressee(from *exchange) wire.Caller {
 		return x.Caller
 	}
 	return nil
-}
-
-// takeTurn keeps short calls of hosts that can be asked apart, so that most
-// requests have one suspect. A long call delays the others by turnLimit at most.
-func (s *session) takeTurn(ctx context.Context, call wire.Call) (release func()) {
-	host := call.Caller.Host()
-	if !s.client.options.Shared || s.transport.scoped() || !wire.TakesInput(call.Method) || host.Unattended ||
-		!host.Capabilities.Has("elicitation") && !host.Capabilities.Has("sampling") {
-		return func() {}
-	}
-	if others := s.suspects(); len(others) > 0 && oneHost(others) && others[0].Caller.Host() == host {
-		return func() {}
-	}
-	wire.Yield(ctx)
-	select {
-	case s.turn <- struct{}{}:
-	case <-time.After(turnLimit):
-		return func() {}
-	case <-ctx.Done():
-		return func() {}
-	}
-	return func() {
-		if ctx.Err() != nil {
-			time.AfterFunc(afterlife+recheck, func() { <-s.turn })
-		} else {
-			<-s.turn
-		}
-	}
-}
-
-// remember keeps an abandoned call among the suspects of a shared session, or
-// its last question would go to whoever calls next.
-func (s *session) remember(x *exchange) {
-	if !s.client.options.Shared {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.abandoned = append(s.abandoned, x)
-	time.AfterFunc(afterlife, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.abandoned = slices.DeleteFunc(s.abandoned, func(other *exchange) bool { return other == x })
-	})
 }

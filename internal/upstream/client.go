@@ -83,7 +83,28 @@ const (
 
 // profile is what a legacy session fixes for all its calls. Hosts that differ
 // in it cannot share a session.
-type profile struct{ modern, elicitation, sampling bool }
+type profile struct{ modern, forms, urls, sampling, samplingTools bool }
+
+func legacyProfile(host *wire.Host) profile {
+	elicitation, sampling := host.Capabilities.Object("elicitation"), host.Capabilities.Object("sampling")
+	return profile{
+		forms: host.Capabilities.Has("elicitation") && (elicitation.Has("form") || !elicitation.Has("url")), urls: elicitation.Has("url"),
+		sampling: host.Capabilities.Has("sampling"), samplingTools: sampling.Has("tools"),
+	}
+}
+
+// capabilities returns what all the profile's hosts support. Roots are left
+// out: a legacy server keeps them, so one host's would hold for all.
+func (p profile) capabilities() rawjson.Object {
+	flag := func(object rawjson.Object, name string, set bool, value rawjson.Object) rawjson.Object {
+		if !set {
+			return object
+		}
+		return object.With(name, value.JSON())
+	}
+	modes := flag(flag(nil, "form", p.forms, nil), "url", p.urls, nil)
+	return flag(flag(nil, "elicitation", p.forms || p.urls, modes), "sampling", p.sampling, flag(nil, "tools", p.samplingTools, nil))
+}
 
 // slot holds the session for one profile.
 type slot struct {
@@ -178,7 +199,7 @@ func (c *Client) profileOf(host *wire.Host) profile {
 	case c.era == modernOnly || c.era == eitherEra && host.Modern():
 		return profile{modern: true}
 	}
-	return profile{elicitation: host.Capabilities.Has("elicitation"), sampling: host.Capabilities.Has("sampling")}
+	return legacyProfile(host)
 }
 
 func (c *Client) slotFor(host *wire.Host) *slot {

@@ -42,6 +42,9 @@ func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error)
 		if call.Params, err = answerInputs(ctx, call.Caller, first, response.Body); err != nil {
 			return nil, err
 		}
+		if !call.Params.Has("inputResponses") { // it only wants to be asked again
+			wire.Sleep(ctx, min(50*time.Millisecond<<round, 2*time.Second))
+		}
 	}
 	return nil, fmt.Errorf("it asked for input %d times without finishing the call", maxRounds)
 }
@@ -50,6 +53,9 @@ func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error)
 func (s *session) modernParams(params wire.Body, host *wire.Host) wire.Body {
 	meta := params.Meta()
 	if host.Modern() && meta.Has(wire.MetaVersion) {
+		if host.Capabilities.Object("extensions").Has(tasksExtension) {
+			return params.WithMeta(wire.MetaCapabilities, offered(host).JSON())
+		}
 		return params
 	}
 	capabilities, identity := offered(host), host.Info
@@ -88,8 +94,6 @@ func answerInputs(ctx context.Context, caller wire.Caller, params, asked wire.Bo
 	}
 	if answers != nil {
 		next = next.With("inputResponses", answers.JSON())
-	} else {
-		wire.Sleep(ctx, 50*time.Millisecond) // it only wants to be asked again
 	}
 	if asked.Has("requestState") {
 		next = next.With("requestState", asked.Get("requestState"))
@@ -111,24 +115,38 @@ func toLegacy(method string, response *wire.Message) *wire.Message {
 	if response.Body.Object != nil {
 		response.Body = wire.BodyOf(response.Body.Without("resultType", "ttlMs", "cacheScope")).WithoutMeta(wire.MetaServerInfo)
 	}
+	// A legacy client refuses structured content that is no object.
+	if structured := response.Body.Get("structuredContent"); structured != nil && structured.Kind() != '{' {
+		body := response.Body.Without("structuredContent")
+		if len(body.Array("content")) == 0 {
+			body = body.With("content", rawjson.Array(wire.TextBlock(string(structured))))
+		}
+		response.Body = wire.BodyOf(body)
+	}
 	return response
 }
 
 func (s *session) doLegacy(ctx context.Context, call wire.Call) (*wire.Message, error) {
 	host := call.Caller.Host()
 	if host.Modern() {
+		// This server gave no state, so the retry is of a call that has already run.
+		if call.Params.Text("requestState") != "" {
+			return wire.Failure(wire.Errorf(wire.CodeInvalidParams, "this requestState is unknown; the call was not run again")), nil
+		}
+		if wire.TakesInput(call.Method) {
+			s.askOrphans(ctx, call.Caller)
+		}
 		call.Params = wire.BodyOf(call.Params.Without("inputResponses", "requestState")).
 			WithoutMeta(wire.MetaVersion, wire.MetaClientInfo, wire.MetaCapabilities, wire.MetaLogLevel)
 	}
 	s.applyLogLevel(ctx, host)
-	defer s.takeTurn(ctx, call)()
-	response, err := s.roundTrip(ctx, &exchange{Call: call})
+	response, err := s.inTurn(ctx, call)
 	if err != nil || response.Error == nil || !host.Modern() {
 		return response, err
 	}
 	// With this error a server refuses a call until the user has visited some pages.
 	if fault := response.Fault(); fault.Code == wire.CodeURLElicitation && visitAll(ctx, call.Caller, fault) {
-		if response, err = s.roundTrip(ctx, &exchange{Call: call}); err != nil || response.Error == nil {
+		if response, err = s.inTurn(ctx, call); err != nil || response.Error == nil {
 			return response, err
 		}
 	}

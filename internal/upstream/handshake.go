@@ -45,13 +45,17 @@ func (c *Client) open(caller wire.Caller) (*session, era, error) {
 	// Some legacy programs break on a probe, so one is sent only where the host
 	// could gain by it. Over HTTP it costs one request and harms nothing.
 	probe := known != legacyOnly && (kind == config.HTTP || kind == config.Stdio && (caller.Host().Modern() || known == modernOnly))
+	silenceLimit := min(probeLimit, limit/3)
+	if kind == config.HTTP { // where even an unknown request gets an answer, so silence is slowness
+		silenceLimit = limit * 2 / 3
+	}
 	for {
 		s, err := c.dial(ctx, kind, caller)
 		if err != nil {
 			return nil, known, err
 		}
 		if probe {
-			known, err = s.probeFirst(ctx, min(probeLimit, limit/3), known)
+			known, err = s.probeFirst(ctx, silenceLimit, known)
 		} else {
 			known, err = s.initializeFirst(ctx, known)
 		}
@@ -129,7 +133,9 @@ func (s *session) probeFirst(ctx context.Context, limit time.Duration, known era
 		_, refused := errors.AsType[*wire.Error](probeErr)
 		status, rejected := errors.AsType[*statusError](probeErr)
 		if probeErr == nil {
-			s.info.Store(info)
+			if s.info.Store(info); s.transport.scoped() {
+				known = modernOnly // every host's start probes, so one session serves them all
+			}
 			return known, nil
 		} else if !refused && (!rejected || status.aboutLogin()) && !errors.Is(probeErr, errNoResponse) {
 			return known, probeErr
@@ -181,8 +187,7 @@ func (s *session) initialize(ctx context.Context) error {
 	host, wanted := s.owner().Host(), wire.Legacy
 	capabilities, identity := offered(host), host.Info
 	if s.client.options.Shared {
-		// Roots would let one host decide what the server may touch for all.
-		capabilities, identity = capabilities.Without("roots"), nil
+		capabilities, identity = legacyProfile(host).capabilities(), nil
 	} else if wire.IsLegacy(host.Version) {
 		wanted = host.Version
 	}
@@ -221,11 +226,13 @@ func newInfo(result wire.Body, version string, identity rawjson.Value) *Info {
 	return &Info{Epoch: rand.Text(), Version: version, Identity: identity, Capabilities: result.Get("capabilities"), Instructions: result.Text("instructions")}
 }
 
+const tasksExtension = "io.modelcontextprotocol/tasks"
+
 // offered returns the host's capabilities without tasks, which pith does not relay.
 func offered(host *wire.Host) rawjson.Object {
 	capabilities := host.Capabilities.Without("tasks")
 	if extensions := capabilities.Object("extensions"); extensions != nil {
-		capabilities = capabilities.With("extensions", extensions.Without("io.modelcontextprotocol/tasks").JSON())
+		capabilities = capabilities.With("extensions", extensions.Without(tasksExtension).JSON())
 	}
 	return capabilities
 }

@@ -44,13 +44,14 @@ type session struct {
 	asks      wire.Running
 	turn      chan struct{}
 
-	mu        sync.Mutex
-	caller    wire.Caller // the latest; it speaks for the host unless the session is shared
-	logLevel  string
-	abandoned []*exchange
+	mu       sync.Mutex
+	caller   wire.Caller // the latest; it speaks for the host unless the session is shared
+	logLevel string
+	orphans  []*question
+	crowd    crowd
 
 	listening    sync.Mutex
-	stopListen   context.CancelFunc
+	following    map[string]context.CancelFunc // a modern session's subscriptions, by URI
 	acknowledged chan struct{}
 }
 
@@ -63,10 +64,12 @@ type exchange struct {
 	active    atomic.Int64  // when it last gave the server a reason to ask
 	asking    atomic.Int32
 	answered  atomic.Bool
+	abandoned atomic.Bool
 }
 
 func (c *Client) dial(ctx context.Context, kind config.Transport, caller wire.Caller) (*session, error) {
 	s := &session{client: c, caller: caller, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1)}
+	s.crowd, s.following = crowd{open: map[*question]overdue{}, asks: map[topic]bool{}}, map[string]context.CancelFunc{}
 	s.ctx, s.cancel = context.WithCancelCause(c.ctx)
 	var err error
 	switch kind {
@@ -242,7 +245,9 @@ func unreadable(cause error) error {
 func (s *session) notified(m *wire.Message, from *exchange) {
 	switch m.Method {
 	case wire.Cancelled:
-		s.asks.Cancel(m)
+		if s.asks.Cancel(m); s.modern() { // which is how it ends a subscription
+			s.pending.Settle(m.Body.Get("requestId"), wire.Outcome{Err: errNoResponse})
+		}
 	case wire.Acknowledged:
 		select {
 		case s.acknowledged <- struct{}{}:

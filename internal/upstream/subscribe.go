@@ -14,7 +14,11 @@ import (
 // the connection itself.
 func (s *session) watch(ctx context.Context) {
 	if s.modern() {
-		s.listen(ctx)
+		if lists := wire.FilterFor(s.capabilities()); lists.Tools || lists.Prompts || lists.Resources {
+			s.listening.Lock()
+			defer s.listening.Unlock()
+			s.listen(ctx, lists)
+		}
 	} else if web, ok := s.transport.(*streamable); ok {
 		web.openStream(ctx)
 	}
@@ -30,11 +34,15 @@ func (s *session) subscribe(ctx context.Context, call wire.Call) (*wire.Message,
 	if left := s.count(uri, step); step < 0 && left > 0 {
 		return wire.Empty(), nil
 	}
+	var response *wire.Message
+	var err error
 	if s.modern() {
-		s.listen(ctx)
-		return wire.Empty(), nil
+		if response = s.follow(ctx, uri); !call.Caller.Host().Modern() {
+			response = toLegacy(wire.ReadResource, response)
+		}
+	} else {
+		response, err = s.doLegacy(ctx, call)
 	}
-	response, err := s.doLegacy(ctx, call)
 	if step > 0 && (err != nil || response.Error != nil) {
 		s.count(uri, -1)
 	}
@@ -66,47 +74,63 @@ func (s *session) subscriptions() []string {
 func (s *session) resubscribe() {
 	for _, uri := range s.subscriptions() {
 		if s.modern() {
-			s.listen(s.ctx)
-			return
-		}
-		if _, err := s.handshake(s.ctx, wire.Subscribe, wire.BodyOf(rawjson.Object{{Name: "uri", Value: rawjson.Quote(uri)}})); err != nil {
+			s.follow(s.ctx, uri)
+		} else if _, err := s.handshake(s.ctx, wire.Subscribe, wire.BodyOf(rawjson.Object{{Name: "uri", Value: rawjson.Quote(uri)}})); err != nil {
 			s.warn("could not renew a subscription", err)
 		}
 	}
 }
 
-// listen replaces a modern session's subscription. The new one is open before
-// the old one ends, so that no change falls between them.
-func (s *session) listen(ctx context.Context) {
+// follow opens or ends a modern session's subscription to one resource, as its
+// count demands. Each has its own, so that a refused one harms no other.
+func (s *session) follow(ctx context.Context, uri string) *wire.Message {
 	s.listening.Lock()
 	defer s.listening.Unlock()
-	if s.stopListen != nil {
-		defer s.stopListen()
+	switch stop, wanted := s.following[uri], s.count(uri, 0) > 0; {
+	case !wanted && stop != nil:
+		stop()
+		delete(s.following, uri)
+	case !wanted || stop != nil:
+	case !s.capabilities().Object("resources").IsTrue("subscribe"):
+		return wire.Failure(wire.Errorf(wire.CodeMethodNotFound, "this server offers no resource subscriptions"))
+	default:
+		stop, refusal := s.listen(ctx, wire.Filter{URIs: []string{uri}})
+		if refusal != nil {
+			return refusal
+		}
+		s.following[uri] = stop
 	}
-	filter := wire.FilterFor(s.capabilities())
-	if filter.URIs = s.subscriptions(); !filter.Tools && !filter.Prompts && !filter.Resources && len(filter.URIs) == 0 {
-		return
-	}
+	return wire.Empty()
+}
+
+// listen keeps a subscription open, and waits briefly for the server to accept
+// or refuse it. s.listening is held.
+func (s *session) listen(ctx context.Context, filter wire.Filter) (stop context.CancelFunc, refusal *wire.Message) {
 	select {
 	case <-s.acknowledged: // left over from a stream that was reopened
 	default:
 	}
 	params := s.modernParams(wire.BodyOf(rawjson.Object{{Name: "notifications", Value: rawjson.Marshal(filter)}}), wire.Nobody{}.Host())
 	life, stop := context.WithCancel(s.ctx)
-	s.stopListen = stop
+	refused := make(chan *wire.Message, 1)
 	go func() {
 		defer stop()
 		s.keepOpen(life, func() (again bool) {
 			response, err := s.roundTrip(life, &exchange{Call: wire.Call{Method: wire.Listen, Params: params, Caller: wire.Nobody{}}})
-			return err != nil || response.Error == nil
+			if err == nil && response.Error != nil {
+				refused <- response
+				return false
+			}
+			return true
 		})
 	}()
 	select {
 	case <-s.acknowledged:
-	case <-life.Done():
+	case refusal = <-refused:
 	case <-ctx.Done():
 	case <-time.After(streamWait):
 	}
+	return stop, refusal
 }
 
 // streamWait is how long a start waits for the stream of changes to open.
