@@ -46,7 +46,7 @@ func serve(t *testing.T, definition string, env ...string) *testkit.Listener {
 }
 
 func join(t *testing.T, address string, options peer.HostOptions) *peer.Host {
-	return peer.Connect(t, &mcp.StreamableClientTransport{Endpoint: address, MaxRetries: -1}, options)
+	return peer.Connect(t, &mcp.StreamableClientTransport{Endpoint: address}, options)
 }
 
 type answer struct {

@@ -67,10 +67,17 @@ type exchange struct {
 	abandoned atomic.Bool
 }
 
-func (c *Client) dial(ctx context.Context, kind config.Transport, caller wire.Caller) (*session, error) {
-	s := &session{client: c, caller: caller, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1)}
-	s.crowd, s.following = crowd{open: map[*question]overdue{}, asks: map[topic]bool{}}, map[string]context.CancelFunc{}
+func (c *Client) newSession(caller wire.Caller) *session {
+	s := &session{
+		client: c, caller: caller, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1),
+		crowd: crowd{open: map[*question]overdue{}, asks: map[topic]bool{}}, following: map[string]context.CancelFunc{},
+	}
 	s.ctx, s.cancel = context.WithCancelCause(c.ctx)
+	return s
+}
+
+func (c *Client) dial(ctx context.Context, kind config.Transport, caller wire.Caller) (*session, error) {
+	s := c.newSession(caller)
 	var err error
 	switch kind {
 	case config.Stdio:
