@@ -3,13 +3,11 @@
 package proc
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -23,16 +21,22 @@ type Tree struct {
 
 // Start starts cmd. When the child exits, what is left of its group is killed.
 func Start(cmd *exec.Cmd) (*Tree, error) {
-	group, err := startGroup(cmd)
-	if err != nil {
+	tree, started := &Tree{cmd: cmd, exited: make(chan struct{})}, make(chan error)
+	go func() {
+		// Linux tells a child that its parent has died when the starting thread ends.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		var err error
+		tree.group, err = startGroup(cmd)
+		if started <- err; err == nil {
+			_ = cmd.Wait() // Status reports how it ended
+			tree.group.kill()
+			close(tree.exited)
+		}
+	}()
+	if err := <-started; err != nil {
 		return nil, err
 	}
-	tree := &Tree{cmd: cmd, group: group, exited: make(chan struct{})}
-	go func() {
-		_ = cmd.Wait() // Status reports how it ended
-		group.kill()
-		close(tree.exited)
-	}()
 	return tree, nil
 }
 
@@ -87,7 +91,7 @@ func descendants(pid int) []*os.Process {
 	parentOf := parents()
 	var found []*os.Process
 	for candidate := range parentOf {
-		if slices.Contains(lineage(parentOf, candidate), pid) {
+		if slices.Contains(lineage(func(pid int) int { return parentOf[pid] }, candidate), pid) {
 			if process, err := os.FindProcess(candidate); err == nil {
 				found = append(found, process)
 			}
@@ -97,22 +101,12 @@ func descendants(pid int) []*os.Process {
 }
 
 // Ancestors returns this process's parent, its parent, and so on.
-func Ancestors() []int { return lineage(parents(), os.Getpid()) }
+func Ancestors() []int { return lineage(parentFinder(), os.Getpid()) }
 
-func lineage(parentOf map[int]int, pid int) []int {
+func lineage(parentOf func(int) int, pid int) []int {
 	var line []int
-	for pid = parentOf[pid]; pid > 0 && !slices.Contains(line, pid); pid = parentOf[pid] {
+	for pid = parentOf(pid); pid > 0 && !slices.Contains(line, pid); pid = parentOf(pid) {
 		line = append(line, pid)
 	}
 	return line
-}
-
-// Alive reports whether a process with the given id exists.
-func Alive(pid int) bool {
-	process, err := os.FindProcess(pid)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = process.Release() }()
-	return !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }

@@ -12,19 +12,24 @@ func groupAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }
 
+func parentFinder() func(pid int) int { return parentOf }
+
+func parentOf(pid int) (parent int) {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // it may have ended
+	// The line reads "pid (name) state ppid …", and a name may hold anything.
+	if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
+		parent, _ = strconv.Atoi(string(fields[1]))
+	}
+	return parent
+}
+
 func parents() map[int]int {
-	parentOf := map[int]int{}
+	all := map[int]int{}
 	entries, _ := os.ReadDir("/proc") // without /proc, only the group is known
 	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// The line reads "pid (name) state ppid …", and a name may hold anything.
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 {
-			parentOf[pid], _ = strconv.Atoi(string(fields[1]))
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			all[pid] = parentOf(pid)
 		}
 	}
-	return parentOf
+	return all
 }

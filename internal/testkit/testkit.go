@@ -9,8 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -58,7 +56,7 @@ var hostEnv = os.Environ()
 
 var build = sync.OnceValues(func() (string, error) {
 	args, dir := []string{"build"}, filepath.Join(Root(), ".tools", "bin")
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if UnderRace() {
 		args, dir = append(args, "-race"), dir+"-race"
 	}
 	unlock, err := atomicfile.Lock(context.Background(), filepath.Join(dir, ".lock"))

@@ -61,13 +61,18 @@ func ReadAll(r io.Reader, length int64) ([]byte, error) {
 	if length > MaxMessage {
 		return nil, ErrTooLarge
 	}
-	// The declared length is only a claim, so it reserves a bounded amount.
-	body := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), 16<<20)+bytes.MinRead))
-	if _, err := body.ReadFrom(io.LimitReader(r, MaxMessage+1)); err != nil {
-		return nil, err
+	// The declared length is only a claim, so memory is taken as the bytes come.
+	var parts [][]byte
+	for size, room := 0, min(max(length+1, 512), 1<<20); ; room = min(2*room, 1<<20) {
+		part := bytes.NewBuffer(make([]byte, 0, room+bytes.MinRead))
+		n, err := part.ReadFrom(io.LimitReader(r, room))
+		if size += int(n); size > MaxMessage {
+			return nil, ErrTooLarge
+		} else if err != nil {
+			return nil, err
+		}
+		if parts = append(parts, part.Bytes()); n < room {
+			return OneLine(bytes.TrimSpace(bytes.Join(parts, nil))), nil
+		}
 	}
-	if body.Len() > MaxMessage {
-		return nil, ErrTooLarge
-	}
-	return OneLine(bytes.TrimSpace(body.Bytes())), nil
 }

@@ -1,9 +1,9 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"io"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -13,23 +13,24 @@ import (
 const smallMessage = 32 << 10
 
 // Outbox writes messages as lines, in order, and never makes a sender wait
-// for a peer that has stopped reading.
+// for a peer that has stopped reading. Messages that are ready together go out
+// in one write.
 type Outbox struct {
-	w        io.Writer
-	tryWrite func([]byte) int // writes what fits without blocking; nil if w cannot
+	w io.Writer
 
 	mu       sync.Mutex
-	scratch  []byte
-	queue    [][]byte
+	queue    [][]byte // what precedes batch
+	batch    []byte
+	spare    []byte // the last batch written, to be filled again
 	backlog  int
 	draining bool
 	err      error
 }
 
 // NewOutbox writes to w.
-func NewOutbox(w io.Writer) *Outbox { return &Outbox{w: w, tryWrite: nonBlocking(w)} }
+func NewOutbox(w io.Writer) *Outbox { return &Outbox{w: w} }
 
-// Send writes or queues m. An error means that none of it was sent.
+// Send queues m. An error means that none of it was sent.
 func (o *Outbox) Send(m *Message) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -38,19 +39,15 @@ func (o *Outbox) Send(m *Message) error {
 	}
 	switch {
 	case m.size() <= smallMessage:
-		o.scratch = append(m.Append(o.scratch[:0]), '\n')
-		rest := o.scratch
-		if !o.draining && o.tryWrite != nil {
-			rest = rest[o.tryWrite(rest):]
-		}
-		if len(rest) > 0 {
-			o.enqueue(bytes.Clone(rest))
-		}
+		o.add(m.Append(o.batch))
 	case m.Error == nil && m.Body.text != nil:
-		o.enqueue(m.appendHead(nil), m.Body.text, []byte("}\n"))
+		o.add(m.appendHead(o.batch))
+		o.addUncopied(m.Body.text)
+		o.add(append(o.batch, '}'))
 	default:
-		o.enqueue(append(m.JSON(), '\n'))
+		o.addUncopied(m.JSON())
 	}
+	o.endLine()
 	return nil
 }
 
@@ -59,31 +56,44 @@ func (o *Outbox) SendLine(line []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.err == nil {
-		o.enqueue(line, []byte("\n"))
+		o.add(append(o.batch, line...))
+		o.endLine()
 	}
 }
 
-func (o *Outbox) enqueue(parts ...[]byte) {
-	for _, part := range parts {
-		o.backlog += len(part)
-	}
-	o.queue = append(o.queue, parts...)
-	if !o.draining {
+func (o *Outbox) add(longerBatch []byte) {
+	o.backlog += len(longerBatch) - len(o.batch)
+	o.batch = longerBatch
+}
+
+func (o *Outbox) addUncopied(text []byte) {
+	o.queue, o.batch, o.backlog = append(o.queue, o.batch, text), nil, o.backlog+len(text)
+}
+
+func (o *Outbox) endLine() {
+	if o.add(append(o.batch, '\n')); !o.draining {
 		o.draining = true
 		go o.drain()
 	}
 }
 
 func (o *Outbox) drain() {
+	runtime.Gosched() // let the senders that are ready add to the batch
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for len(o.queue) > 0 && o.err == nil {
-		part := o.queue[0]
-		o.queue[0], o.queue = nil, o.queue[1:]
+	for o.backlog > 0 && o.err == nil {
+		part, reusable := o.batch, len(o.queue) == 0
+		if reusable {
+			o.batch, o.spare = o.spare, nil
+		} else {
+			part, o.queue[0], o.queue = o.queue[0], nil, o.queue[1:]
+		}
 		o.mu.Unlock()
 		_, err := o.w.Write(part)
 		o.mu.Lock()
-		o.backlog, o.err = o.backlog-len(part), err
+		if o.backlog, o.err = o.backlog-len(part), err; reusable && cap(part) <= 2*smallMessage {
+			o.spare = part[:0]
+		}
 	}
 	o.queue, o.backlog, o.draining = nil, 0, false
 }

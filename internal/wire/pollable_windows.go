@@ -1,11 +1,6 @@
 package wire
 
-import (
-	"io"
-	"os"
-)
-
-func nonBlocking(io.Writer) func([]byte) int { return nil }
+import "os"
 
 // Pollable returns file unchanged: Windows cannot poll an inherited pipe.
 func Pollable(file *os.File) (pollable *os.File, restore func()) { return file, func() {} }
