@@ -84,11 +84,15 @@ func buildRelease(t *testing.T) (binary string) {
 	return binary
 }
 
-// The linker says nothing when -X names a variable that has moved.
-func TestReleaseFlagsSetTheVersion(t *testing.T) {
+func TestReleaseBuild(t *testing.T) {
 	t.Parallel()
-	if version := checkInstalled(t, buildRelease(t)); version != "1.2.3" {
+	binary := buildRelease(t)
+	// The linker says nothing when -X names a variable that has moved.
+	if version := checkInstalled(t, binary); version != "1.2.3" {
 		t.Errorf("the version is %s", version)
+	}
+	if strings.Contains(read(t, binary), "text/template.(*state).evalField") {
+		t.Error("something executes a template, as cobra's Set…Template does; that makes the linker keep megabytes of unused methods")
 	}
 }
 

@@ -33,7 +33,7 @@ Given a server's command or URL in place of a subcommand, it wraps that server.`
   pith add memory -- npx -y @modelcontextprotocol/server-memory
   pith search "create entities"
   pith quickstart`,
-		Version: version.String(), SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
+		SilenceErrors: true, SilenceUsage: true, DisableAutoGenTag: true,
 	}
 	for _, group := range []struct {
 		title    string
@@ -52,7 +52,6 @@ Given a server's command or URL in place of a subcommand, it wraps that server.`
 		}
 	}
 	root.Flags().BoolP("version", "V", false, "print the version")
-	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return usagef("%w\nhint: see %s --help", err, cmd.CommandPath())
 	})
@@ -80,11 +79,15 @@ func (a *app) run(args []string) error {
 		return a.runShim(untilSignal(), args[1:])
 	case first == "call":
 		return a.call(untilSignal(), args[1:])
+	case first == "-V" || first == "--version":
+		// Cobra would need a template, and text/template switches off the linker's removal of dead code.
+		fmt.Fprintln(a.stdout, a.name, version.String())
+		return nil
 	case a.name == compressor && first != "clear-oauth" && first != "daemon":
 		args = append([]string{"wrap"}, args...)
 	}
 	root := a.root()
-	if len(args) > 0 && !slices.Contains([]string{"-h", "--help", "-V", "--version", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}, args[0]) {
+	if len(args) > 0 && !slices.Contains([]string{"-h", "--help", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}, args[0]) {
 		if command, _, err := root.Find(args[:1]); err != nil || command == root {
 			if !looksLikeBackend(first) {
 				return unknownCommand(root, first)
