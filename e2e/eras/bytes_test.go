@@ -90,6 +90,7 @@ func TestAModernHostSeesNothingLegacy(t *testing.T) {
 	for _, method := range []string{"ping", "logging/setLevel", "resources/subscribe"} {
 		wantIn(t, h.Request(method, `{}`).Text(), `"code":-32601`)
 	}
+	wantIn(t, h.Call("visit", `{}`).Text(), `"code":-32603`) // the host cannot be sent to a page
 	// A level that one request asked for must not bring logs to the next.
 	h.Modern = false
 	h.Request("tools/call", `{`+strings.Replace(modernMeta, `{"io`, `{"io.modelcontextprotocol/logLevel":"warning","io`, 1)+`,"name":"chatter"}`)

@@ -5,6 +5,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -70,4 +71,12 @@ func TestReplicasBehindRoundRobin(t *testing.T) {
 	stray := fetch(t, "POST", b.URL, `{"jsonrpc":"2.0","id":1,"result":{}}`, "Mcp-Session-Id", fetch(t, "POST", a.URL, initialize).session)
 	want(t, "an answer for the other replica", stray.status, 400)
 	wantIn(t, stray.body, "load balancer")
+}
+
+func TestServersDoNotInheritTheListenersSecrets(t *testing.T) {
+	t.Parallel()
+	l := serve(t, peer.Stdio(t, peer.Old), "PITH_STORE="+valkeytest.Start(t).URL, "PITH_AUTH_TOKEN= ")
+	variables := join(t, l.URL, peer.HostOptions{Era: peer.Old}).Seen(peer.Input{}, nil).Variables
+	want(t, "HOME is inherited", slices.Contains(variables, "HOME"), true)
+	want(t, "a secret is inherited", slices.Contains(variables, "PITH_STORE") || slices.Contains(variables, "PITH_AUTH_TOKEN"), false)
 }

@@ -27,11 +27,12 @@ type listening struct {
 
 // door is what the wrapper and the gateway share: where hosts come in, and the log.
 type door struct {
-	app    *app
-	socket net.Listener // nil for stdio
-	guard  downstream.Guard
-	sink   logSink
-	log    *slog.Logger
+	app     *app
+	socket  net.Listener // nil for stdio
+	guard   downstream.Guard
+	replica bool
+	sink    logSink
+	log     *slog.Logger
 }
 
 func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
@@ -62,8 +63,9 @@ func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
 		}
 		d.guard.AnyHost = len(on.hosts) == 0
 	}
-	// The servers that pith starts have no business with these.
-	for _, name := range []string{"PITH_AUTH_TOKEN", "MCPTOON_AUTH_TOKEN"} {
+	d.replica = strings.Contains(config.Getenv("PITH_STORE"), "://")
+	// The servers that pith starts have no business with these. The store is open by now.
+	for _, name := range []string{"PITH_AUTH_TOKEN", "MCPTOON_AUTH_TOKEN", "PITH_STORE", "MCPTOON_STORE"} {
 		os.Unsetenv(name)
 	}
 	if d.socket, err = net.Listen("tcp", net.JoinHostPort(host, port)); err != nil {
@@ -105,7 +107,7 @@ func (d *door) serve(ctx context.Context, server *downstream.Server) error {
 	if d.socket != nil {
 		// Whatever the level: with port 0 this is the only way to learn the address.
 		slog.New(slog.NewJSONHandler(d.sink, nil)).Info("listening", "url", "http://"+d.socket.Addr().String()+"/mcp", "token_required", d.guard.Token != "")
-		return server.ServeHTTP(ctx, d.socket, downstream.HTTPOptions{Guard: d.guard, Log: d.log, Replica: strings.Contains(config.Getenv("PITH_STORE"), "://")})
+		return server.ServeHTTP(ctx, d.socket, downstream.HTTPOptions{Guard: d.guard, Log: d.log, Replica: d.replica})
 	}
 	if isTerminal(os.Stdin) {
 		fmt.Fprintln(d.sink, "pith is waiting for an MCP client on stdin. Put this command in your agent's config; Ctrl-C ends it.")

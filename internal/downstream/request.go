@@ -214,6 +214,8 @@ func (r *request) Ask(ctx context.Context, m *wire.Message) (*wire.Message, erro
 	switch {
 	case !r.host.Capabilities.Has(needed) && (needed != "" || r.host.Modern()):
 		return wire.Nobody{}.Ask(ctx, m)
+	case m.Method == wire.Elicit && m.Body.Text("mode") == "url" && !r.host.Capabilities.Object(needed).Has("url"):
+		return nil, wire.Errorf(wire.CodeInvalidParams, "this client does not support elicitation by URL")
 	case r.host.Modern():
 		return r.askByResult(ctx, m)
 	}

@@ -64,7 +64,7 @@ type Client struct {
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 	web       func() *http.Client
-	loggingIn atomic.Int32 // counts the logins that wait for the user
+	loggingIn atomic.Int32 // counts the requests that wait for a token
 	sessions  sync.WaitGroup
 
 	mu    sync.Mutex
@@ -269,7 +269,7 @@ func (c *Client) start(origin *slot, caller wire.Caller) {
 	}
 	c.mu.Unlock()
 	if err == nil && started.session == s {
-		c.options.Log.Info("connected", "protocol", s.version(), "took", time.Since(began))
+		c.options.Log.Info("connected", "protocol", s.version(), "seconds", time.Since(began).Seconds())
 		c.sessions.Go(s.resubscribe)
 	}
 	close(started.done)

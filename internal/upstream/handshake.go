@@ -92,7 +92,7 @@ func (c *Client) openSSE(ctx context.Context, caller wire.Caller) (*session, era
 }
 
 // patience returns a context that ends with cause after limit, not counting
-// the time that a login waits for the user.
+// the time that a login takes.
 func (c *Client) patience(parent context.Context, limit time.Duration, cause error) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	go func() {

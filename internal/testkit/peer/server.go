@@ -95,8 +95,9 @@ type Seen struct {
 	Version, RegionHeader string
 	Meta                  mcp.Meta
 	// Offered lists the client capabilities among form, url, sampling and roots.
-	Offered string
-	PID     int
+	Offered   string
+	Variables []string // the names in its environment
+	PID       int
 }
 
 type server struct {

@@ -90,6 +90,10 @@ func (s *server) visit(_ context.Context, _ *mcp.CallToolRequest, in Input) (*mc
 
 func seen(_ context.Context, r *mcp.CallToolRequest, _ Input) (*mcp.CallToolResult, error) {
 	report := Seen{Version: r.ProtocolVersion(), Meta: r.Params.Meta, PID: os.Getpid()}
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		report.Variables = append(report.Variables, name)
+	}
 	has := r.ClientCapabilities()
 	modes := cmp.Or(has.Elicitation, &mcp.ElicitationCapabilities{})
 	for i, offered := range []bool{modes.Form != nil, modes.URL != nil, has.Sampling != nil, has.RootsV2 != nil} {
