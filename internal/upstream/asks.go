@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -155,7 +156,7 @@ func (x *exchange) ask(q *question) (*wire.Message, error) {
 func (s *session) suspects() []*exchange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(append(s.pending.Waiting(), s.crowd.abandoned...), func(x *exchange) bool { return !wire.TakesInput(x.Method) })
+	return slices.DeleteFunc(slices.AppendSeq(s.pending.Waiting(), maps.Values(s.crowd.abandoned)), func(x *exchange) bool { return !wire.TakesInput(x.Method) })
 }
 
 // likeliest picks among one host's calls. Servers ask soon after a call or an

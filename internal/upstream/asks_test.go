@@ -86,6 +86,26 @@ func TestAnAbsentUserGivesWay(t *testing.T) {
 	})
 }
 
+func TestACancelledCallsQuestionGoesToNobodyElse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ada := newUser("ada")
+		server := play(t, true, ada)
+		ctx, cancel := context.WithCancel(server.ctx)
+		go func() { _, _ = server.do(ctx, wire.Call{Method: wire.CallTool, Caller: ada}) }()
+		server.expect(t, wire.CallTool)
+		cancel()
+		server.expect(t, wire.Cancelled)
+		time.Sleep(5 * time.Second)
+		server.call(newUser("bob"))
+		server.expect(t, wire.CallTool)
+		server.say(`"id":1,"method":"elicitation/create"`)
+		server.expect(t, "bob")
+		time.Sleep(5 * time.Second)
+		server.say(`"id":2,"method":"elicitation/create"`)
+		server.expect(t, errUnclaimed.Error())
+	})
+}
+
 func TestRootsComeBeforeAModernHostsCall(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ada := newUser("ada")

@@ -70,7 +70,7 @@ type exchange struct {
 func (c *Client) newSession(caller wire.Caller) *session {
 	s := &session{
 		client: c, caller: caller, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1),
-		crowd: crowd{open: map[*question]overdue{}, asks: map[topic]bool{}}, following: map[string]context.CancelFunc{},
+		crowd: crowd{abandoned: map[string]*exchange{}, open: map[*question]overdue{}, asks: map[topic]bool{}}, following: map[string]context.CancelFunc{},
 	}
 	s.ctx, s.cancel = context.WithCancelCause(c.ctx)
 	return s
@@ -201,7 +201,7 @@ type notRun struct{ error }
 func (n notRun) Is(target error) bool { return target == errNotRun || errors.Is(n.error, target) }
 
 func (s *session) abandon(x *exchange, cancellation *wire.Message) {
-	s.remember(x)
+	s.remember(x, cancellation.Body.Get("requestId"))
 	if x.abort != nil {
 		x.abort()
 	}
@@ -223,7 +223,7 @@ func (s *session) receive(data []byte, from *exchange) (understood bool) {
 			s.serve(m, from)
 		case m.Method != "":
 			s.notified(m, from)
-		case s.pending.Settle(m.ID, wire.Outcome{Response: m}):
+		case s.pending.Settle(m.ID, wire.Outcome{Response: m}), s.forget(m.ID):
 		case m.Error != nil && (m.ID == nil || m.ID.Kind() == 'n'):
 			s.warn("the server reported an error for no call", m.Fault())
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/wire"
 )
 
@@ -15,8 +16,10 @@ import (
 const (
 	// turnLimit is how long a call that may or may not ask waits for its turn.
 	turnLimit = time.Second
-	// afterlife is how long a server may still ask about an abandoned call.
-	afterlife = time.Second
+	// afterlife is how long a server takes to drop an abandoned call, and
+	// lingerLimit how long it is thought to go on with one regardless.
+	afterlife   = time.Second
+	lingerLimit = time.Minute
 	// askLimit is how long a question waits until its call is known, and a call
 	// that is known to ask waits for its turn.
 	askLimit = time.Minute
@@ -34,7 +37,7 @@ var (
 
 // crowd is what a shared session knows of its hosts' calls. session.mu guards it.
 type crowd struct {
-	abandoned []*exchange
+	abandoned map[string]*exchange // by the key of its id
 	unclaimed int
 	open      map[*question]overdue
 	// asks says whether a tool or prompt has been seen to ask, or to succeed without.
@@ -79,6 +82,12 @@ func (s *session) claim(q *question, suspects []*exchange) *exchange {
 	defer s.mu.Unlock()
 	s.crowd.unclaimed++
 	defer func() { s.crowd.unclaimed-- }()
+	// A call abandoned a while ago counts only if nothing better explains the question.
+	prompted := slices.ContainsFunc(suspects, func(x *exchange) bool { return !x.abandoned.Load() && x.idle() < sameMoment })
+	suspects = slices.DeleteFunc(suspects, func(x *exchange) bool {
+		asks, known := s.crowd.asks[topicOf(x.Call)]
+		return x.abandoned.Load() && x.idle() > afterlife && (prompted || known && !asks)
+	})
 	for began := time.Now(); time.Since(began) < askLimit && q.ctx.Err() == nil; {
 		suspects = slices.DeleteFunc(suspects, func(x *exchange) bool { return x.answered.Load() })
 		if oneHost(suspects) || !slices.ContainsFunc(suspects, func(x *exchange) bool { return !x.Caller.Host().Unattended }) {
@@ -178,16 +187,28 @@ func (s *session) takeTurn(ctx context.Context, call wire.Call) (held bool, err 
 
 // remember keeps an abandoned call among the suspects of a shared session, or
 // its last question would go to whoever calls next.
-func (s *session) remember(x *exchange) {
-	if x.abandoned.Store(true); !s.client.options.Shared {
+func (s *session) remember(x *exchange, id rawjson.Value) {
+	if !s.client.options.Shared {
 		return
 	}
+	x.active.Store(time.Now().UnixNano())
+	x.abandoned.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.crowd.abandoned = append(s.crowd.abandoned, x)
-	time.AfterFunc(afterlife, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.crowd.abandoned = slices.DeleteFunc(s.crowd.abandoned, func(other *exchange) bool { return other == x })
-	})
+	s.crowd.abandoned[wire.Key(id)] = x
+	time.AfterFunc(lingerLimit, func() { s.forget(id) })
 }
+
+// forget clears an abandoned call that has ended after all, and reports whether id was one's.
+func (s *session) forget(id rawjson.Value) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	x := s.crowd.abandoned[wire.Key(id)]
+	if x != nil {
+		x.answered.Store(true)
+		delete(s.crowd.abandoned, wire.Key(id))
+	}
+	return x != nil
+}
+
+func (x *exchange) idle() time.Duration { return time.Since(time.Unix(0, x.active.Load())) }
