@@ -30,8 +30,8 @@ var layers = []string{
 	"skills takeover upstream",
 	"hosts oauth catalog argv usage",
 	"plan store shrink excerpt search signature",
-	"config schema toon tokens tomledit wire",
-	"jsonc",
+	"config schema toon tokens wire",
+	"jsonc tomledit",
 	"rawjson atomicfile proc plugin version",
 }
 

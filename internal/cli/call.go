@@ -2,7 +2,9 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,8 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/pith/pith/internal/argv"
 	"github.com/pith/pith/internal/catalog"
@@ -101,6 +101,9 @@ func parseCall(words []string, tool *catalog.Tool) (*callOptions, error) {
 			tool != nil && slices.ContainsFunc(tool.Schema().Names(), func(name string) bool { return argv.Kebab(name) == flag.Name })) {
 			flag = nil
 		}
+		if word == "-h" && o.toolWords != nil && words[at-1] == o.toolWords[len(o.toolWords)-1] && strings.HasPrefix(words[at-1], "--") {
+			flag = nil // it may be the value of the tool's flag
+		}
 		switch {
 		case flag == nil && (o.toolWords != nil || strings.HasPrefix(word, "--")):
 			o.toolWords = append(o.toolWords, word)
@@ -182,11 +185,8 @@ func (a *app) call(ctx context.Context, words []string) error {
 		}
 	}).Stop()
 	caller := a.caller(ctx)
-	target, err := g.Resolve(ctx, gateway.Lookup{Server: opts.server, Tool: opts.tool, Caller: caller, ToCall: true})
+	target, err := resolveTyped(ctx, g, gateway.Lookup{Server: opts.server, Tool: opts.tool, Caller: caller, ToCall: true})
 	if err != nil {
-		if server, noServer := g.Server(opts.tool); noServer == nil && opts.server == "" {
-			return usagef("%[1]s is a server; which of its tools?\nhint: pith manifest %[1]s lists them", server.Name)
-		}
 		return err
 	}
 	if opts, err = parseCall(words, target.Tool); err != nil {
@@ -197,7 +197,7 @@ func (a *app) call(ctx context.Context, words []string) error {
 		return usageError{err}
 	}
 	if opts.help || input.Help {
-		fmt.Fprint(a.stdout, argv.Help(fmt.Sprintf("%s call %s %s", a.name, target.Server.Name, target.Tool.Name), target.Tool.Description(), target.Tool.InputSchema()))
+		fmt.Fprint(a.stdout, argv.CallHelp(fmt.Sprintf("%s call %s %s", a.name, target.Server.Name, target.Tool.Name), target.Tool.Description(), target.Tool.InputSchema()))
 		return nil
 	}
 	view := opts.view()
@@ -211,6 +211,32 @@ func (a *app) call(ctx context.Context, words []string) error {
 	return a.printResponse(response, opts)
 }
 
+// resolveTyped also takes a server's tool in the spelling of a subcommand.
+func resolveTyped(ctx context.Context, g *gateway.Gateway, lookup gateway.Lookup) (gateway.Target, error) {
+	target, err := g.Resolve(ctx, lookup)
+	if !errors.Is(err, gateway.ErrUnknownTool) {
+		return target, err
+	}
+	server, noServer := g.Server(cmp.Or(lookup.Server, lookup.Tool))
+	switch {
+	case noServer != nil:
+		return target, err
+	case lookup.Server == "":
+		return target, usagef("%[1]s is a server; which of its tools?\nhint: pith manifest %[1]s lists them", server.Name)
+	case server.Catalog() == nil:
+		return target, err
+	}
+	var names []string // denied ones too, so that the name of one leads to no other
+	for _, tool := range server.Catalog().Tools {
+		names = append(names, tool.Name)
+	}
+	if at, found := argv.Find(lookup.Tool, names); found {
+		lookup.Tool = names[at]
+		return g.Resolve(ctx, lookup)
+	}
+	return target, err
+}
+
 func (a *app) toolInput(ctx context.Context, opts *callOptions, tool *catalog.Tool) (call argv.Call, err error) {
 	if opts.help {
 		return call, nil
@@ -219,7 +245,7 @@ func (a *app) toolInput(ctx context.Context, opts *callOptions, tool *catalog.To
 	if opts.stdin && opts.input != "" && opts.input != "-" {
 		return call, fmt.Errorf("the arguments are given both as JSON and by --stdin\nhint: keep one")
 	} else if opts.stdin || opts.input == "-" {
-		if text, err = io.ReadAll(transform.NewReader(a.input(ctx), unicode.BOMOverride(transform.Nop))); err != nil {
+		if text, err = argv.ReadInput(a.input(ctx)); err != nil {
 			return call, err
 		}
 	} else if opts.input == "" && opts.toolWords != nil {

@@ -35,7 +35,7 @@ func (a *app) inspect(ctx context.Context, lookup gateway.Lookup, opts output) e
 		return err
 	}
 	defer g.Close()
-	target, err := g.Resolve(ctx, lookup)
+	target, err := resolveTyped(ctx, g, lookup)
 	switch {
 	case err != nil:
 		return err

@@ -46,8 +46,8 @@ func (a *app) probe(ctx context.Context, servers []config.Server) []probeResult 
 
 func unmatched(server *gateway.Server) []string {
 	return slices.DeleteFunc(slices.Concat(server.IncludeTools, server.ExcludeTools), func(pattern string) bool {
-		only := config.Server{IncludeTools: []string{pattern}}
-		return server.Catalog() == nil || slices.ContainsFunc(server.Catalog().Tools, func(tool *catalog.Tool) bool { return only.Allows(tool.Name) })
+		only := config.Server{ExcludeTools: []string{pattern}}
+		return server.Catalog() == nil || slices.ContainsFunc(server.Catalog().Tools, func(tool *catalog.Tool) bool { return !only.Allows(tool.Name) })
 	})
 }
 

@@ -1,18 +1,14 @@
 package config
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/pith/pith/internal/jsonc"
 	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/tomledit"
 )
 
 // decode returns the top level of a config, which is never nil without an error.
@@ -20,7 +16,7 @@ func decode(source string, data []byte) (rawjson.Object, error) {
 	var err error
 	switch {
 	case strings.EqualFold(filepath.Ext(source), ".toml"):
-		data, err = tomlToJSON(bytes.TrimPrefix(data, []byte("\ufeff")))
+		data, err = tomledit.Standardize(data)
 	case !rawjson.Valid(data):
 		data, err = jsonc.Standardize(data)
 	}
@@ -35,16 +31,4 @@ func decode(source string, data []byte) (rawjson.Object, error) {
 		return nil, fmt.Errorf("%s has format version %d, and this pith reads version %d\nhint: update pith", source, version, formatVersion)
 	}
 	return document, nil
-}
-
-func tomlToJSON(data []byte) ([]byte, error) {
-	document := map[string]any{}
-	err := toml.Unmarshal(data, &document)
-	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := syntax.Position()
-		return nil, fmt.Errorf("line %d, column %d: %w", line, column, err)
-	} else if err != nil {
-		return nil, err
-	}
-	return json.Marshal(document, rawjson.Lenient, json.Deterministic(true))
 }

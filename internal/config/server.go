@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pith/pith/internal/rawjson"
 )
@@ -85,11 +86,23 @@ func TransportOf(url string) Transport {
 	return HTTP
 }
 
-// Allows reports whether the server's tool lists let a tool through.
+// Allows reports whether the server's tool lists let a tool through. An
+// exclusion also fits the name as hosts show it, which is what people copy.
 func (s Server) Allows(tool string) bool {
 	matches := func(pattern string) bool { return matchGlob(pattern, tool) }
-	return !slices.ContainsFunc(s.ExcludeTools, matches) &&
+	excludes := func(pattern string) bool { return matches(pattern) || matchGlob(pattern, SafeName(tool)) }
+	return !slices.ContainsFunc(s.ExcludeTools, excludes) &&
 		(len(s.IncludeTools) == 0 || slices.ContainsFunc(s.IncludeTools, matches))
+}
+
+// SafeName replaces what hosts do not allow in a tool's name with underscores.
+func SafeName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, name)
 }
 
 // matchGlob knows only "*". path.Match would stop it at a slash and choke on a

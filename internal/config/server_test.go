@@ -121,3 +121,12 @@ func TestOrdinaryTextStaysReadable(t *testing.T) {
 		t.Errorf("overlapping secrets: %s", got)
 	}
 }
+
+func TestAnExclusionFitsTheNameAsHostsShowIt(t *testing.T) {
+	if (Server{ExcludeTools: []string{"delete_*"}}).Allows("delete.item") {
+		t.Error("delete_* let delete.item through")
+	}
+	if (Server{IncludeTools: []string{"delete_item"}}).Allows("delete.item") {
+		t.Error("an inclusion let a tool of another name through")
+	}
+}

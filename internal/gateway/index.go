@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/search"
 	"github.com/pith/pith/internal/skills"
 )
@@ -79,7 +80,7 @@ func (g *Gateway) Index() *Index {
 func (x *Index) name(unprefixed bool) {
 	taken := make(map[string]int, len(x.Entries))
 	for i, entry := range x.Entries {
-		x.Entries[i].Name = safeName(entry.Server.Name + "_" + entry.Tool.Name)
+		x.Entries[i].Name = config.SafeName(entry.Server.Name + "_" + entry.Tool.Name)
 		if taken[x.Entries[i].Name]++; unprefixed {
 			taken[entry.Tool.Name]++
 		}
@@ -88,7 +89,7 @@ func (x *Index) name(unprefixed bool) {
 	for i := range x.Entries {
 		entry := &x.Entries[i]
 		usable := func(name string) bool { return taken[name] == 1 && len(name) <= maxName && !IsOwnName(name) }
-		if bare := entry.Tool.Name; unprefixed && bare == safeName(bare) && usable(bare) {
+		if bare := entry.Tool.Name; unprefixed && bare == config.SafeName(bare) && usable(bare) {
 			entry.Name = bare
 		} else if !usable(entry.Name) || strings.ContainsFunc(entry.Server.Name+entry.Tool.Name, func(r rune) bool { return r > unicode.MaxASCII }) {
 			entry.Name = hashedName(entry.Server.Name, entry.Tool.Name)
@@ -107,20 +108,11 @@ func IsOwnName(name string) bool {
 	return false
 }
 
-func safeName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-			return r
-		}
-		return '_'
-	}, name)
-}
-
 // hashedName shortens the server's part first: the tool's says what it does.
 func hashedName(server, tool string) string {
 	const room = maxName - len("_00000000")
 	sum := sha256.Sum256([]byte(server + "\x00" + tool))
-	server, tool = strings.Trim(safeName(server), "_"), strings.Trim(safeName(tool), "_")
+	server, tool = strings.Trim(config.SafeName(server), "_"), strings.Trim(config.SafeName(tool), "_")
 	name := strings.Trim(server[:min(len(server), max(room-len(tool)-1, 10))]+"_"+tool, "_")
 	if name == "" || !unicode.IsLetter(rune(name[0])) {
 		name = "mcp" + name

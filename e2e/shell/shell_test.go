@@ -1,0 +1,38 @@
+// Package shell tests the commands that search and call tools, and their daemon.
+package shell
+
+import (
+	"errors"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/pith/pith/internal/testkit"
+)
+
+func TestScripts(t *testing.T) {
+	testkit.Scripts(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("PITH_NO_DAEMON", "1")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits CODE ARG... runs pith and checks its exit code.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				failure, ok := errors.AsType[*exec.ExitError](ts.Exec("pith", args[1:]...))
+				if !ok || strconv.Itoa(failure.ExitCode()) != args[0] {
+					ts.Fatalf("got %v, want exit status %s", failure, args[0])
+				}
+			},
+			// last NAME sets a variable to the last line of stdout.
+			"last": func(ts *testscript.TestScript, _ bool, args []string) {
+				text := strings.TrimSpace(ts.ReadFile("stdout"))
+				ts.Setenv(args[0], text[strings.LastIndex(text, "\n")+1:])
+			},
+		},
+	})
+}
