@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -46,6 +47,7 @@ func scripted(name, line string) string {
 
 func (p *place) configure(servers ...string) {
 	p.write(".pith/config.json", `{"mcpServers":{`+strings.Join(servers, ",")+`}}`)
+	time.Sleep(2 * time.Millisecond) // a gateway looks at its config once a millisecond at most
 }
 
 func (p *place) write(name, text string) {

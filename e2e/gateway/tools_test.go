@@ -217,3 +217,15 @@ func TestMcptoonNames(t *testing.T) {
 	lacks(t, string(listed)+c.InitializeResult().Instructions+view+page+c.refused("mcptoon_call_readonly", via("m_set_value", "{}"), "mcptoon_call"), "pith_")
 	c.call("pith_search", `{"query":"value"}`, "mcptoon_inspect")
 }
+
+func TestASkillIsNeitherCalledNorDroppedSilently(t *testing.T) {
+	p := newPlace(t)
+	p.write(".pith/skills/greet/SKILL.md", "---\nname: greet\ndescription: Greet a visitor.\n---\n")
+	p.write(".pith/skills/bad/SKILL.md", "hi\n")
+	c := p.serve()
+	c.refused("pith_call", via("greet", "{}"), "is a skill", "pith_inspect")
+	c.refused("pith_inspect", `{"tool":"bad"}`, "bad/SKILL.md")
+	c.call("pith_skills", "{}", `"totalSkills":1`, "bad/SKILL.md")
+	report, _ := p.command("report").CombinedOutput()
+	contains(t, string(report), "bad/SKILL.md", "Skills: 1")
+}

@@ -65,12 +65,12 @@ func catalogCosts(servers []*gateway.Server) (costs []catalogCost, all catalogCo
 	return costs, all
 }
 
-func skillCosts(roots []string) (skillCost, error) {
+func (a *app) skillCosts(roots []string) (skillCost, error) {
 	options := skills.Options{Home: config.Home()}
 	for _, root := range roots {
 		options.Roots = append(options.Roots, filepath.SplitList(root)...)
 	}
-	known, err := skills.Open(options)
+	known, err := a.openSkillsWith(options)
 	if err != nil {
 		return skillCost{}, err
 	}
@@ -89,7 +89,7 @@ func (a *app) bench(ctx context.Context, roots []string, asJSON bool) error {
 	defer g.Close()
 	costs, all := catalogCosts(servers)
 	figures := benchFigures{Tokenizer: "o200k_base", Tools: all.Tools, Direct: all.Direct, Servers: costs, Levels: map[surface.Level]int{}, Exposures: map[surface.Exposure]int{}}
-	if figures.Skills, err = skillCosts(roots); err != nil {
+	if figures.Skills, err = a.skillCosts(roots); err != nil {
 		return err
 	}
 	row := func(name string, count int) []string {

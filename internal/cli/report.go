@@ -56,7 +56,7 @@ func (a *app) report(ctx context.Context, asJSON bool) error {
 	if s.Results.Totals, err = g.Totals(ctx); err != nil {
 		return err
 	}
-	if s.Skills, err = skillCosts(nil); err != nil {
+	if s.Skills, err = a.skillCosts(nil); err != nil {
 		return err
 	}
 	costs, all := catalogCosts(g.Servers())

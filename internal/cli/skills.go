@@ -51,7 +51,11 @@ func unknownSkillsCommand(cmd *cobra.Command, typed string) error {
 
 // openSkills opens the catalog, and reports the skills that are missing from it.
 func (a *app) openSkills() (*skills.Catalog, error) {
-	catalog, err := skills.Open(skills.Options{Home: config.Home()})
+	return a.openSkillsWith(skills.Options{Home: config.Home()})
+}
+
+func (a *app) openSkillsWith(options skills.Options) (*skills.Catalog, error) {
+	catalog, err := skills.Open(options)
 	if err != nil {
 		return nil, err
 	}

@@ -173,7 +173,14 @@ func (h *Hub) callOwn(ctx context.Context, call wire.Call, name string, argument
 	if isSet(arguments, "raw") {
 		request.View.Mode = shrink.Off
 	}
-	return h.Gateway.Call(ctx, request)
+	response, err := h.Gateway.Call(ctx, request)
+	if errors.Is(err, gateway.ErrUnknownTool) {
+		known, _ := h.skills()
+		if skill, notSkill := known.Find(request.Tool); notSkill == nil {
+			return nil, fmt.Errorf("%s is a skill, not a tool\nhint: read it with %s_inspect", skill.Name, h.Identity.Name)
+		}
+	}
+	return response, err
 }
 
 // namesServer tells a "server" that says whose tool is meant, as it does for

@@ -107,17 +107,20 @@ func gaps(servers []*gateway.Server) string {
 	return text
 }
 
-func (h *Hub) skills() *skills.Catalog {
+// skills returns an empty catalog beside an error, since tools are still worth finding.
+func (h *Hub) skills() (known *skills.Catalog, err error) {
 	if h.Skills != nil {
-		if known, err := h.Skills(); err == nil { // tools are still worth finding; doctor reports the fault
-			return known
-		}
+		known, err = h.Skills()
 	}
-	return new(skills.Catalog)
+	if known == nil {
+		known = new(skills.Catalog)
+	}
+	return known, err
 }
 
 func (h *Hub) search(ctx context.Context, input lookupInput, scope *gateway.Server) string {
-	index, known := h.Gateway.Index(), h.skills()
+	index := h.Gateway.Index()
+	known, _ := h.skills()
 	hits := index.Search(gateway.Query{Text: input.Query, Server: scope, Skills: known.Skills, Limit: min(cmp.Or(max(input.Limit, 0), DefaultHits), maxHits)})
 	if len(hits) == 0 {
 		return Miss(index, input.Query, scope, h.Identity.Name+"_manifest")
@@ -224,9 +227,11 @@ func (h *Hub) inspect(ctx context.Context, caller wire.Caller, input lookupInput
 	if err == nil {
 		return Signature(h.Gateway.Index().Entry(target)), nil
 	}
-	known := h.skills()
+	known, _ := h.skills()
 	skill, notSkill := known.Find(input.Tool)
-	if notSkill != nil || input.Server != "" {
+	if errors.As(notSkill, new(skills.Problem)) && input.Server == "" {
+		return "", notSkill
+	} else if notSkill != nil || input.Server != "" {
 		return "", err
 	}
 	text, err := skill.Text()

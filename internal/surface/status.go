@@ -51,15 +51,25 @@ func (h *Hub) status(ctx context.Context, name string, input lookupInput, server
 		}{status, h.Identity.Version, len(servers), len(h.Gateway.Index().Entries)}), nil
 	}
 	var entries []skillEntry
-	known := h.skills()
+	known, err := h.skills()
+	if err != nil {
+		return wire.Body{}, err
+	}
 	if name == "skills" {
+		var problems []string
+		for _, problem := range known.Problems {
+			if problem.Serious {
+				problems = append(problems, problem.Error())
+			}
+		}
 		for _, skill := range known.Skills {
 			entries = append(entries, skillEntry{Slug: skill.Name, Desc: skill.Description})
 		}
 		return structured(struct {
-			Skills []skillEntry `json:"skills"`
-			Total  int          `json:"totalSkills"`
-		}{entries, len(entries)}), nil
+			Skills   []skillEntry `json:"skills"`
+			Total    int          `json:"totalSkills"`
+			Problems []string     `json:"problems,omitempty"`
+		}{entries, len(entries), problems}), nil
 	}
 	k := cmp.Or(max(input.K, 0), DefaultHits)
 	for i, hit := range known.Resolve(input.Task, k) {
