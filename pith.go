@@ -13,6 +13,7 @@
 package pith
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -46,7 +47,7 @@ type Proxy struct {
 	mu      sync.Mutex // orders the start of work against Close
 	work    sync.WaitGroup
 	life    context.Context
-	end     context.CancelCauseFunc
+	end     context.CancelFunc
 	closing sync.Once
 }
 
@@ -87,7 +88,7 @@ func Open(ctx context.Context, options Options) (*Proxy, error) {
 	if p.gateway, p.handler, err = options.Level.open(pipeline, identity); err != nil {
 		return nil, err
 	}
-	p.life, p.end = context.WithCancelCause(context.Background())
+	p.life, p.end = context.WithCancel(context.Background())
 	return p, nil
 }
 
@@ -95,10 +96,8 @@ func Open(ctx context.Context, options Options) (*Proxy, error) {
 func (p *Proxy) begin(ctx context.Context) (_ context.Context, done func(), err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.life.Err() != nil {
-		return nil, nil, ErrClosed
-	} else if ctx.Err() != nil {
-		return nil, nil, ctx.Err()
+	if err := p.interruption(ctx); err != nil {
+		return nil, nil, err
 	}
 	p.work.Add(1)
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -106,9 +105,9 @@ func (p *Proxy) begin(ctx context.Context) (_ context.Context, done func(), err 
 	return ctx, func() { stop(); cancel(nil); p.work.Done() }, nil
 }
 
-// interruption returns why a context from begin has ended, or nil.
-func interruption(ctx context.Context) error {
-	if errors.Is(context.Cause(ctx), ErrClosed) {
+// interruption returns why work must stop, or nil.
+func (p *Proxy) interruption(ctx context.Context) error {
+	if p.life.Err() != nil {
 		return ErrClosed
 	}
 	return ctx.Err()
@@ -121,8 +120,8 @@ func run[T any](ctx context.Context, p *Proxy, work func(context.Context) (T, er
 		return value, err
 	}
 	defer done()
-	if value, err = work(ctx); err != nil && ctx.Err() != nil {
-		err = interruption(ctx)
+	if value, err = work(ctx); err != nil {
+		err = cmp.Or(p.interruption(ctx), err)
 	}
 	return value, err
 }
@@ -156,7 +155,7 @@ func (p *Proxy) Serve(ctx context.Context, r io.Reader, w io.Writer) error {
 func (p *Proxy) Close() error {
 	p.closing.Do(func() {
 		p.mu.Lock()
-		p.end(ErrClosed)
+		p.end()
 		p.mu.Unlock()
 		p.work.Wait()
 		p.gateway.Close()

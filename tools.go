@@ -116,8 +116,8 @@ func (p *Proxy) Call(ctx context.Context, name string, arguments json.RawMessage
 		case response.Error != nil:
 			response = wire.Result(wire.ErrorResult(fmt.Sprintf("the server answered with the error %s", []byte(response.Error))))
 		}
-		if ctx.Err() != nil && response.Body.IsTrue("isError") { // a success that came in time is never dropped
-			return Result{}, ctx.Err()
+		if err := p.interruption(ctx); err != nil && response.Body.IsTrue("isError") { // a success is never dropped
+			return Result{}, err
 		}
 		return resultOf(response.Body), nil
 	})
