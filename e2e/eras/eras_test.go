@@ -1,7 +1,5 @@
 // Package eras tests what pith translates between hosts and servers of the two
 // protocol eras, with the official SDK on both sides.
-//
-//nolint:staticcheck // roots and logging are deprecated, and pith still bridges them
 package eras
 
 import (

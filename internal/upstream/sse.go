@@ -21,7 +21,7 @@ type sse struct {
 func dialSSE(ctx context.Context, s *session) error {
 	// The stream outlives ctx, which bounds only the wait for its first event.
 	defer context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })()
-	response, err := s.client.fetch(s.ctx, http.MethodGet, s.client.launch.Server.URL, http.Header{"Accept": {"text/event-stream"}}, nil) //nolint:bodyclose // closed with the session
+	response, err := s.client.fetch(s.ctx, http.MethodGet, s.client.launch.Server.URL, http.Header{"Accept": {"text/event-stream"}}, nil)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}

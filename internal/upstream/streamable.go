@@ -128,7 +128,7 @@ func (t *streamable) follow(ctx context.Context, response *http.Response, m *wir
 			!wire.Sleep(ctx, cmp.Or(events.Retry, 200*time.Millisecond)) {
 			return err
 		}
-		if response, err = t.get(ctx, events.LastID); err != nil { //nolint:bodyclose // closed in the next round
+		if response, err = t.get(ctx, events.LastID); err != nil {
 			return errNoResponse
 		}
 	}
