@@ -80,6 +80,30 @@ func TestWrapperLogsIn(t *testing.T) {
 	}
 }
 
+func TestTheStreamOfChangesOpensNoBrowser(t *testing.T) {
+	t.Parallel()
+	for _, era := range []string{peer.Old, peer.New} {
+		t.Run(era, func(t *testing.T) {
+			t.Parallel()
+			var attempts atomic.Int32
+			a := newAccount(t, authserver.Options{}, "", func(issuer *authserver.Server) http.Handler {
+				server := issuer.Guard(peer.Handler(era))
+				return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					if r.Method == http.MethodGet && r.URL.Path == "/mcp" || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+						attempts.Add(1)
+						issuer.Guard(server, "watch").ServeHTTP(w, r)
+					} else {
+						server.ServeHTTP(w, r)
+					}
+				})
+			})
+			want(t, "the reply", hello(a.host(peer.Old, a.url)), "hello")
+			testkit.Eventually(t, "the stream is tried again", func() bool { return attempts.Load() > 1 })
+			want(t, "logins", a.issuer.Counts().Logins, 1)
+		})
+	}
+}
+
 func TestAConfiguredHeaderMeansNoLogin(t *testing.T) {
 	t.Parallel()
 	a := newAccount(t, authserver.Options{}, "", guarded(peer.Old))

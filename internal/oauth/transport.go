@@ -76,6 +76,13 @@ func newTransport(base http.RoundTripper, opts Options) *transport {
 	return t
 }
 
+type backgroundKey struct{}
+
+// InBackground marks requests that nobody waits for, which are not worth a browser tab.
+func InBackground(ctx context.Context) context.Context {
+	return context.WithValue(ctx, backgroundKey{}, true)
+}
+
 // name is what messages call the server. It holds no secret.
 func (t *transport) name() string { return Label(t.Server) }
 
@@ -84,8 +91,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.base.RoundTrip(req)
 	}
 	ctx := req.Context()
-	// Ending a session is not worth a browser tab.
-	try := attempt{mayAsk: t.Interactive && req.Method != http.MethodDelete}
+	try := attempt{mayAsk: t.Interactive && ctx.Value(backgroundKey{}) == nil}
 	token, err := t.token(ctx)
 	if err != nil {
 		if req.Body != nil {

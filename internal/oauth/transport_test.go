@@ -208,7 +208,7 @@ func TestOtherRefusalsPassThrough(t *testing.T) {
 
 func TestEndingASessionOpensNoBrowser(t *testing.T) {
 	w := newWorld(t, authserver.Options{})
-	req, _ := http.NewRequest(http.MethodDelete, w.url, nil)
+	req, _ := http.NewRequestWithContext(InBackground(t.Context()), http.MethodDelete, w.url, nil)
 	if resp, err := w.wrapper().RoundTrip(req); err == nil {
 		_ = resp.Body.Close()
 		t.Error("the request got through")

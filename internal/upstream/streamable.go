@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pith/pith/internal/oauth"
 	"github.com/pith/pith/internal/wire"
 )
 
@@ -44,7 +45,9 @@ func (t *streamable) fetch(ctx context.Context, method string, header http.Heade
 
 func (t *streamable) request(m *wire.Message, x *exchange) error {
 	ctx, cancel := context.WithCancel(t.session.ctx)
-	x.abort = cancel
+	if x.abort = cancel; m.Method == wire.Listen {
+		ctx = oauth.InBackground(ctx)
+	}
 	go func() {
 		defer cancel()
 		err := t.post(ctx, m, x)
@@ -152,7 +155,7 @@ func (t *streamable) openStream(ctx context.Context) {
 	s, opened := t.session, make(chan struct{}, 1)
 	var events wire.EventReader
 	go s.keepOpen(s.ctx, func() (again bool) {
-		response, err := t.get(s.ctx, events.LastID)
+		response, err := t.get(oauth.InBackground(s.ctx), events.LastID)
 		select {
 		case opened <- struct{}{}:
 		default:
@@ -178,7 +181,7 @@ func (t *streamable) close() {
 	if t.id.Load() == nil || errors.Is(context.Cause(t.session.ctx), errNotRun) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), stopGrace)
+	ctx, cancel := context.WithTimeout(oauth.InBackground(context.Background()), stopGrace)
 	defer cancel()
 	if response, err := t.fetch(ctx, http.MethodDelete, t.header("application/json"), nil); err == nil {
 		response.Body.Close()
