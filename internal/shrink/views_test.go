@@ -216,6 +216,17 @@ func TestAFailureWithoutTheWordIsKept(t *testing.T) {
 	wantAll(t, view, "command not found")
 }
 
+func TestAnErrorAfterCountlessOthersIsKept(t *testing.T) {
+	testkit.SkipHeavy(t)
+	letters := strings.NewReplacer("0", "a", "1", "b", "2", "c", "3", "d", "4", "e", "5", "f", "6", "g", "7", "h", "8", "i", "9", "j")
+	wantAll(t, cutView(t, repeat(50_000, "\n", func(i int) string {
+		if i == 45_000 {
+			return "10:00:00 ERROR disk full"
+		}
+		return "10:00:00 ERROR login failed for " + letters.Replace(fmt.Sprint(i))
+	})), "disk full")
+}
+
 func TestVastResultsKeepTheirEnds(t *testing.T) {
 	testkit.SkipHeavy(t)
 	for _, text := range []string{

@@ -57,9 +57,10 @@ func (s *sheet) everyRow(varying []*field, room fit.Room) bool {
 		clear(s.remarks)
 		return false
 	}
-	used := fit.Of(s.String())
+	// The estimate's error on a rare word adds up down a column, so extras keep a wider margin.
+	used, essential, modest := fit.Of(s.String()), len(s.columns), room.Share(9, 10)
 	// Fields that do not fit still get their ranges and counts.
-	spare := room.Minus(used).Minus(room.Share(1, 16))
+	spare := modest.Minus(used).Minus(room.Share(1, 20))
 	for _, f := range varying {
 		// A column that is nearly empty is cheap, and tells as little.
 		if slices.Contains(s.columns, f) || len(s.columns) >= maxColumns || f.filled*10 < s.rows && f.score < 15 {
@@ -73,7 +74,7 @@ func (s *sheet) everyRow(varying []*field, room fit.Room) bool {
 			s.columns = append(s.columns, f)
 		}
 	}
-	for !room.Fits(s.String()) && len(s.columns) > 1 {
+	for !modest.Fits(s.String()) && len(s.columns) > essential {
 		s.columns = s.columns[:len(s.columns)-1]
 	}
 	if rarities := s.rarities(); s.rows >= 20 {
@@ -88,10 +89,10 @@ func (s *sheet) everyRow(varying []*field, room fit.Room) bool {
 		}
 	}
 	if s.rows > 8 {
-		s.summarize(slices.DeleteFunc(slices.Clone(varying), func(f *field) bool { return slices.Contains(s.columns, f) }), room.Minus(fit.Of(s.String())))
+		s.summarize(slices.DeleteFunc(slices.Clone(varying), func(f *field) bool { return slices.Contains(s.columns, f) }), modest.Minus(fit.Of(s.String())))
 	}
 	for s.clip < room.Bytes {
-		if s.clip *= 2; !room.Fits(s.String()) {
+		if s.clip *= 2; !modest.Fits(s.String()) {
 			s.clip /= 2
 			break
 		}

@@ -114,7 +114,7 @@ func foldLog(lines []string, templates []*template, firstLine int, room fit.Room
 	}
 	view.Text = strings.TrimSuffix(view.Text, "\n")
 	if missing > 0 {
-		view.Omitted[0] += fmt.Sprintf(", among them %d more kinds of error or warning", missing)
+		view.Omitted[0] += fmt.Sprintf(", among them at least %d more kinds of error or warning", missing)
 	}
 	return view
 }

@@ -18,7 +18,10 @@ type template struct {
 	variants map[string]int // of trouble: the first line with each wording
 }
 
-const maxVariants = 40
+const (
+	maxVariants  = 40
+	maxTemplates = 20_000 // of one severity; far more than any view shows
+)
 
 // appendTemplate appends line with * for each word that is a number, a path or
 // an identifier. Trouble is told apart more finely, by fit.AppendPattern.
@@ -111,6 +114,7 @@ func wording(line string) string {
 func group(lines []string) []*template {
 	var all []*template
 	var key []byte
+	var kinds [fit.Failure + 1]int
 	index := map[string]*template{}
 	for i := range lines {
 		lines[i] = visible(lines[i])
@@ -125,7 +129,15 @@ func group(lines []string) []*template {
 			key = fit.AppendPattern(key, line)
 		}
 		t := index[string(key)]
+		if t == nil && kinds[severity] >= maxTemplates {
+			// From here on, only a line that opens in a new way is told apart.
+			key = appendOpening(key[:1], appendTemplate(nil, line))
+			if t = index[string(key)]; t == nil && kinds[severity] >= 2*maxTemplates {
+				continue
+			}
+		}
 		if t == nil {
+			kinds[severity]++
 			t = &template{text: string(key), severity: severity, first: i}
 			index[t.text], all = t, append(all, t)
 			if severity > fit.Calm {
