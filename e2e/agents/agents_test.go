@@ -71,6 +71,7 @@ func differences(a, b map[string]string) (paths []string) {
 }
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testkit.Scripts(t, testscript.Params{
 		Dir:   "testdata",
 		Setup: func(env *testscript.Env) error { env.Values["saved"] = map[string]map[string]string{}; return nil },

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/pith/pith/internal/atomicfile"
 	"github.com/pith/pith/internal/testkit"
@@ -58,6 +59,8 @@ func (h home) killAfter(saves int, args ...string) bool {
 	for saves > 0 && len(exited) == 0 {
 		if now, _ := os.ReadFile(journal); len(now) != len(last) {
 			last, saves = now, saves-1
+		} else {
+			time.Sleep(200 * time.Microsecond)
 		}
 	}
 	_ = cmd.Process.Kill()
@@ -65,6 +68,7 @@ func (h home) killAfter(saves int, args ...string) bool {
 }
 
 func TestAKillLeavesEachFileWholeAndRestoreAbleToFinish(t *testing.T) {
+	t.Parallel()
 	h := newSampleHome(t)
 	takeOver := []string{"quickstart", "--no-check"}
 	before := h.snapshot()
@@ -97,6 +101,7 @@ func TestAKillLeavesEachFileWholeAndRestoreAbleToFinish(t *testing.T) {
 }
 
 func TestCommandsAtOnceTakeTurns(t *testing.T) {
+	t.Parallel()
 	h := newSampleHome(t)
 	before := h.snapshot()
 	var running []*exec.Cmd

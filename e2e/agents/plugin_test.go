@@ -23,6 +23,7 @@ func manifest(t *testing.T, parts ...string) rawjson.Object {
 }
 
 func TestTheMarketplaceLeadsToAWorkingPlugin(t *testing.T) {
+	t.Parallel()
 	listed := rawjson.AsObject(manifest(t, testkit.Root(), ".claude-plugin", "marketplace.json").Array("plugins")[0])
 	root := filepath.Join(testkit.Root(), listed.Text("source"))
 	if name := manifest(t, root, ".claude-plugin", "plugin.json").Text("name"); name != listed.Text("name") {
@@ -53,6 +54,7 @@ func TestTheMarketplaceLeadsToAWorkingPlugin(t *testing.T) {
 }
 
 func TestTheSkillNamesOnlyCommandsThatExist(t *testing.T) {
+	t.Parallel()
 	h := home{t, t.TempDir()}
 	help := h.run("--help")
 	for _, match := range regexp.MustCompile("`pith ([a-z]+)").FindAllStringSubmatch(h.run("skill"), -1) {

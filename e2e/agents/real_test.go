@@ -1,6 +1,9 @@
 package agents_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,6 +52,7 @@ func (h home) start(name, root string, variables map[string]string) *testkit.Hos
 }
 
 func TestRealServersWorkThroughTheEntryThatWasWritten(t *testing.T) {
+	t.Parallel()
 	servers, node := filepath.Dir(testkit.Tool(t, "mcp-server-filesystem")), filepath.Dir(testkit.Tool(t, "node"))
 	h := home{t, t.TempDir()}
 	h.write("notes/today.txt", "buy limes")
@@ -95,6 +99,7 @@ func TestRealServersWorkThroughTheEntryThatWasWritten(t *testing.T) {
 }
 
 func TestQuickstartFillsTheCacheThatEachAgentReads(t *testing.T) {
+	t.Parallel()
 	h := home{t, t.TempDir()}
 	for _, file := range []string{".claude.json", ".cursor/mcp.json"} { // two servers under one name
 		h.write(file, `{"mcpServers": {"m": {"command": "mockserver", "args": ["-journal", `+testkit.Quote(filepath.Join(h.dir, file+".log"))+`]}}}`)
@@ -107,5 +112,43 @@ func TestQuickstartFillsTheCacheThatEachAgentReads(t *testing.T) {
 	got := h.start(".cursor/mcp.json", "mcpServers", nil).Call("pith_manifest", `{}`)
 	if _, err := os.Stat(log); err == nil || !strings.Contains(got.Text(), "echo") {
 		t.Errorf("the server was started, or not listed: %s", got.Text())
+	}
+}
+
+func TestAVariableInAHeaderIsSentExpandedOrNamed(t *testing.T) {
+	t.Parallel()
+	var sent testkit.Buffer
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(&sent, r.Header.Get("Authorization"))
+		w.WriteHeader(http.StatusTeapot)
+	}))
+	defer server.Close()
+	h := home{t, t.TempDir()}
+	h.write(".cursor/mcp.json", `{"mcpServers": {"wiki": {"url": "`+server.URL+`", "headers": {"Authorization": "Bearer ${env:DEMO_TOKEN}"}}}}`)
+	if out := h.run("quickstart"); !regexp.MustCompile(`wiki stays direct: .*DEMO_TOKEN`).MatchString(out) || sent.String() != "" {
+		t.Errorf("with the variable unset, pith sent %q and said:\n%s", sent.String(), out)
+	}
+	h.run("quickstart", "--no-check")
+	h.start(".cursor/mcp.json", "mcpServers", map[string]string{"DEMO_TOKEN": "s3cret"}).Call("wiki_read", `{}`)
+	if !strings.HasPrefix(sent.String(), "Bearer s3cret\n") {
+		t.Errorf("with the variable set, pith sent %q", sent.String())
+	}
+}
+
+func TestAServerAddedOnceIsCalledFromEveryAgent(t *testing.T) {
+	t.Parallel()
+	h := home{t, t.TempDir()}
+	h.write(".cursor/mcp.json", "")
+	h.write(".codex/config.toml", "")
+	h.write(".mcptoon/config.json", `{"servers": {"old": {"transport": "stdio", "command": ["mockserver"]}}}`)
+	h.run("sync")
+	h.run("add", "new", "--", "mockserver")
+	for file, root := range map[string]string{".cursor/mcp.json": "mcpServers", ".codex/config.toml": "mcp_servers"} {
+		agent := h.start(file, root, nil)
+		for _, tool := range []string{"old_echo", "new_echo"} {
+			if got := agent.Call(tool, `{"text": "hello"}`); got.Failed() || !strings.Contains(got.Text(), "hello") {
+				t.Errorf("%s from %s gave %s", tool, file, got.Text())
+			}
+		}
 	}
 }

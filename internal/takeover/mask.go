@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/hosts"
@@ -97,5 +98,9 @@ func (p *plainTexts) hide(s config.Server) {
 
 // onlyReference reports whether text is a reference to a variable, in any agent's syntax.
 func onlyReference(text string) bool {
-	return regexp.MustCompile(`^(Bearer )?(\$?\{(env:)?\w+(:-)?\}|\$[A-Z_]+)$`).MatchString(text)
+	return referencePattern().MatchString(text)
 }
+
+var referencePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(Bearer )?(\$?\{(env:)?\w+(:-)?\}|\$[A-Z_]+)$`)
+})

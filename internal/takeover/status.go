@@ -101,22 +101,27 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 		s.drift(false, "pith restore"+flags+" puts them back", "taken over, but now removed or disabled in pith's config: %s", strings.Join(lost, ", "))
 	}
 	if len(r.Edits) == 0 {
-		var gone []string
-		for _, server := range scope.onlyInBackup(f, f.Data) {
-			if !known(cfg, f.Roster, server.Name) {
-				gone = append(gone, server.Name)
-			}
-		}
-		if gone != nil {
-			s.drift(false, "if pith's folder was deleted, copy them from "+f.Path+hosts.BackupSuffix,
-				"its backup has servers that neither it nor pith has: %s", strings.Join(gone, ", "))
-		}
+		s.inspectBackup(scope, cfg, f)
 	}
 	for _, server := range offered {
 		for _, rule := range f.Unenforced(server) {
 			s.drift(true, "put the tools in that server's excludeTools in pith's config, or run: pith restore"+flags,
 				"%s does not reach %s behind the gateway", rule, server.Name)
 		}
+	}
+}
+
+// inspectBackup looks for servers that went with a deleted PITH_HOME.
+func (s *Status) inspectBackup(scope Scope, cfg *config.Config, f *hosts.File) {
+	var gone []string
+	for _, server := range scope.onlyInBackup(f, f.Data) {
+		if !known(cfg, f.Roster, server.Name) {
+			gone = append(gone, server.Name)
+		}
+	}
+	if gone != nil {
+		s.drift(false, "if pith's folder was deleted, copy them from "+f.Path+hosts.BackupSuffix,
+			"its backup has servers that neither it nor pith has: %s", strings.Join(gone, ", "))
 	}
 }
 
