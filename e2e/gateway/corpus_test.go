@@ -92,6 +92,7 @@ func TestCorpusCatalogs(t *testing.T) {
 	var bench struct{ Tools, Direct int }
 	must(t, json.Unmarshal([]byte(p.run("bench", "--json")), &bench))
 	equal(t, "pith bench's tools and tokens", [2]int{bench.Tools, bench.Direct}, [2]int{len(tools), direct})
+	contains(t, h.Call("pith_usage", "{}").Text(), fmt.Sprintf("about %d%% shorter", 100*(direct-cost)/direct))
 	p.run("config", "set", "exposure", "full")
 	equal(t, "tools that the SDK accepts under full exposure", len(p.serve().tools()), len(tools)+7)
 }

@@ -103,8 +103,8 @@ func (p *place) raw(args ...string) *testkit.Host {
 // client is the official SDK's.
 type client struct {
 	*mcp.ClientSession
-	t                           *testing.T
-	stderr                      testkit.Buffer
+	t                            *testing.T
+	stderr                       testkit.Buffer
 	toolChanges, resourceChanges atomic.Int32
 }
 

@@ -215,7 +215,7 @@ func TestSavingsAreNetAndCapped(t *testing.T) {
 	c.call("pith_usage", "{}", "pith cost about", "on 0 results")
 	handle := handleIn(t, c.call("m_rows", `{"n":5000}`)) // ten times what a host accepts
 	c.call("pith_retrieve", `{"handle":"`+handle+`"}`)
-	line := c.call("pith_usage", "{}", "pith saved about", "1 result", "estimated", "per turn", "compression: smart")
+	line := c.call("pith_usage", "{}", "pith saved about", "1 result", "estimated", "tool lists: about", "compression: smart")
 	lacks(t, line, "\n")
 	c.Close()
 	l := p.ledger()

@@ -203,6 +203,7 @@ func TestMcptoonNames(t *testing.T) {
 	c.call("mcptoon_manifest", `{"include_descriptions":true}`, "m (18)")
 	c.call("mcptoon_servers", "{}", `"name":"m","transport":"stdio","toolCount":18,"loaded":true`, `"configured":1`)
 	c.call("pith_call_readonly", `{"tool":"pith_health"}`, `"status":"ok"`, `"toolsIndexed":18`)
+	c.call("pith_call", `{"tool":"pith_manifest","server":"m"}`, "m (18)")
 	c.call("mcptoon_skills", "{}", `"totalSkills":0`)
 	c.call("mcptoon_resolve_skills", `{"task":"x"}`, `"shortlist":[]`)
 

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -258,4 +259,21 @@ func TestACallWorksWhereNoStateCanBeKept(t *testing.T) {
 	}
 	u.prints("search say", "m_say(")
 	u.run("daemon", "stop") // a long path puts the socket outside the state folder
+}
+
+func TestEachBuildHasItsOwnDaemon(t *testing.T) {
+	u := newUser(t)
+	u.prints("call m set_value --text kept", "remembered")
+	program, err := os.ReadFile(testkit.Binary(t, "pith"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, content := range map[string][]byte{"is running": program, "not running": append(program, 0)} {
+		// Through cat, since a file that this process had open could still be busy in another test's child.
+		cmd := exec.Command("sh", "-c", `cat > "$0" && chmod +x "$0" && "$0" daemon status`, filepath.Join(u.home, want))
+		cmd.Env, cmd.Stdin = testkit.Env(t, u.home), bytes.NewReader(content)
+		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
+			t.Errorf("got %s (%v), want %q", out, err, want)
+		}
+	}
 }

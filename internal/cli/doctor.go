@@ -12,6 +12,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/shrink"
+	"github.com/pith/pith/internal/store"
 	"github.com/pith/pith/internal/surface"
 )
 
@@ -62,10 +63,19 @@ func (a *app) examine(ctx context.Context) []finding {
 	}
 	servers := options.Select(cfg)
 	findings := slices.Concat(configFindings(cfg, len(servers)), a.serverFindings(ctx, servers))
-	if _, err := storedEntries(ctx); err != nil {
+	if err := checkStore(ctx); err != nil {
 		findings = append(findings, findingOf("originals", statusFault, err.Error()+"\nhint: until this is mended, results go out unshortened"))
 	}
 	return slices.Concat(findings, a.agentFindings(cfg), a.skillFindings())
+}
+
+func checkStore(ctx context.Context) error {
+	originals, err := store.Open(config.Home())
+	if err != nil {
+		return err
+	}
+	defer originals.Close()
+	return store.Check(ctx, originals)
 }
 
 func configFindings(cfg *config.Config, servers int) []finding {

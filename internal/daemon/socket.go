@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/pith/pith/internal/atomicfile"
 	"github.com/pith/pith/internal/proc"
+	"github.com/pith/pith/internal/version"
 	"github.com/pith/pith/internal/wire"
 )
 
@@ -41,11 +43,11 @@ func AddressOf(home string) (Address, error) {
 	if err != nil {
 		return Address{}, err
 	}
-	build, err := os.Stat(program)
+	key, err := buildOf(program)
 	if err != nil {
 		return Address{}, err
 	}
-	key := fmt.Appendln(nil, home, build.Size(), build.ModTime().UnixNano())
+	key = fmt.Appendln(key, home)
 	// These act on a whole process, so callers that differ in them cannot share one.
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
 		key = fmt.Appendln(key, os.Getenv(name))
@@ -59,6 +61,22 @@ func AddressOf(home string) (Address, error) {
 		}
 	}
 	return address, nil
+}
+
+// buildOf tells builds apart by the start of the file, where the linker puts
+// the build's id. Its time would not do: installing the same build renews that.
+func buildOf(program string) ([]byte, error) {
+	file, err := os.Open(program)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	start := make([]byte, 32<<10, 33<<10)
+	if _, err := io.ReadFull(file, start); err != nil {
+		return nil, err
+	}
+	size, err := file.Seek(0, io.SeekEnd)
+	return fmt.Appendln(start, size, version.String()), err
 }
 
 // ErrNotRunning means that no daemon listens.

@@ -97,6 +97,26 @@ func (d *disk) List(ctx context.Context) ([]Entry, error) {
 
 func (d *disk) Close() error { return nil }
 
+// Check reports why a store could not keep an original, and stores none.
+func Check(ctx context.Context, s Store) error {
+	if _, err := s.List(ctx); err != nil {
+		return err
+	}
+	d, onDisk := s.(*disk)
+	if !onDisk {
+		return nil
+	}
+	if err := os.MkdirAll(d.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(d.dir, ".pith-check")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(make([]byte, 4096))
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+}
+
 // handleOf tells pith's originals from whatever else is in the folder.
 func handleOf(file fs.DirEntry) (handle string, ours bool) {
 	handle, ours = strings.CutSuffix(file.Name(), extension)

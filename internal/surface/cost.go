@@ -1,6 +1,8 @@
 package surface
 
 import (
+	"fmt"
+
 	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/tokens"
@@ -40,11 +42,20 @@ func DirectTokens(tools []*catalog.Tool) int {
 // Tokens is what the hub costs on every turn.
 func (h *Hub) Tokens() int { return ListingTokens(h.Tools()) + tokens.Count(h.Instructions()) }
 
-// savedPerTurn is an estimate, since the tokenizer would double a gateway's memory.
-func (h *Hub) savedPerTurn() int {
-	var direct []rawjson.Value
+// listingChange compares the hub's listing with the servers' own. The tokenizer
+// would double a gateway's memory, and in a ratio the estimator's bias cancels.
+func (h *Hub) listingChange() string {
+	var tools []rawjson.Value
 	for _, entry := range h.Gateway.Index().Entries {
-		direct = append(direct, entry.Tool.Raw)
+		tools = append(tools, entry.Tool.Raw)
 	}
-	return listingCost(direct, tokens.EstimateString) - listingCost(h.Tools(), tokens.EstimateString) - tokens.EstimateString(h.Instructions())
+	direct := listingCost(tools, tokens.EstimateString)
+	own := listingCost(h.Tools(), tokens.EstimateString) + tokens.EstimateString(h.Instructions())
+	switch {
+	case direct == 0:
+		return ""
+	case own > direct:
+		return fmt.Sprintf("; tool lists: about %d%% longer", 100*(own-direct)/direct)
+	}
+	return fmt.Sprintf("; tool lists: about %d%% shorter", 100*(direct-own)/direct)
 }

@@ -246,16 +246,14 @@ func (h *Hub) usage(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	verdict := func(saved int64) string {
-		if saved < 0 {
-			return fmt.Sprintf("cost about %d more tokens", -saved)
-		}
-		return fmt.Sprintf("saved about %d tokens", saved)
+	saved, verdict := totals.All.Saved(), "saved about %d"
+	if saved < 0 {
+		saved, verdict = -saved, "cost about %d more"
 	}
 	since := "so far"
 	if !totals.Since.IsZero() {
 		since = "since " + totals.Since.Local().Format(time.DateOnly)
 	}
-	return fmt.Sprintf("%s %s on %s %s (estimated, net of its own searches and retrievals) and %s per turn on tool lists; compression: %s.",
-		h.Identity.Name, verdict(totals.All.Saved()), Count(int(totals.All.Calls), "result"), since, verdict(int64(h.savedPerTurn())), h.Gateway.Config().Settings.Compress), nil
+	return fmt.Sprintf("%s "+verdict+" tokens on %s %s (estimated, net of its own searches and retrievals)%s; compression: %s.",
+		h.Identity.Name, saved, Count(int(totals.All.Calls), "result"), since, h.listingChange(), h.Gateway.Config().Settings.Compress), nil
 }
