@@ -120,6 +120,7 @@ func TestModesAndPoliciesHoldAtOnce(t *testing.T) {
 }
 
 func TestWithoutRoomTheOriginalGoesOutWhole(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]func(*place) *exec.Cmd{
 		"a folder that cannot be written": func(p *place) *exec.Cmd {
 			p.write("file", "")

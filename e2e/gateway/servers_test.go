@@ -95,6 +95,7 @@ func TestAnUpgradeBehindTheSameDefinition(t *testing.T) {
 }
 
 func TestARunningServerIsListedAgainAfterItsTTL(t *testing.T) {
+	t.Parallel()
 	for ttl, relisted := range map[string]bool{"0": true, "300": false} {
 		t.Run(ttl, func(t *testing.T) {
 			p := newPlace(t, mock("m", ""))

@@ -200,6 +200,7 @@ func TestAKilledDaemon(t *testing.T) {
 }
 
 func TestACallerThatLeavesCancelsItsCall(t *testing.T) {
+	t.Parallel()
 	for _, signal := range []os.Signal{os.Interrupt, os.Kill} {
 		t.Run(signal.String(), func(t *testing.T) {
 			u := newUser(t)

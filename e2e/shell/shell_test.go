@@ -14,6 +14,7 @@ import (
 )
 
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testkit.Scripts(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
