@@ -121,22 +121,16 @@ func testLauncher(t *testing.T, launcher, binary string, command func(string, ..
 				t.Fatalf("the answer has %d bytes of %d: %.200s", len(answer), len(text), answer)
 			}
 			var pith, server int
-			if _, err := fmt.Sscan(read(t, ids), &pith, &server); err != nil || !running(pith) {
+			if _, err := fmt.Sscan(read(t, ids), &pith, &server); err != nil || !testkit.Alive(pith) {
 				t.Fatalf("pith is not process %d: %v", pith, err)
 			}
 			if err := end.do(host, pith); err != nil {
 				t.Fatal(err)
 			}
-			testkit.Eventually(t, "the end of pith and its server", func() bool { return !running(pith) && !running(server) })
+			testkit.Eventually(t, "the end of pith and its server", func() bool { return !testkit.Alive(pith) && !testkit.Alive(server) })
 			if host.Close(); host.Cmd.ProcessState.String() != end.want {
 				t.Errorf("the launcher ended with %s, want %s", host.Cmd.ProcessState, end.want)
 			}
 		})
 	}
-}
-
-// running asks ps, since a signal also reaches an orphan that nobody has reaped.
-func running(pid int) bool {
-	state, err := exec.Command("ps", "-o", "stat=", "-p", fmt.Sprint(pid)).Output()
-	return err == nil && !bytes.Contains(state, []byte("Z"))
 }
