@@ -1,12 +1,15 @@
 package rawjson
 
-import "slices"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 // Member is one name and value of an object.
 type Member struct {
 	Name  string
 	Value Value
-	key   Value // the name as it was written, if it was parsed
+	key   *Value // the name as it was written, where Quote might write it otherwise
 }
 
 // Object is a JSON object in its own order. Its methods never change it, and
@@ -15,12 +18,9 @@ type Object []Member
 
 // ParseObject splits a JSON object into its members.
 func ParseObject(data []byte) (Object, error) {
-	var object Object
-	err := Scan(data, func(s *Scanner) (err error) {
-		object, _, err = s.Object()
-		return err
-	})
-	if err != nil {
+	s := Scanner{data: data}
+	object, _, err := s.Object()
+	if err = s.finish(err); err != nil {
 		return nil, err
 	}
 	return object, nil
@@ -37,13 +37,34 @@ func AsObject(value Value) Object {
 
 // Object consumes an object and returns its members and its text.
 func (s *Scanner) Object() (Object, Value, error) {
-	object := make(Object, 0, 3)
+	var room [8]Member
+	members := room[:0]
 	text, err := s.Members(func(key Value) error {
 		value, err := s.Value()
-		object = append(object, Member{Name: Unquote(key), Value: value, key: key})
+		members = append(members, memberOf(key, value))
 		return err
 	})
-	return object, text, err
+	return append(make(Object, 0, len(members)), members...), text, err
+}
+
+func memberOf(key, value Value) Member {
+	for _, c := range key {
+		if c == '\\' || c >= utf8.RuneSelf {
+			spelling := key
+			return Member{Name: Unquote(key), Value: value, key: &spelling}
+		}
+	}
+	return Member{Name: nameOf(key[1 : len(key)-1]), Value: value}
+}
+
+// nameOf spares the names that every call has an allocation each.
+func nameOf(text []byte) string {
+	for _, common := range [...]string{"name", "arguments", "content", "text", "type", "tool", "tool_name", "tool_input", "_meta"} {
+		if string(text) == common {
+			return common
+		}
+	}
+	return string(text)
 }
 
 // Get returns the named member's value, or nil.
@@ -120,10 +141,12 @@ func (o Object) AppendJSON(dst []byte) []byte {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		if m.key == nil || Unquote(m.key) != m.Name {
-			m.key = Quote(m.Name)
+		if m.key != nil && Unquote(*m.key) == m.Name {
+			dst = append(dst, *m.key...)
+		} else {
+			dst = AppendQuote(dst, m.Name)
 		}
-		dst = append(append(append(dst, m.key...), ':'), m.Value...)
+		dst = append(append(dst, ':'), m.Value...)
 	}
 	return append(dst, '}')
 }

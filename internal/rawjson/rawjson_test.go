@@ -44,3 +44,23 @@ func TestFormattingKeepsSpelling(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func FuzzScannerAgreesWithJSONText(f *testing.F) {
+	for _, seed := range []string{
+		`{"a":[1,-0.5e+3,true,false,null,"\u00E9\ud800\/ a text of more than eight bytes, é\\"],"":{}} `, `[01]`, `[1.]`, `-`, `[1e]`, `[1,]`, `{"a" 1}`,
+		`"tab	inside, after eight bytes"`, `"\u12g4"`, `"\x"`, `"open\`, "1\x00", `truefalse`, `{"a":1,"a":2}`, "\"\xff\xa2\xdc\x80\x9f 12345678\"",
+		strings.Repeat("[", maxDepth) + strings.Repeat("]", maxDepth), strings.Repeat("[", maxDepth+1) + strings.Repeat("]", maxDepth+1),
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		want := Value(data).IsValid(Lenient)
+		object, err := ParseObject(data)
+		if Valid(data) != want || (err == nil) != (want && Value(data).Kind() == '{') {
+			t.Fatalf("%q: jsontext says %t, the scanner %t and %v", data, want, Valid(data), err)
+		}
+		if err == nil && string(Minify(object.JSON())) != string(Minify(data)) {
+			t.Fatalf("%q came out as %q", data, object.JSON())
+		}
+	})
+}

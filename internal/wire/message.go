@@ -117,9 +117,13 @@ func Parse(data []byte) (*Message, error) {
 	err := rawjson.Scan(data, func(s *rawjson.Scanner) error {
 		_, err := s.Members(func(key rawjson.Value) (err error) {
 			var value rawjson.Value
-			switch name := rawjson.Unquote(key); name {
+			name := key[1 : len(key)-1]
+			if bytes.IndexByte(name, '\\') >= 0 {
+				name = []byte(rawjson.Unquote(key))
+			}
+			switch string(name) {
 			case "params", "result":
-				hasResult = hasResult || name == "result"
+				hasResult = hasResult || string(name) == "result"
 				if s.Peek() == '{' {
 					m.Body.Object, m.Body.text, err = s.Object()
 				} else {
@@ -226,7 +230,7 @@ func (m *Message) appendHead(dst []byte) []byte {
 	case m.Method == "":
 		return append(dst, `,"result":`...)
 	}
-	dst = append(append(dst, `,"method":`...), rawjson.Quote(m.Method)...)
+	dst = rawjson.AppendQuote(append(dst, `,"method":`...), m.Method)
 	if m.Body.absent() {
 		return dst
 	}
