@@ -38,8 +38,8 @@ func (r *rig) start() {
 	defer p.close()
 	p.send("tools/call", `{"name":"pith_search","arguments":{"query":"create a pull request"}}`)
 	p.receive("pull")
-	time.Sleep(200 * time.Millisecond)
-	r.figures = append(r.figures, figure{name: "Idle memory after a search, gateway", unit: "MB", value: megabytes(p.cmd, "VmRSS"), most: 25})
+	time.Sleep(2 * time.Second)
+	r.figures = append(r.figures, figure{name: "Idle memory 2 s after a search, gateway", unit: "MB", value: megabytes(p.cmd, "VmRSS"), most: 25})
 }
 
 func runTime(cmd func() *exec.Cmd, want string) func() float64 {

@@ -50,6 +50,7 @@ func (a *app) runDaemon(ctx context.Context, args []string) error {
 		return err
 	}
 	socket := append(args, address.Socket)[0]
+	go trimWhenIdle(ctx)
 	return daemon.Run(ctx, socket, idle, upstream.Options{Identity: a.identity(), Output: a.stderr, Login: oauth.Options{Home: config.Home()}})
 }
 

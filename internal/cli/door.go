@@ -85,7 +85,7 @@ func (d *door) close() {
 // the protocol, so a login can open a browser but read no pasted answer.
 func (d *door) connections(canLogIn bool) upstream.Options {
 	options := upstream.Options{
-		Shared: d.socket != nil, Identity: d.app.identity(), Log: d.log, Output: d.sink,
+		Shared: d.socket != nil, BarePipes: true, Identity: d.app.identity(), Log: d.log, Output: d.sink,
 		Login: oauth.Options{Home: config.Home(), Interactive: canLogIn, Stderr: d.sink},
 	}
 	if d.socket != nil {
@@ -104,6 +104,7 @@ func (o loggedOutput) Write(line []byte) (int, error) {
 
 // serve runs until the host leaves or ctx ends.
 func (d *door) serve(ctx context.Context, server *downstream.Server) error {
+	go trimWhenIdle(ctx)
 	if d.socket != nil {
 		// Whatever the level: with port 0 this is the only way to learn the address.
 		slog.New(slog.NewJSONHandler(d.sink, nil)).Info("listening", "url", "http://"+d.socket.Addr().String()+"/mcp", "token_required", d.guard.Token != "")
@@ -116,5 +117,6 @@ func (d *door) serve(ctx context.Context, server *downstream.Server) error {
 	defer restoreIn()
 	out, restoreOut := wire.Pollable(os.Stdout)
 	defer restoreOut()
-	return server.ServeStream(ctx, in, out)
+	useOneThread()
+	return server.ServeStream(ctx, wire.Bare(in), wire.Bare(out))
 }

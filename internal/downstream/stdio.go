@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,6 +45,7 @@ func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) e
 
 	<-closing.Done()
 	st.close()
+	st.dismissIdle()
 	st.settle(ctx, eofGrace)
 	cancel(errors.New("pith is shutting down; the call may have taken effect"))
 	st.settle(context.WithoutCancel(ctx), 200*time.Millisecond)
@@ -69,11 +71,22 @@ func (st *stream) work() {
 			st.idle.Add(-1)
 			return
 		}
-		select {
-		case <-st.nextTurn:
-			st.idle.Add(-1)
-		case <-st.closing.Done():
+		if st.closing.Err() == nil {
+			<-st.nextTurn
+		}
+		if st.idle.Add(-1); st.closing.Err() != nil {
 			return
+		}
+	}
+}
+
+// dismissIdle ends the goroutines that wait for a turn, once the stream is closing.
+func (st *stream) dismissIdle() {
+	for st.idle.Load() > 0 {
+		select {
+		case st.nextTurn <- struct{}{}:
+		default:
+			runtime.Gosched()
 		}
 	}
 }

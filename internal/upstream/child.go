@@ -58,9 +58,16 @@ func startChild(s *session) error {
 		closeAll(ours[:]...)
 		return fmt.Errorf("it could not be started: %w", err)
 	}
-	c.outbox, s.transport = wire.NewOutbox(c.stdin), c
+	c.outbox, s.transport = wire.NewOutbox(c.pipe(c.stdin)), c
 	go c.supervise(ours[1], ours[2])
 	return nil
+}
+
+func (c *child) pipe(file *os.File) io.ReadWriter {
+	if c.session.client.options.BarePipes {
+		return wire.Bare(file)
+	}
+	return file
 }
 
 func closeAll(files ...*os.File) {
@@ -72,7 +79,7 @@ func closeAll(files ...*os.File) {
 func (c *child) supervise(stdout, stderr *os.File) {
 	defer closeAll(c.stdin, stdout, stderr)
 	stdoutEnded, stderrEnded := make(chan struct{}), make(chan struct{})
-	go func() { defer close(stdoutEnded); c.readMessages(stdout) }()
+	go func() { defer close(stdoutEnded); c.readMessages(c.pipe(stdout)) }()
 	go func() { defer close(stderrEnded); c.readStderr(stderr) }()
 	select {
 	case <-c.tree.Exited():

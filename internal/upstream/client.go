@@ -48,6 +48,8 @@ type Options struct {
 	Shared   bool
 	Identity wire.Implementation
 	Log      *slog.Logger
+	// BarePipes uses wire.Bare for children's pipes.
+	BarePipes bool
 	// Output receives the lines that children print, without their secrets.
 	Output io.Writer
 	// Login says how to log in; its Server and Waiting are filled in.

@@ -31,7 +31,7 @@ func (l *LineReader) Next() ([]byte, error) {
 	if len(line) == 0 && err != nil {
 		return nil, err
 	}
-	return bytes.TrimRight(line, "\r\n"), nil
+	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), nil
 }
 
 // long gathers a line in parts and joins them once: a growing buffer would

@@ -19,7 +19,15 @@ type Outcome struct {
 type Ticket[T any] struct {
 	ID    rawjson.Value
 	Value T
-	Done  chan Outcome // receives exactly once
+
+	digits  [12]byte
+	outcome Outcome
+	done    chan struct{}
+}
+
+func (t *Ticket[T]) settle(outcome Outcome) {
+	t.outcome = outcome
+	close(t.done)
 }
 
 // Pending numbers the requests sent to one peer, and matches its responses.
@@ -42,7 +50,8 @@ func (p *Pending[T]) Open(value T) (*Ticket[T], error) {
 		p.waiting = map[int64]*Ticket[T]{}
 	}
 	p.last++
-	ticket := &Ticket[T]{ID: strconv.AppendInt(nil, p.last, 10), Value: value, Done: make(chan Outcome, 1)}
+	ticket := &Ticket[T]{Value: value, done: make(chan struct{})}
+	ticket.ID = strconv.AppendInt(ticket.digits[:0], p.last, 10)
 	p.waiting[p.last] = ticket
 	return ticket, nil
 }
@@ -55,7 +64,7 @@ func (p *Pending[T]) Settle(id rawjson.Value, outcome Outcome) bool {
 	delete(p.waiting, number)
 	p.mu.Unlock()
 	if ticket != nil {
-		ticket.Done <- outcome
+		ticket.settle(outcome)
 	}
 	return ticket != nil
 }
@@ -78,9 +87,8 @@ func numberOf(id rawjson.Value) int64 {
 // Await returns the ticket's outcome. If ctx ends first it abandons the
 // request, and calls abandoned with the notification that tells the peer.
 func (p *Pending[T]) Await(ctx context.Context, ticket *Ticket[T], abandoned func(cancellation *Message)) (*Message, error) {
-	var outcome Outcome
 	select {
-	case outcome = <-ticket.Done:
+	case <-ticket.done:
 	case <-ctx.Done():
 		if p.Settle(ticket.ID, Outcome{Err: context.Cause(ctx)}) {
 			params := rawjson.Object{{Name: "reason", Value: rawjson.Quote(context.Cause(ctx).Error())}}
@@ -89,9 +97,9 @@ func (p *Pending[T]) Await(ctx context.Context, ticket *Ticket[T], abandoned fun
 			}
 			abandoned(&Message{Method: Cancelled, Body: BodyOf(params.With("requestId", ticket.ID))})
 		}
-		outcome = <-ticket.Done
+		<-ticket.done
 	}
-	return outcome.Response, outcome.Err
+	return ticket.outcome.Response, ticket.outcome.Err
 }
 
 // Waiting returns the values of the requests that wait.
@@ -113,7 +121,7 @@ func (p *Pending[T]) Close(cause error) {
 		p.closed = cause
 	}
 	for _, ticket := range p.waiting {
-		ticket.Done <- Outcome{Err: cause}
+		ticket.settle(Outcome{Err: cause})
 	}
 	p.waiting = nil
 }

@@ -1,0 +1,73 @@
+package wire
+
+import (
+	"io"
+	"os"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Bare returns a pipe that cannot block as one whose system calls bypass the
+// runtime, and any other file as it is. It is for one reader or one writer.
+//
+// An ordinary call wakes the runtime's monitor thread, which in an otherwise
+// idle process costs more than the message does. That thread also preempts long
+// computations, so a process that uses Bare keeps a timer running to wake it.
+func Bare(file *os.File) io.ReadWriter {
+	conn, err := file.SyscallConn()
+	if err != nil {
+		return file
+	}
+	var flags int
+	if conn.Control(func(fd uintptr) { flags, err = unix.FcntlInt(fd, unix.F_GETFL, 0) }) != nil || err != nil || flags&unix.O_NONBLOCK == 0 {
+		return file
+	}
+	b := &bare{conn: conn}
+	b.attempt = b.call
+	return b
+}
+
+type bare struct {
+	conn    syscall.RawConn
+	attempt func(fd uintptr) (done bool)
+
+	trap  uintptr
+	data  []byte
+	count uintptr
+	errno syscall.Errno
+}
+
+func (b *bare) call(fd uintptr) bool {
+	for b.errno = syscall.EINTR; b.errno == syscall.EINTR; {
+		b.count, _, b.errno = syscall.RawSyscall(b.trap, fd, uintptr(unsafe.Pointer(unsafe.SliceData(b.data))), uintptr(len(b.data)))
+	}
+	return b.errno != syscall.EAGAIN
+}
+
+func (b *bare) transfer(trap uintptr, data []byte, whenReady func(func(uintptr) bool) error) (int, error) {
+	b.trap, b.data = trap, data
+	err := whenReady(b.attempt)
+	if b.data = nil; err != nil {
+		return 0, err
+	} else if b.errno != 0 {
+		return 0, b.errno
+	}
+	return int(b.count), nil
+}
+
+func (b *bare) Read(data []byte) (int, error) {
+	n, err := b.transfer(syscall.SYS_READ, data, b.conn.Read)
+	if n == 0 && err == nil && len(data) > 0 {
+		err = io.EOF
+	}
+	return n, err
+}
+
+func (b *bare) Write(data []byte) (written int, err error) {
+	for n := 0; written < len(data) && err == nil; written += n {
+		n, err = b.transfer(syscall.SYS_WRITE, data[written:], b.conn.Write)
+	}
+	return written, err
+}
