@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -59,13 +59,12 @@ func (l *listener) load(clients int, duration time.Duration) (right, wrong int64
 				body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{` + meta + `,"name":"` + l.name + `","arguments":` + fmt.Sprintf(l.arguments, text) + `}}`
 				fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"+
 					"Mcp-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: %s\r\nContent-Length: %d\r\n\r\n%s", l.address, l.name, len(body), body)
-				response, err := http.ReadResponse(in, nil)
+				answer, err := readBody(in)
 				if err != nil {
 					bad.Add(1)
 					return
 				}
-				answer, _ := io.ReadAll(response.Body)
-				if response.Body.Close(); bytes.Contains(answer, []byte(text)) {
+				if bytes.Contains(answer, []byte(text)) {
 					good.Add(1)
 				} else {
 					bad.Add(1)
@@ -75,6 +74,24 @@ func (l *listener) load(clients int, duration time.Duration) (right, wrong int64
 	}
 	running.Wait()
 	return good.Load(), bad.Load()
+}
+
+// readBody reads a short response with less work than net/http, since the
+// clients share the cores with what they measure.
+func readBody(in *bufio.Reader) ([]byte, error) {
+	for length := 0; ; {
+		line, err := in.ReadSlice('\n')
+		if err != nil {
+			return nil, err
+		}
+		if digits, ok := bytes.CutPrefix(line, []byte("Content-Length:")); ok {
+			length, _ = strconv.Atoi(string(bytes.TrimSpace(digits)))
+		} else if len(line) == len("\r\n") {
+			body := make([]byte, length)
+			_, err := io.ReadFull(in, body)
+			return body, err
+		}
+	}
 }
 
 func (l *listener) throughput() float64 {

@@ -104,15 +104,14 @@ func (o Object) Array(name string) []Value {
 
 // With returns a copy in which name has value, in its old place or else last.
 func (o Object) With(name string, value Value) Object {
-	out := append(make(Object, 0, len(o)+1), o...)
-	found := false
+	if o.Get(name) == nil {
+		return append(append(make(Object, 0, len(o)+1), o...), Member{Name: name, Value: value})
+	}
+	out := slices.Clone(o)
 	for i := range out {
 		if out[i].Name == name {
-			out[i].Value, found = value, true
+			out[i].Value = value
 		}
-	}
-	if !found {
-		out = append(out, Member{Name: name, Value: value})
 	}
 	return out
 }

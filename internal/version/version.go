@@ -4,6 +4,7 @@ package version
 import (
 	"runtime/debug"
 	"strings"
+	"sync"
 )
 
 const module = "github.com/pith/pith"
@@ -13,7 +14,9 @@ var release string
 
 // String returns the release, or else the module version that Go recorded,
 // which names the commit. A build that has neither is "devel".
-func String() string {
+func String() string { return find() }
+
+var find = sync.OnceValue(func() string {
 	if release != "" {
 		return release
 	}
@@ -25,4 +28,4 @@ func String() string {
 		}
 	}
 	return "devel"
-}
+})
