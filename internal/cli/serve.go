@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/downstream"
 	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/hosts"
 	"github.com/pith/pith/internal/skills"
 	"github.com/pith/pith/internal/surface"
 	"github.com/pith/pith/internal/upstream"
@@ -74,6 +75,15 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	cfg, err := a.loadAndWarn()
 	if err != nil {
 		return err
+	}
+	if _, hasRoster := cfg.Rosters[opts.agent]; opts.agent != "" && !hasRoster {
+		agent, err := hosts.Find(opts.agent)
+		if err != nil {
+			return usageError{err}
+		}
+		if !strings.Contains(opts.agent, ":") {
+			opts.agent = agent.ID
+		}
 	}
 	options, err := a.configured(cfg, opts.agent)
 	if err != nil {

@@ -50,6 +50,10 @@ func (e *expander) text(text string, keep map[string]string) string {
 			continue
 		}
 		value, set := e.lookup(ref.name)
+		// An agent that forwards a variable it does not have may pass on the reference.
+		if value == "${env:"+ref.name+"}" || value == "${"+ref.name+"}" {
+			value, set = "", false
+		}
 		switch {
 		case value == "" && ref.hasDefault:
 			value = e.text(ref.fallback, keep)

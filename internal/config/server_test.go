@@ -130,3 +130,11 @@ func TestAnExclusionFitsTheNameAsHostsShowIt(t *testing.T) {
 		t.Error("an inclusion let a tool of another name through")
 	}
 }
+
+func TestAReferenceForwardedAsTextCountsAsUnset(t *testing.T) {
+	server := Server{Args: []string{"${A}", "${B:-fallback}"}}
+	expanded, unset := server.Expand(func(name string) (string, bool) { return "${env:" + name + "}", true })
+	if !slices.Equal(expanded.Args, []string{"${A}", "fallback"}) || !slices.Equal(unset, []string{"A"}) {
+		t.Errorf("got %q, unset %q", expanded.Args, unset)
+	}
+}

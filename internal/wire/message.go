@@ -18,6 +18,7 @@ import (
 type Body struct {
 	rawjson.Object
 	text rawjson.Value
+	meta rawjson.Object // parsed once, since a modern request's is read at every step
 }
 
 // BodyOf returns a body with the given members.
@@ -126,6 +127,7 @@ func Parse(data []byte) (*Message, error) {
 				hasResult = hasResult || string(name) == "result"
 				if s.Peek() == '{' {
 					m.Body.Object, m.Body.text, err = s.Object()
+					m.Body.meta = m.Body.Object.Object("_meta")
 				} else {
 					m.Body.text, err = s.Value()
 				}

@@ -178,7 +178,12 @@ func (b Body) WithoutMeta(keys ...string) Body {
 }
 
 // Meta returns the members of the body's _meta.
-func (b Body) Meta() rawjson.Object { return b.Object.Object("_meta") }
+func (b Body) Meta() rawjson.Object {
+	if b.meta != nil {
+		return b.meta
+	}
+	return b.Object.Object("_meta")
+}
 
 // NeedsInput reports whether a result is a modern server's request for input.
 func (b Body) NeedsInput() bool {
