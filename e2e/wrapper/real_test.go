@@ -59,6 +59,7 @@ func TestEverythingServerAnswersAsItDoesDirectly(t *testing.T) {
 	}
 }
 
+//nolint:staticcheck // sampling and logging are deprecated, and hosts still use them
 func TestEverythingServerReachesTheHost(t *testing.T) {
 	t.Parallel()
 	var heard testkit.Buffer
