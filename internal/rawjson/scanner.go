@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -28,9 +29,15 @@ type Scanner struct {
 
 // Scan calls read, which must consume all that data holds.
 func Scan(data []byte, read func(*Scanner) error) error {
-	s := &Scanner{data: data}
-	return s.finish(read(s))
+	s := scanners.Get().(*Scanner)
+	s.data = data
+	err := s.finish(read(s))
+	*s = Scanner{}
+	scanners.Put(s)
+	return err
 }
+
+var scanners = sync.Pool{New: func() any { return new(Scanner) }}
 
 func (s *Scanner) finish(err error) error {
 	if s.peekByte(); err == nil && s.at < len(s.data) {
