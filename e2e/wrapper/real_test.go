@@ -87,6 +87,6 @@ func TestEverythingServerReachesTheHost(t *testing.T) {
 	}
 	testkit.Eventually(t, "a log, progress and an update", func() bool {
 		text := heard.String()
-		return strings.Contains(text, "log") && strings.Contains(text, "progress progress") && strings.Contains(text, "update")
+		return strings.Contains(text, "log") && strings.Count(text, "progress") == 2 && strings.Contains(text, "update")
 	})
 }
