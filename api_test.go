@@ -104,8 +104,8 @@ func TestAnotherModuleRunsTheManualsProgram(t *testing.T) {
 	write(t, filepath.Join(dir, "go.sum"), string(must(os.ReadFile("go.sum"))))
 	write(t, filepath.Join(dir, "go.mod"), strings.Replace(string(must(os.ReadFile("go.mod"))), module, "example.com/agent", 1)+
 		"\nrequire "+module+" v0.0.0\nreplace "+module+" => "+testkit.Quote(must(os.Getwd()))+"\n")
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", "agent.exe")
-	build.Dir, build.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off", "GOFLAGS=-mod=mod")
+	build := exec.Command("go", "build", "-mod=mod", "-buildvcs=false", "-ldflags=-w", "-o", "agent.exe")
+	build.Dir, build.Env = dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
