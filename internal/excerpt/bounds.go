@@ -39,7 +39,7 @@ type limits struct {
 func limitsFor(size int) limits {
 	return limits{
 		time:   3*time.Second + time.Duration(size)*400*time.Nanosecond,
-		memory: 128<<20 + 24*uint64(size),
+		memory: 64<<20 + 24*uint64(size),
 		value:  8<<20 + 4*size,
 	}
 }
@@ -49,9 +49,15 @@ func (l limits) enforce(ctx context.Context, work func(context.Context) (string,
 	ctx, cancel := context.WithTimeoutCause(ctx, l.time,
 		fmt.Errorf("the jq filter was stopped after %v\nhint: look for a loop that never ends, or narrow the rows first", l.time.Round(time.Second)))
 	defer cancel()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	var text string
 	done := make(chan error, 1)
-	ceiling := heapSize() + l.memory
+	before, steps := heapSize(), &pausable{Context: ctx}
+	if before > l.memory/2 { // garbage that would count as room
+		before = liveHeap()
+	}
+	ceiling := before + l.memory
 	go func() {
 		var err error
 		defer func() {
@@ -60,7 +66,7 @@ func (l limits) enforce(ctx context.Context, work func(context.Context) (string,
 			}
 			done <- err
 		}()
-		text, err = work(ctx)
+		text, err = work(steps)
 	}()
 	watch := time.NewTicker(2 * time.Millisecond)
 	defer watch.Stop()
@@ -79,11 +85,27 @@ func (l limits) enforce(ctx context.Context, work func(context.Context) (string,
 			}
 			// The size includes garbage. Allowing for some after a collection keeps
 			// one from running at every tick.
-			if garbage = l.memory / 2; liveHeap() > ceiling {
-				return "", errTooLarge
+			garbage = l.memory / 2
+			steps.paused.Lock()
+			if liveHeap() > ceiling {
+				stop(errTooLarge)
 			}
+			steps.paused.Unlock()
 		}
 	}
+}
+
+// pausable holds a filter between two steps, at each of which gojq calls Done,
+// so that it cannot outgrow a collection that is measuring it.
+type pausable struct {
+	context.Context
+	paused sync.RWMutex
+}
+
+func (p *pausable) Done() <-chan struct{} {
+	p.paused.RLock()
+	defer p.paused.RUnlock()
+	return p.Context.Done()
 }
 
 func heapSize() uint64 { return readMetric("/memory/classes/heap/objects:bytes") }
