@@ -39,6 +39,13 @@ func (g Guard) knows(address string) bool {
 		}))
 }
 
+// bears compares digests, so that the time taken shows nothing of the token's length.
+func bears(r *http.Request, want [sha256.Size]byte) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	got := sha256.Sum256([]byte(strings.TrimSpace(token)))
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
+
 // Protect refuses the requests that the guard does not allow. /health needs no token.
 func (g Guard) Protect(next http.Handler) http.Handler {
 	want := sha256.Sum256([]byte(g.Token))
@@ -49,8 +56,6 @@ func (g Guard) Protect(next http.Handler) http.Handler {
 			}
 			http.Error(w, reason, status)
 		}
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(strings.TrimSpace(token)))
 		probe := r.URL.Path == "/health"
 		switch origin := r.Header.Get("Origin"); {
 		// A load balancer checks health by address, whatever names the clients use.
@@ -58,7 +63,7 @@ func (g Guard) Protect(next http.Handler) http.Handler {
 			deny(http.StatusForbidden, fmt.Sprintf("host %.100q is not allowed", r.Host))
 		case origin != "" && !g.knows(origin):
 			deny(http.StatusForbidden, fmt.Sprintf("origin %.100q is not allowed", origin))
-		case g.Token != "" && !probe && (!strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1):
+		case g.Token != "" && !probe && !bears(r, want):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="pith"`)
 			deny(http.StatusUnauthorized, "a valid bearer token is required in the Authorization header")
 		default:

@@ -38,6 +38,7 @@ type endpoint struct {
 	closing  context.Context
 	sessions sessions
 	metrics  metrics
+	workers  workers
 }
 
 // ServeHTTP serves /mcp, /health and /metrics until ctx ends, and then lets
@@ -46,6 +47,7 @@ func (s *Server) ServeHTTP(ctx context.Context, socket net.Listener, options HTT
 	calls, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
 	e := &endpoint{HTTPOptions: options, server: s, calls: calls, closing: ctx}
+	defer e.workers.dismiss()
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /mcp", e.post)
 	mux.HandleFunc("GET /mcp", e.get)
@@ -143,12 +145,15 @@ func (e *endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Me
 	}
 	c := e.server.newConn(e.calls, e.closing, func(*wire.Message) bool { return false })
 	out.modern = true
-	go c.accept(m, out, r.Header)(nil)
+	e.start(c.accept(m, out, r.Header))
 	if !out.deliver(w, r) {
 		// Hanging up is how a modern client cancels.
 		c.running.Cancel(&wire.Message{Body: wire.BodyOf(rawjson.Object{{Name: "requestId", Value: m.ID}})})
 	}
 }
+
+// start leaves the request's own goroutine free to deliver the reply.
+func (e *endpoint) start(work func(wire.Yielder)) { e.workers.start(func() { work(nil) }) }
 
 // checkMirrors makes sure that the headers, which a router may have acted on,
 // say what the body says.
@@ -197,7 +202,7 @@ func (e *endpoint) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Me
 	if items != nil {
 		s.serveBatch(items, out, out.finishWith)
 	} else if work := s.dispatch(m, nil, out); work != nil {
-		go work(nil)
+		e.start(work)
 	}
 	// In the legacy era a call goes on when its client hangs up.
 	out.deliver(w, r)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,32 +19,32 @@ const (
 	// With this much unread by the host, notifications are dropped.
 	notifyBacklog = 8 << 20
 	// With this much, no more requests are read.
-	readBacklog    = 64 << 20
-	maxIdleReaders = 32
+	readBacklog = 64 << 20
 )
 
 // stream is a connection on a pair of pipes.
 type stream struct {
 	*conn
-	lines    *wire.LineReader
-	outbox   *wire.Outbox
-	stop     func(error)
-	open     atomic.Int64 // requests without a response
-	idle     atomic.Int32
-	nextTurn chan struct{}
+	lines   *wire.LineReader
+	outbox  *wire.Outbox
+	stop    func(error)
+	open    atomic.Int64 // requests without a response
+	readers workers
+	readOn  func() // read, bound once
 }
 
 // ServeStream serves one host until its input or ctx ends.
 func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
 	calls, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	closing, stop := context.WithCancelCause(ctx)
-	st := &stream{lines: wire.NewLineReader(in), outbox: wire.NewOutbox(out), stop: stop, nextTurn: make(chan struct{})}
+	st := &stream{lines: wire.NewLineReader(in), outbox: wire.NewOutbox(out), stop: stop}
 	st.conn = s.newConn(calls, closing, st.send)
-	go st.work()
+	st.readOn = st.read
+	st.readers.start(st.readOn)
 
 	<-closing.Done()
 	st.close()
-	st.dismissIdle()
+	st.readers.dismiss()
 	st.settle(ctx, eofGrace)
 	cancel(errors.New("pith is shutting down; the call may have taken effect"))
 	st.settle(context.WithoutCancel(ctx), 200*time.Millisecond)
@@ -63,34 +62,6 @@ func (st *stream) settle(ctx context.Context, limit time.Duration) {
 	}
 }
 
-// work reads and serves requests. When one yields, another goroutine takes
-// over the reading, and this one waits for its next turn with a grown stack.
-func (st *stream) work() {
-	for st.read() {
-		if st.idle.Add(1) > maxIdleReaders {
-			st.idle.Add(-1)
-			return
-		}
-		if st.closing.Err() == nil {
-			<-st.nextTurn
-		}
-		if st.idle.Add(-1); st.closing.Err() != nil {
-			return
-		}
-	}
-}
-
-// dismissIdle ends the goroutines that wait for a turn, once the stream is closing.
-func (st *stream) dismissIdle() {
-	for st.idle.Load() > 0 {
-		select {
-		case st.nextTurn <- struct{}{}:
-		default:
-			runtime.Gosched()
-		}
-	}
-}
-
 // turn is one request's hold on the reading.
 type turn struct {
 	stream *stream
@@ -99,27 +70,22 @@ type turn struct {
 
 // Yield implements wire.Yielder.
 func (t *turn) Yield() {
-	if t.ended.Swap(true) {
-		return
-	}
-	select {
-	case t.stream.nextTurn <- struct{}{}:
-	default:
-		go t.stream.work()
+	if !t.ended.Swap(true) {
+		t.stream.readers.start(t.stream.readOn)
 	}
 }
 
-// read reports whether it stopped because a request yielded.
-func (st *stream) read() (yielded bool) {
+// read serves requests until one yields, and so another goroutine reads on.
+func (st *stream) read() {
 	for {
 		st.outbox.Wait(st.closing, readBacklog)
 		line, err := st.lines.Next()
 		if st.closing.Err() != nil {
-			return false
+			return
 		}
 		if err != nil && !errors.Is(err, wire.ErrTooLarge) {
 			st.stop(err)
-			return false
+			return
 		}
 		if line = bytes.TrimPrefix(line, []byte("\ufeff")); err == nil && len(bytes.TrimSpace(line)) == 0 {
 			continue
@@ -141,7 +107,7 @@ func (st *stream) read() (yielded bool) {
 		if work := st.dispatch(m, err, st); work != nil {
 			t := &turn{stream: st}
 			if work(t); t.ended.Swap(true) {
-				return true
+				return
 			}
 		}
 	}
