@@ -105,8 +105,10 @@ type Gateway struct {
 	background sync.WaitGroup
 	starts     chan struct{} // bounds the servers that start at once to be listed
 
+	started    time.Time
 	roster     atomic.Pointer[roster]
-	checked    atomic.Int64 // when the config's files were last looked at
+	checked    atomic.Int64 // how long after the start the config's files were last looked at
+	consulted  atomic.Int64 // and the roster was last asked for
 	generation atomic.Int64 // of the catalogs
 	recent     recentResults
 	firstFill  sync.Once
@@ -136,7 +138,7 @@ func New(options Options) *Gateway {
 	options.CacheTTL = cmp.Or(options.CacheTTL, defaultCacheTTL)
 	options.Program = cmp.Or(options.Program, "pith")
 	options.Patience = cmp.Or(options.Patience, defaultPatience)
-	g := &Gateway{options: options, hosted: options.Changed != nil, starts: make(chan struct{}, parallelStarts), links: map[*link]struct{}{}}
+	g := &Gateway{options: options, hosted: options.Changed != nil, started: time.Now(), starts: make(chan struct{}, parallelStarts), links: map[*link]struct{}{}}
 	if !g.hosted {
 		g.options.Changed = func(*wire.Message) {}
 	}
@@ -196,14 +198,21 @@ func (g *Gateway) retire(l *link) {
 	delete(g.links, l)
 }
 
-// recheckAfter spares a burst of calls the look at the config's files. It is
-// shorter than any edit takes.
-const recheckAfter = time.Millisecond
+// The config's files are looked at after any pause long enough for an edit, but
+// only now and then during a burst of calls.
+const (
+	recheckAfterPause = time.Millisecond
+	recheckInBurst    = 50 * time.Millisecond
+)
 
 // current returns the roster, after reading the config again if it has changed.
 func (g *Gateway) current() *roster {
-	now := time.Now().UnixNano()
-	if g.options.Reload == nil || now-g.checked.Load() < int64(recheckAfter) {
+	if g.options.Reload == nil {
+		return g.roster.Load()
+	}
+	now := int64(time.Since(g.started))
+	defer g.consulted.Store(now)
+	if now-g.consulted.Load() < int64(recheckAfterPause) && now-g.checked.Load() < int64(recheckInBurst) {
 		return g.roster.Load()
 	}
 	if g.roster.Load().config.Stale() && g.reload() {
