@@ -19,6 +19,29 @@ func useOneThread() {
 	}
 }
 
+// collectLessWhileSmall spaces out the collections of a small heap, each of which
+// has a fixed cost. A heap that holds large messages keeps the runtime's pace.
+func collectLessWhileSmall() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const small, relaxed, usual = 4 << 20, 300, 100
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	var afterCollection func(current int)
+	afterCollection = func(current int) {
+		metrics.Read(sample)
+		wanted := usual
+		if sample[0].Value.Uint64() < small {
+			wanted = relaxed
+		}
+		if wanted != current {
+			debug.SetGCPercent(wanted)
+		}
+		runtime.AddCleanup(new(*int), afterCollection, wanted)
+	}
+	runtime.AddCleanup(new(*int), afterCollection, usual)
+}
+
 // trimWhenIdle gives memory back to the system soon after work has ended, which
 // the runtime takes minutes to do. Its timer is also the one that wire.Bare needs.
 func trimWhenIdle(ctx context.Context) {

@@ -37,13 +37,24 @@ type bare struct {
 	data  []byte
 	count uintptr
 	errno syscall.Errno
+
+	impatient, widened bool
 }
+
+// A long message crosses a pipe of the usual size in many turns, each of which
+// wakes both ends. Only a pipe that meets one is widened, since the kernel
+// allows a user a limited amount of pipe memory.
+const usualPipe, widePipe = 64 << 10, 512 << 10
 
 func (b *bare) call(fd uintptr) bool {
 	for b.errno = syscall.EINTR; b.errno == syscall.EINTR; {
 		b.count, _, b.errno = syscall.RawSyscall(b.trap, fd, uintptr(unsafe.Pointer(unsafe.SliceData(b.data))), uintptr(len(b.data)))
 	}
-	return b.errno != syscall.EAGAIN
+	if b.errno == 0 && b.count >= usualPipe && !b.widened {
+		b.widened = true
+		_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe) // a socket, or a user at the limit, does without
+	}
+	return b.errno != syscall.EAGAIN || b.impatient
 }
 
 func (b *bare) transfer(trap uintptr, data []byte, whenReady func(func(uintptr) bool) error) (int, error) {
@@ -70,4 +81,12 @@ func (b *bare) Write(data []byte) (written int, err error) {
 		n, err = b.transfer(syscall.SYS_WRITE, data[written:], b.conn.Write)
 	}
 	return written, err
+}
+
+// TryWrite implements tryWriter.
+func (b *bare) TryWrite(data []byte) int {
+	b.impatient = true
+	n, _ := b.transfer(syscall.SYS_WRITE, data, b.conn.Write) // the next Write meets the error again
+	b.impatient = false
+	return n
 }

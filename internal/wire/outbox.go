@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 )
@@ -11,6 +12,13 @@ import (
 // smallMessage is the size up to which copying a message is cheaper than
 // writing it in parts.
 const smallMessage = 32 << 10
+
+// fullBatch is how many messages are worth a write at once, so that the peer
+// works on them while pith prepares the next ones.
+const fullBatch = 8
+
+// tryWriter writes as much as it can without waiting, which may be nothing.
+type tryWriter interface{ TryWrite([]byte) int }
 
 // Outbox writes messages as lines, in order, and never makes a sender wait
 // for a peer that has stopped reading. Messages that are ready together go out
@@ -22,8 +30,10 @@ type Outbox struct {
 	queue    [][]byte // what precedes batch
 	batch    []byte
 	spare    []byte // the last batch written, to be filled again
+	batched  int    // messages in batch
 	backlog  int
 	draining bool
+	writing  bool
 	err      error
 }
 
@@ -75,6 +85,17 @@ func (o *Outbox) endLine() {
 		o.draining = true
 		go o.drain()
 	}
+	if o.batched++; o.batched >= fullBatch && !o.writing && len(o.queue) == 0 {
+		o.writeEarly()
+	}
+}
+
+// writeEarly leaves to drain what the peer has no room for, and any error.
+func (o *Outbox) writeEarly() {
+	if w, ok := o.w.(tryWriter); ok {
+		n := w.TryWrite(o.batch)
+		o.batch, o.batched, o.backlog = slices.Delete(o.batch, 0, n), 0, o.backlog-n
+	}
 }
 
 func (o *Outbox) drain() {
@@ -84,13 +105,15 @@ func (o *Outbox) drain() {
 	for o.backlog > 0 && o.err == nil {
 		part, reusable := o.batch, len(o.queue) == 0
 		if reusable {
-			o.batch, o.spare = o.spare, nil
+			o.batch, o.batched, o.spare = o.spare, 0, nil
 		} else {
 			part, o.queue[0], o.queue = o.queue[0], nil, o.queue[1:]
 		}
+		o.writing = true
 		o.mu.Unlock()
 		_, err := o.w.Write(part)
 		o.mu.Lock()
+		o.writing = false
 		if o.backlog, o.err = o.backlog-len(part), err; reusable && cap(part) <= 2*smallMessage {
 			o.spare = part[:0]
 		}

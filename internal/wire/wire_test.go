@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -82,24 +83,40 @@ func TestEvents(t *testing.T) {
 }
 
 func TestOutboxKeepsOrderWhileNobodyReads(t *testing.T) {
+	// On one thread the senders fill the pipe before drain first runs.
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	for name, sizeOf := range map[string]func(i int) int{
+		"short":            func(i int) int { return i * 37 % 9000 },
+		"copied and whole": func(i int) int { return i * i * 7 % 90_000 },
+	} {
+		t.Run(name+", plain", func(t *testing.T) { fillThenRead(t, func(w *os.File) io.Writer { return w }, sizeOf) })
+		t.Run(name+", bare", func(t *testing.T) { fillThenRead(t, func(w *os.File) io.Writer { return Bare(w) }, sizeOf) })
+	}
+}
+
+func fillThenRead(t *testing.T, writer func(*os.File) io.Writer, sizeOf func(i int) int) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer r.Close()
 	defer w.Close()
-	outbox, sizeOf := NewOutbox(w), func(i int) int { return i * i * 7 % 90_000 }
-	for i := range 200 {
+	outbox := NewOutbox(writer(w))
+	for i := range 400 {
 		if err := outbox.Send(&Message{ID: rawjson.Marshal(i), Body: BodyFrom(rawjson.Quote(strings.Repeat("x", sizeOf(i))))}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	lines := NewLineReader(r)
-	for i := range 200 {
+	for i := range 400 {
 		line, _ := lines.Next()
 		if m, err := Parse(line); err != nil || string(m.ID) != strconv.Itoa(i) || len(m.Body.JSON()) != sizeOf(i)+2 {
 			t.Fatalf("message %d: %v, %.80s", i, err, line)
 		}
+	}
+	outbox.Wait(t.Context(), 0)
+	if backlog := outbox.Backlog(); backlog != 0 {
+		t.Errorf("the backlog is %d after everything was read", backlog)
 	}
 }
 
