@@ -104,7 +104,7 @@ func (o loggedOutput) Write(line []byte) (int, error) {
 
 // serve runs until the host leaves or ctx ends.
 func (d *door) serve(ctx context.Context, server *downstream.Server) error {
-	collectLessWhileSmall()
+	paceCollections()
 	go trimWhenIdle(ctx)
 	if d.socket != nil {
 		// Whatever the level: with port 0 this is the only way to learn the address.

@@ -19,25 +19,24 @@ func useOneThread() {
 	}
 }
 
-// collectLessWhileSmall spaces out the collections of a small heap, each of which
-// has a fixed cost. A heap that holds large messages keeps the runtime's pace.
-func collectLessWhileSmall() {
+// paceCollections lets the heap grow between collections by what one has to
+// scan, and at least by headroom. The runtime goes by all live bytes, which
+// collects a small heap too often and one that holds large messages too late.
+func paceCollections() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	const small, relaxed, usual = 4 << 20, 300, 100
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	const headroom, usual, least, most = 8 << 20, 100, 25, 300
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	var afterCollection func(current int)
 	afterCollection = func(current int) {
-		metrics.Read(sample)
-		wanted := usual
-		if sample[0].Value.Uint64() < small {
-			wanted = relaxed
+		metrics.Read(samples)
+		live, scanned := samples[0].Value.Uint64(), samples[1].Value.Uint64()
+		percent := int(min(max(100*max(scanned, headroom)/(live+1), least), most))
+		if percent != current {
+			debug.SetGCPercent(percent)
 		}
-		if wanted != current {
-			debug.SetGCPercent(wanted)
-		}
-		runtime.AddCleanup(new(*int), afterCollection, wanted)
+		runtime.AddCleanup(new(*int), afterCollection, percent)
 	}
 	runtime.AddCleanup(new(*int), afterCollection, usual)
 }

@@ -139,7 +139,9 @@ func (st *stream) finish(response *wire.Message) {
 	if response != nil && st.outbox.Send(response) != nil {
 		st.stop(io.EOF) // the host has gone
 	}
-	st.open.Add(-1)
+	if st.open.Add(-1) == 0 {
+		st.outbox.Hurry()
+	}
 }
 
 // batch gathers the responses to a batch, which go out together.

@@ -179,6 +179,8 @@ func (c *child) request(m *wire.Message, _ *exchange) error {
 	// After a failed write the child is dying, and its end gives the better error.
 	if err := c.outbox.Send(m); err != nil {
 		time.AfterFunc(2*drainLimit, func() { c.session.end(c.obituary("closed its input")) })
+	} else if c.session.pending.Len() == 1 {
+		c.outbox.Hurry()
 	}
 	return nil
 }

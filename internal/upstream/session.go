@@ -113,7 +113,7 @@ func (s *session) expire() {
 		return
 	}
 	go func() {
-		for len(s.pending.Waiting()) > 0 && wire.Sleep(s.ctx, 20*time.Millisecond) {
+		for s.pending.Len() > 0 && wire.Sleep(s.ctx, 20*time.Millisecond) {
 		}
 		s.end(errExpired)
 	}()

@@ -13,12 +13,9 @@ import (
 // writing it in parts.
 const smallMessage = 32 << 10
 
-// A message is written by its sender if it comes alone, or if it fills a batch:
-// the peer then works on that while pith prepares the next.
-const (
-	burstGap  = 60 * time.Microsecond
-	fullBatch = 8
-)
+// fullBatch is how many messages are worth a write at once, so that the peer
+// works on them while pith prepares the next ones.
+const fullBatch = 8
 
 // tryWriter writes as much as it can without waiting, which may be nothing.
 type tryWriter interface{ TryWrite([]byte) int }
@@ -37,7 +34,6 @@ type Outbox struct {
 	backlog  int
 	draining bool
 	writing  bool
-	wrote    time.Time
 	err      error
 }
 
@@ -85,17 +81,27 @@ func (o *Outbox) addUncopied(text []byte) {
 }
 
 func (o *Outbox) endLine() {
-	o.add(append(o.batch, '\n'))
-	o.batched++
-	alone := !o.draining && time.Since(o.wrote) > burstGap
-	if w, ok := o.w.(tryWriter); ok && (alone || o.batched >= fullBatch) && !o.writing && len(o.queue) == 0 {
-		// What the peer has no room for, and any error, is left to drain.
-		n := w.TryWrite(o.batch)
-		o.batch, o.batched, o.backlog, o.wrote = slices.Delete(o.batch, 0, n), 0, o.backlog-n, time.Now()
-	}
-	if o.backlog > 0 && !o.draining {
+	if o.add(append(o.batch, '\n')); !o.draining {
 		o.draining = true
 		go o.drain()
+	}
+	if o.batched++; o.batched >= fullBatch {
+		o.writeEarly()
+	}
+}
+
+// Hurry is for a sender that expects no other message to join its own. It does not block.
+func (o *Outbox) Hurry() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.writeEarly()
+}
+
+// writeEarly leaves to drain what the peer has no room for, and any error.
+func (o *Outbox) writeEarly() {
+	if w, ok := o.w.(tryWriter); ok && len(o.batch) > 0 && len(o.queue) == 0 && !o.writing && o.err == nil {
+		n := w.TryWrite(o.batch)
+		o.batch, o.batched, o.backlog = slices.Delete(o.batch, 0, n), 0, o.backlog-n
 	}
 }
 
@@ -114,7 +120,7 @@ func (o *Outbox) drain() {
 		o.mu.Unlock()
 		_, err := o.w.Write(part)
 		o.mu.Lock()
-		o.writing, o.wrote = false, time.Now()
+		o.writing = false
 		if o.backlog, o.err = o.backlog-len(part), err; reusable && cap(part) <= 2*smallMessage {
 			o.spare = part[:0]
 		}

@@ -76,6 +76,13 @@ func (p *Pending[T]) Has(id rawjson.Value) bool {
 	return p.waiting[numberOf(id)] != nil
 }
 
+// Len returns how many requests wait.
+func (p *Pending[T]) Len() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.waiting)
+}
+
 func numberOf(id rawjson.Value) int64 {
 	if id.Kind() == '"' { // some peers echo a number as a string
 		id = id[1 : len(id)-1]
