@@ -5,6 +5,7 @@ package testkit
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -64,6 +65,12 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer unlock()
+	// go test reuses a result until something that the test has read changes.
+	for _, sources := range []string{"cmd", "internal"} {
+		if err := filepath.WalkDir(filepath.Join(Root(), sources), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return "", err
+		}
+	}
 	cmd := exec.Command("go", append(args, "-ldflags=-w", "-o", dir, "./cmd/...", "./internal/testkit/...")...)
 	cmd.Dir, cmd.Env, cmd.Stderr = Root(), hostEnv, os.Stderr
 	return dir, cmd.Run()
