@@ -129,7 +129,8 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request) {
 		took := time.Since(began)
 		e.metrics.observe(m.Method, out.failed, took)
 		// Only the method is logged: names and arguments may be confidential.
-		e.Log.Debug("request", "method", label(m.Method), "failed", out.failed, "seconds", took.Seconds(), "remote", r.RemoteAddr)
+		e.Log.LogAttrs(r.Context(), slog.LevelDebug, "request", slog.String("method", label(m.Method)), slog.Bool("failed", out.failed),
+			slog.Float64("seconds", took.Seconds()), slog.String("remote", r.RemoteAddr))
 	}
 }
 

@@ -71,6 +71,9 @@ func ReadAll(r io.Reader, length int64) ([]byte, error) {
 		} else if err != nil {
 			return nil, err
 		}
+		if n < room && parts == nil {
+			return OneLine(bytes.TrimSpace(part.Bytes())), nil
+		}
 		if parts = append(parts, part.Bytes()); n < room {
 			return OneLine(bytes.TrimSpace(bytes.Join(parts, nil))), nil
 		}
