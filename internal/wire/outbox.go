@@ -31,6 +31,7 @@ type Outbox struct {
 	batch    []byte
 	spare    []byte // the last batch written, to be filled again
 	batched  int    // messages in batch
+	busy     bool   // the last batch had several, so the next may well
 	backlog  int
 	draining bool
 	writing  bool
@@ -94,14 +95,17 @@ func (o *Outbox) endLine() {
 func (o *Outbox) Hurry() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.writeEarly()
+	if !o.busy {
+		o.writeEarly()
+	}
 }
 
 // writeEarly leaves to drain what the peer has no room for, and any error.
 func (o *Outbox) writeEarly() {
 	if w, ok := o.w.(tryWriter); ok && len(o.batch) > 0 && len(o.queue) == 0 && !o.writing && o.err == nil {
 		n := w.TryWrite(o.batch)
-		o.batch, o.batched, o.backlog = slices.Delete(o.batch, 0, n), 0, o.backlog-n
+		o.batch, o.backlog = slices.Delete(o.batch, 0, n), o.backlog-n
+		o.batched, o.busy = 0, o.batched > 1
 	}
 }
 
@@ -112,7 +116,8 @@ func (o *Outbox) drain() {
 	for o.backlog > 0 && o.err == nil {
 		part, reusable := o.batch, len(o.queue) == 0
 		if reusable {
-			o.batch, o.batched, o.spare = o.spare, 0, nil
+			o.batch, o.spare = o.spare, nil
+			o.batched, o.busy = 0, o.batched > 1
 		} else {
 			part, o.queue[0], o.queue = o.queue[0], nil, o.queue[1:]
 		}
