@@ -214,6 +214,27 @@ func (s *secrets) address(text string) {
 // argument looks inside one word, such as --token=x, API_KEY=x or "Authorization: x".
 func (s *secrets) argument(arg string) {
 	s.address(arg)
+	s.assignment(arg)
+	if strings.Contains(arg, ";") { // a connection string
+		for pair := range strings.SplitSeq(arg, ";") {
+			s.assignment(pair)
+		}
+	}
+	for word := range strings.FieldsFuncSeq(arg, func(r rune) bool { return strings.ContainsRune(" =:;,\"'", r) }) {
+		if looksLikeKey(word) {
+			s.add("", word)
+		}
+	}
+}
+
+// looksLikeKey knows the prefixes by which common services mark their keys.
+func looksLikeKey(word string) bool {
+	return len(word) >= shortestPathSecret && slices.ContainsFunc(
+		[]string{"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "sk-", "sk_", "rk_", "xoxb-", "xoxp-", "AKIA", "AIza", "hf_", "ntn_", "eyJ"},
+		func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+}
+
+func (s *secrets) assignment(arg string) {
 	for range 2 { // twice, for --env=API_KEY=x
 		at := strings.IndexAny(arg, "=:")
 		if at < 0 || strings.HasPrefix(arg[at:], "://") || strings.Contains(arg[:at], "${") {
@@ -235,6 +256,9 @@ func (s *secrets) flagValue(flag, value string) {
 
 func namesSecret(name string) bool {
 	name = strings.ToLower(name)
+	if slices.Contains(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }), "pat") { // as a word, unlike in "path"
+		return true
+	}
 	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "pwd", "auth", "credential", "cookie", "bearer"},
 		func(word string) bool { return strings.Contains(name, word) })
 }

@@ -87,6 +87,8 @@ func TestPlantedSecretsNeverShow(t *testing.T) {
 		{Command: "x", Args: []string{"--api-key", secret}},
 		{Command: "x", Args: []string{"--token=" + secret}},
 		{Command: "x", Args: []string{"-e", "GITHUB_TOKEN=" + secret}},
+		{Command: "x", Args: []string{"-e", "GITHUB_PAT=" + secret}},
+		{Command: "x", Args: []string{"Server=db;Uid=sa;Password=" + secret + ";Encrypt=true"}},
 		{Command: "x", Args: []string{"--header", "Authorization: Bearer " + secret}},
 		{Command: "x", Args: []string{"postgres://app:" + secret + "@db/shop"}},
 		{Command: "x", Env: map[string]string{"ANYTHING": secret}},
@@ -136,5 +138,12 @@ func TestAReferenceForwardedAsTextCountsAsUnset(t *testing.T) {
 	expanded, unset := server.Expand(func(name string) (string, bool) { return "${env:" + name + "}", true })
 	if !slices.Equal(expanded.Args, []string{"${A}", "fallback"}) || !slices.Equal(unset, []string{"A"}) {
 		t.Errorf("got %q, unset %q", expanded.Args, unset)
+	}
+}
+
+func TestDisplayHidesAKeyByItsPrefix(t *testing.T) {
+	s := Server{Command: "x", Args: []string{"--path=docs/guide", "ghp_" + strings.Repeat("a1", 18), "sk-learn"}}
+	if got, want := s.Display(), "x --path=docs/guide *** sk-learn"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
