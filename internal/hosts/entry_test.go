@@ -49,6 +49,8 @@ var entries = []struct{ agent, entry, want string }{
 
 	{"cursor", `{"command":"/opt/pith","args":["--","x"]}`, "it runs pith itself"},
 	{"cursor", `{"command":"sh","args":["-c","exec pith serve"]}`, "it runs pith itself"},
+	{"cursor", `{"command":"npx","args":["-y","pith-mcp@1","serve"]}`, "it runs pith itself"},
+	{"cursor", `{"command":"files","args":["/src/pith-mcp"]}`, `{command:files,args:[/src/pith-mcp]}`},
 	{"cursor", `{"command":"python","args":["-m","mcptoon","serve"]}`, "it runs mcptoon itself"},
 	{"cursor", `{"command":"files","args":["/src/pith"]}`, `{command:files,args:[/src/pith]}`},
 

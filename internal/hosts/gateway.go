@@ -44,18 +44,37 @@ func isTemporary(path string) bool {
 	})
 }
 
-// GatewayIn reads an entry of the form "pith serve" or "pith serve --agent
-// ROSTER". With other flags an entry is the user's own, and no gateway.
+// GatewayIn reads an entry of the form "pith serve", or "pith serve --agent
+// ROSTER" with any other flags. Flags without --agent make an entry the user's own.
 func GatewayIn(entry rawjson.Value) (program, roster string, ok bool) {
-	fields := rawjson.AsObject(entry)
-	words := slices.Concat(texts(fields.Get("command")), texts(fields.Get("args")))
+	words := wordsOf(entry)
 	if len(words) < 2 || words[1] != "serve" || ProxyIn(config.Server{Command: words[0], Args: words[1:]}) != gatewayName {
 		return "", "", false
 	}
-	if len(words) == 4 && words[2] == "--agent" {
-		return words[0], words[3], true
+	roster, _ = cutAgent(words[2:])
+	return words[0], roster, roster != "" || len(words) == 2
+}
+
+func wordsOf(entry rawjson.Value) []string {
+	fields := rawjson.AsObject(entry)
+	return slices.Concat(texts(fields.Get("command")), texts(fields.Get("args")))
+}
+
+// cutAgent splits the flags of pith serve into the value of --agent and the rest.
+func cutAgent(flags []string) (roster string, rest []string) {
+	at := slices.Index(flags, "--agent")
+	if at < 0 || at+1 == len(flags) {
+		return "", flags
 	}
-	return words[0], "", len(words) == 2
+	return flags[at+1], slices.Concat(flags[:at], flags[at+2:])
+}
+
+// addedFlags returns the flags that the user gave the file's gateway.
+func (f *File) addedFlags() (flags []string) {
+	if e := f.Gateway(); e != nil {
+		_, flags = cutAgent(wordsOf(e.Value)[2:])
+	}
+	return flags
 }
 
 // IsGateway reports whether the entry starts pith's gateway.
@@ -86,7 +105,7 @@ func (f *File) GatewayPath() []string {
 	return append(slices.Clip(f.Agent.roots[0]), name)
 }
 
-// Barred says why the agent would not run the gateway, or returns "".
+// Barred says why the agent would not reach its servers through the gateway, or returns "".
 func (f *File) Barred() string {
 	path := f.GatewayPath()
 	for _, r := range f.rules {
@@ -96,6 +115,11 @@ func (f *File) Barred() string {
 	}
 	if e := f.Gateway(); e != nil && e.Server.Disabled {
 		return "the gateway is switched off in " + f.Agent.Name
+	}
+	for _, flag := range f.addedFlags() {
+		if name, _, _ := strings.Cut(flag, "="); name == "--servers" || name == "--listen" || name == "--http" {
+			return "the gateway's entry has " + name + ", which may keep servers from " + f.Agent.Name
+		}
 	}
 	return ""
 }
@@ -110,7 +134,7 @@ func (f *File) GatewayEntry(program string, env map[string]string, servers []con
 	} else if d.stdio != "" {
 		entry = entry.With("type", rawjson.Quote(d.stdio))
 	}
-	if words := []string{program, "serve", "--agent", f.Roster}; d.commandList {
+	if words := append([]string{program, "serve", "--agent", f.Roster}, f.addedFlags()...); d.commandList {
 		entry = entry.With("command", rawjson.Marshal(words))
 	} else {
 		entry = entry.With("command", rawjson.Quote(program)).With("args", rawjson.Marshal(words[1:]))

@@ -29,9 +29,11 @@ func ProxyIn(s config.Server) string {
 		name := programName(word)
 		if (name == "pith" || name == "mcptoon") && (i == 0 || i+1 < len(words) && (words[i+1] == "serve" || words[i+1] == "wrap")) {
 			return name
+		} else if name == "pith-mcp" && isLauncher(s.Command) { // the npm package
+			return "pith"
 		}
 	}
-	if len(s.Args) == 3 && s.Args[0] == "serve" && s.Args[1] == "--agent" { // pith under another name
+	if len(s.Args) >= 3 && s.Args[0] == "serve" && s.Args[1] == "--agent" { // pith under another name
 		if _, err := Find(s.Args[2]); err == nil {
 			return "pith"
 		}
@@ -39,16 +41,19 @@ func ProxyIn(s config.Server) string {
 	return ""
 }
 
+func isLauncher(command string) bool {
+	return slices.Contains([]string{"uvx", "uv", "npx", "bunx", "pnpm", "pipx", "python", "python3", "py", "cmd"}, programName(command))
+}
+
 // compressorArgs returns mcp-compressor's arguments, if the server runs through it.
 func compressorArgs(s config.Server) ([]string, bool) {
-	launchers := []string{"uvx", "uv", "npx", "bunx", "pnpm", "pipx", "python", "python3", "py", "cmd"}
 	words := append([]string{s.Command}, s.Args...)
 	for i, word := range words {
 		isOption := i > 0 && slices.Contains([]string{"--from", "--with", "--spec", "--package", "-p", "--directory"}, words[i-1])
 		if programName(word) == "mcp-compressor" && !isOption {
 			return words[i+1:], true
 		}
-		if !slices.Contains(launchers, programName(s.Command)) {
+		if !isLauncher(s.Command) {
 			break
 		}
 	}

@@ -95,6 +95,9 @@ func (d *draft) forward() (plan.Step, error) {
 	for path := d.file.Path; !exists(path) && !slices.Contains(d.record.Created, path); path = filepath.Dir(path) {
 		d.record.Created = append(slices.Clip(d.record.Created), path)
 	}
+	if len(d.old.Edits) == 0 {
+		d.record.LineEnd = lineEndOf(d.data)
+	}
 	var steps plan.Sequence
 	untouched := len(d.old.Edits) == 0 || d.old.Backup == hash(d.file.Data) // a kill came before the backup
 	if d.file.Exists && untouched && !exists(d.backupPath()) {

@@ -62,12 +62,15 @@ func sameConnection(a, b config.Server) bool {
 // serves reports whether pith's server can stand in for the agent's: it is the
 // same, or the user has restricted it further.
 func serves(pith, own config.Server) bool {
-	within := func(a, b []string) bool {
-		return !slices.ContainsFunc(a, func(name string) bool { return !slices.Contains(b, name) })
+	return sameConnection(pith, own) && pith.Disabled == own.Disabled && (own.Timeout == 0 || own.Timeout <= pith.Timeout) && listsWithin(pith, own)
+}
+
+// listsWithin reports whether a's tool lists let through no more than b's.
+func listsWithin(a, b config.Server) bool {
+	within := func(some, all []string) bool {
+		return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
 	}
-	return sameConnection(pith, own) && pith.Disabled == own.Disabled && (own.Timeout == 0 || own.Timeout <= pith.Timeout) &&
-		within(own.ExcludeTools, pith.ExcludeTools) &&
-		(own.IncludeTools == nil || pith.IncludeTools != nil && within(pith.IncludeTools, own.IncludeTools))
+	return within(b.ExcludeTools, a.ExcludeTools) && (b.IncludeTools == nil || a.IncludeTools != nil && within(a.IncludeTools, b.IncludeTools))
 }
 
 // slot is one name in an agent's roster, for all projects or for one.
@@ -120,6 +123,8 @@ func (im *importer) unmanaged(e *hosts.Entry) string {
 	}
 	if s, ok := im.servers[e.Name()]; ok && !sameConnection(s, e.Server) {
 		return "pith has a different server of that name; pith quickstart imports this one too"
+	} else if ok && s.ImportedFrom == e.File.Roster {
+		return "pith has it for the shell only, as after a failed connection; pith quickstart checks it again"
 	}
 	return "pith does not manage it; pith quickstart imports it"
 }

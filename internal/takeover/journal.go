@@ -37,6 +37,7 @@ type record struct {
 	Project string   `json:"project,omitempty"`
 	Created []string `json:"created,omitempty"` // the file and its folders that pith made, deepest first
 	Backup  string   `json:"backup,omitempty"`  // the hash of the .bak, if pith wrote it
+	LineEnd string   `json:"lineEnd,omitempty"` // as the first edit left the file, to notice a conversion
 	Edits   []edit   `json:"edits"`             // undone last one first, they give the old bytes
 }
 

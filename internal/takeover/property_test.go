@@ -177,3 +177,18 @@ func TestEditsToTheServersSurviveRestore(t *testing.T) {
 		}
 	})
 }
+
+func TestRestoreFollowsAConversionOfLineEnds(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample, w world) {
+		w.apply(w.takeover)
+		taken, end := []byte(w.read(s.file)), pick(t, "\n", "\r\n")
+		if lineEndOf(taken) == "" || lineEndOf(taken) != lineEndOf([]byte(s.text)) {
+			t.Skip("there are no lines to convert")
+		}
+		w.write(s.file, string(withLineEnd(taken, end)))
+		w.apply(w.restore)
+		if got, want := w.read(s.file), strings.ReplaceAll(strings.ReplaceAll(s.text, "\r\n", "\n"), "\n", end); got != want {
+			t.Fatalf("restored\n%q\nwant\n%q", got, want)
+		}
+	})
+}

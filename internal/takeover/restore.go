@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pith/pith/internal/hosts"
 	"github.com/pith/pith/internal/plan"
@@ -58,16 +59,21 @@ func (s Scope) editedFiles(j *journal) []*hosts.File {
 // taken returns the last edit that cut each server.
 func (r record) taken() (edits []edit) {
 	for i, e := range r.Edits {
-		if e.tookServer() && !r.superseded(i) {
+		if e.tookServer() && len(r.recuts(i)) == 0 {
 			edits = append(edits, e)
 		}
 	}
 	return edits
 }
 
-// superseded reports whether the server that edit i cut came back and was cut again.
-func (r record) superseded(i int) bool {
-	return slices.ContainsFunc(r.Edits[i+1:], func(later edit) bool { return later.tookServer() && slices.Equal(later.Path, r.Edits[i].Path) })
+// recuts returns the servers that were cut later under the name that edit i cut.
+func (r record) recuts(i int) (values []rawjson.Value) {
+	for _, later := range r.Edits[i+1:] {
+		if later.tookServer() && slices.Equal(later.Path, r.Edits[i].Path) {
+			values = append(values, later.Value)
+		}
+	}
+	return values
 }
 
 // away returns the servers that were taken from the file and are not back.
@@ -105,13 +111,21 @@ func Restore(scope Scope) (*Change, error) {
 
 func (d *draft) restore(scope Scope, f *hosts.File, out *Outcome) (plan.Step, error) {
 	d.record.Edits = nil
+	now := lineEndOf(d.data)
+	converted := now != "" && d.old.LineEnd != "" && now != d.old.LineEnd
+	if converted {
+		d.data = withLineEnd(d.data, d.old.LineEnd)
+	}
 	for i, e := range slices.Backward(d.old.Edits) {
-		if e.tookServer() && d.old.superseded(i) {
-			continue
+		if e.tookServer() && slices.ContainsFunc(d.old.recuts(i), func(later rawjson.Value) bool { return sameValue(later, e.Value) }) {
+			continue // it came back, and the later edit restores it
 		}
 		if err := d.undo(e, out); err != nil {
 			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}
+	}
+	if converted {
+		d.data = withLineEnd(d.data, now)
 	}
 	undone := d.data
 	if err := d.removeStrayGateways(f, out); err != nil {
@@ -202,6 +216,21 @@ func (d *draft) sameValues() bool {
 	before, _ := hosts.Decode(d.file.Path, d.file.Data)
 	after, _ := hosts.Decode(d.file.Path, d.data)
 	return sameValue(before.JSON(), after.JSON())
+}
+
+// lineEndOf returns the line end that all of a text's lines have, or "".
+func lineEndOf(data []byte) string {
+	switch all, windows := bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r\n")); {
+	case all > 0 && windows == 0:
+		return "\n"
+	case all > 0 && windows == all:
+		return "\r\n"
+	}
+	return ""
+}
+
+func withLineEnd(data []byte, end string) []byte {
+	return []byte(strings.NewReplacer("\r\n", end, "\n", end).Replace(string(data)))
 }
 
 // sameValue compares two values whatever their layout and key order.

@@ -1,6 +1,7 @@
 package takeover
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -34,8 +35,8 @@ func Inspect(scope Scope, cfg *config.Config) ([]Status, error) {
 	for _, f := range scope.editedFiles(j) {
 		r, edited := j.find(f.Path)
 		status := Status{Label: f.Label(), path: f.Path}
-		if f.Err != nil {
-			status.Drift = []Drift{{edited, f.Err.Error(), "mend the file; pith leaves it alone until then"}}
+		if err := cmp.Or(f.Err, misshapen(f)); err != nil {
+			status.Drift = []Drift{{edited, err.Error(), "mend the file; pith leaves it alone until then"}}
 		} else if err := scope.checkHome(j, f); err != nil {
 			detail, hint, _ := strings.Cut(err.Error(), "\nhint: ")
 			status.Drift = []Drift{{false, detail, hint}}
@@ -104,6 +105,11 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 		s.inspectBackup(scope, cfg, f)
 	}
 	for _, server := range offered {
+		if slices.ContainsFunc(f.Entries, func(e *hosts.Entry) bool {
+			return e.Name() == server.Name && e.Project == f.Project && e.Server.Disabled
+		}) {
+			s.drift(false, "pith sync"+flags+" switches it off there too", "%s is switched off here, but the gateway still offers it", server.Name)
+		}
 		for _, rule := range f.Unenforced(server) {
 			s.drift(true, "put the tools in that server's excludeTools in pith's config, or run: pith restore"+flags,
 				"%s does not reach %s behind the gateway", rule, server.Name)

@@ -1,6 +1,7 @@
 package takeover
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -82,6 +83,7 @@ type verdict struct {
 	Server
 	offer  bool // the gateway is to offer it
 	failed bool // Check turned it down
+	notes  []string
 }
 
 func (s *syncer) decide(files []*hosts.File) {
@@ -157,7 +159,11 @@ func (s *syncer) record(files []*hosts.File) {
 			s.keepDirect(e, v)
 			continue
 		}
+		earlier, had := im.offered(at)
 		v.InPith = im.bind(at, e.Server)
+		if had && earlier.ImportedFrom != "" {
+			v.noteDifferences(earlier, im.servers[v.InPith])
+		}
 		for _, project := range slices.Sorted(maps.Keys(e.InProject)) {
 			at.project = project
 			there := e.InProject[project]
@@ -168,6 +174,16 @@ func (s *syncer) record(files []*hosts.File) {
 				im.bind(at, there)
 			}
 		}
+	}
+}
+
+// noteDifferences says where an earlier import, which the user may have edited
+// and so is kept, is not what the agent has now.
+func (v *verdict) noteDifferences(earlier, bound config.Server) {
+	if !sameConnection(earlier, bound) {
+		v.notes = append(v.notes, fmt.Sprintf("%s has changed and is now %s in pith, which keeps the earlier one as %s", v.Title(), bound.Name, earlier.Name))
+	} else if !listsWithin(v.Definition, bound) {
+		v.notes = append(v.notes, fmt.Sprintf("%s keeps the stricter includeTools or excludeTools that %s has in pith's config", v.Title(), bound.Name))
 	}
 }
 
@@ -195,9 +211,10 @@ func (s *syncer) outcome(f *hosts.File, cfg *config.Config) *Outcome {
 		return out
 	}
 	var moved []*hosts.Entry
+	var notes []string
 	for _, e := range f.Entries {
 		if v := s.verdicts[e]; v != nil {
-			if out.Servers = append(out.Servers, v.Server); v.State == Moved {
+			if out.Servers, notes = append(out.Servers, v.Server), append(notes, v.notes...); v.State == Moved {
 				moved = append(moved, e)
 			}
 		}
@@ -207,13 +224,14 @@ func (s *syncer) outcome(f *hosts.File, cfg *config.Config) *Outcome {
 	switch {
 	case s.Program == "" || !registers && moved == nil:
 	case f.Barred() != "":
-		out.Note = f.Barred()
+		notes = append(notes, f.Barred())
 	default:
 		out.plan(s.edit(f, moved, registers, cfg, out))
 	}
 	if names := s.leftovers(f); out.Gateway == Added && names != nil {
-		out.Note = `the gateway also offers what was imported from this agent earlier (see "agents" in pith's config): ` + strings.Join(names, ", ")
+		notes = append(notes, `the gateway also offers what was imported from this agent earlier, until you remove it from "agents" in pith's config: `+strings.Join(names, ", "))
 	}
+	out.Note = strings.Join(notes, "; ")
 	return out
 }
 
@@ -234,6 +252,9 @@ func (s *syncer) edit(f *hosts.File, moved []*hosts.Entry, registers bool, cfg *
 	if err := s.checkHome(s.journal, f); err != nil {
 		return nil, err
 	}
+	if err := misshapen(f); err != nil {
+		return nil, fmt.Errorf("%w\nhint: mend the file and run this again", err)
+	}
 	d := s.journal.draftOf(f)
 	for _, e := range moved {
 		if err := d.cut(e.Path, e.Value); err != nil {
@@ -246,6 +267,14 @@ func (s *syncer) edit(f *hosts.File, moved []*hosts.Entry, registers bool, cfg *
 		}
 	}
 	return d.forward()
+}
+
+// misshapen reports a file that parses, but has no object where servers belong.
+func misshapen(f *hosts.File) error {
+	if _, err := lookup(f.Path, f.Data, f.GatewayPath()); err != nil {
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	return nil
 }
 
 func (s *syncer) register(d *draft, f *hosts.File, cfg *config.Config, out *Outcome) error {
