@@ -42,12 +42,12 @@ type member struct {
 }
 
 // keyOf covers all that a server could notice of its caller, but for the
-// variables that a shell rewrites for every command.
+// variables that a shell, or pith, rewrites for every command.
 func keyOf(launch upstream.Launch) string {
 	env := map[string]string{}
 	for _, variable := range launch.Env {
 		switch name, value, _ := strings.Cut(variable, "="); name {
-		case "_", "SHLVL", "PWD", "OLDPWD", "COLUMNS", "LINES":
+		case "_", "SHLVL", "PWD", "OLDPWD", "COLUMNS", "LINES", upstream.DepthVariable:
 		default:
 			env[name] = value
 		}

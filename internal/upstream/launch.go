@@ -52,7 +52,11 @@ func ResolveLeniently(definition config.Server) (Launch, error) {
 	return launch, launch.explain(err)
 }
 
-func (l *Launch) resolveProgram() (err error) {
+func (l *Launch) resolveProgram() error {
+	depth, err := nextDepth()
+	if err != nil {
+		return err
+	}
 	if l.Dir, err = filepath.Abs(l.Server.Cwd); err != nil {
 		return err
 	}
@@ -67,6 +71,7 @@ func (l *Launch) resolveProgram() (err error) {
 			searchPath = l.Server.Env[name]
 		}
 	}
+	l.Env = append(l.Env, depth) // last, so that no definition resets it
 	command, folders := l.Server.Command, filepath.SplitList(searchPath)
 	if filepath.Base(command) != command {
 		folders = []string{""}
