@@ -157,7 +157,9 @@ func (r *remote) Connect(ctx context.Context, caller wire.Caller) (*upstream.Inf
 		} else if info := r.info.Load(); info != nil {
 			return info, nil
 		}
-		response, err := l.request(ctx, methodAttach, wire.Encode(attachment{r.launch, r.dial.Cache, caller.Host().Unattended}))
+		response, err := l.request(ctx, methodAttach, wire.Encode(attachment{
+			Launch: r.launch, Folder: identify(r.launch.Dir), Program: identify(r.launch.Program), Cache: r.dial.Cache, Unattended: caller.Host().Unattended,
+		}))
 		if err == nil {
 			info := new(upstream.Info)
 			err = json.Unmarshal(response.Body.JSON(), info, rawjson.Lenient)

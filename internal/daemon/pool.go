@@ -43,8 +43,8 @@ type member struct {
 
 // keyOf covers all that a server could notice of its caller, but for the
 // variables that a shell, or pith, rewrites for every command.
-func keyOf(launch upstream.Launch) string {
-	env := map[string]string{}
+func keyOf(wanted attachment) string {
+	launch, env := wanted.Launch, map[string]string{}
 	for _, variable := range launch.Env {
 		switch name, value, _ := strings.Cut(variable, "="); name {
 		case "_", "SHLVL", "PWD", "OLDPWD", "COLUMNS", "LINES", upstream.DepthVariable:
@@ -53,9 +53,10 @@ func keyOf(launch upstream.Launch) string {
 		}
 	}
 	sum := sha256.Sum256(rawjson.Marshal(struct {
-		Words []string
-		Env   map[string]string
-	}{[]string{launch.Name, launch.Server.Fingerprint(), launch.Program, launch.Dir}, env}))
+		Words           []string
+		Env             map[string]string
+		Folder, Program identity
+	}{[]string{launch.Name, launch.Server.Fingerprint(), launch.Program, launch.Dir}, env, wanted.Folder, wanted.Program}))
 	return string(sum[:])
 }
 
@@ -79,7 +80,7 @@ func (p *pool) leave(v *visit) (stopping bool) {
 }
 
 func (p *pool) attach(v *visit, wanted attachment, caller wire.Caller) {
-	key := keyOf(wanted.Launch)
+	key := keyOf(wanted)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {

@@ -33,9 +33,11 @@ const (
 )
 
 type attachment struct {
-	Launch     upstream.Launch
-	Cache      catalog.File
-	Unattended bool
+	Launch upstream.Launch
+	// Folder and Program are what the launch's paths lead to for the caller.
+	Folder, Program identity
+	Cache           catalog.File
+	Unattended      bool
 }
 
 // Status describes a running daemon.
