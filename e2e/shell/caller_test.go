@@ -42,3 +42,13 @@ func TestTheDaemonFollowsAPathToWhereItLeadsNow(t *testing.T) {
 	u.shell("ln -sf v2 server")
 	u.prints("call linked whoami", `"v2"`)
 }
+
+func TestAServerHasItsCallersUmask(t *testing.T) {
+	u := newUser(t)
+	u.run("add", "masked", "--", "sh", "-c", `exec mockserver "$(umask)"`)
+	for _, mask := range []string{"022", "077", "000", "022"} {
+		if got := u.shell("umask " + mask + "; pith call masked whoami"); !strings.Contains(got, mask+`"]`) {
+			t.Errorf("with umask %s: %s", mask, got)
+		}
+	}
+}

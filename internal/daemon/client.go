@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/proc"
 	"github.com/pith/pith/internal/rawjson"
 	"github.com/pith/pith/internal/upstream"
 	"github.com/pith/pith/internal/wire"
@@ -119,6 +120,7 @@ func (a Address) Status(ctx context.Context, stop bool) (status Status, err erro
 // server that is only listed, for a login where canLogIn, and, after telling
 // warn, where no daemon can run.
 func (a Address) Dialer(direct gateway.Dialer, canLogIn bool, warn func(error)) gateway.Dialer {
+	umask := proc.Umask()
 	return func(dial gateway.Dial) (upstream.Server, error) {
 		if dial.OnlyToList {
 			return direct(dial)
@@ -126,6 +128,9 @@ func (a Address) Dialer(direct gateway.Dialer, canLogIn bool, warn func(error)) 
 		launch, err := upstream.Resolve(dial.Definition)
 		if err != nil {
 			return nil, err
+		}
+		if launch.Program != "" {
+			launch.Umask = &umask
 		}
 		return &remote{address: a, dial: dial, launch: launch, direct: direct, canLogIn: canLogIn, warn: warn}, nil
 	}

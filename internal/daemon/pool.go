@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"crypto/sha256"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -56,7 +57,8 @@ func keyOf(wanted attachment) string {
 		Words           []string
 		Env             map[string]string
 		Folder, Program identity
-	}{[]string{launch.Name, launch.Server.Fingerprint(), launch.Program, launch.Dir}, env, wanted.Folder, wanted.Program}))
+		Umask           *fs.FileMode
+	}{[]string{launch.Name, launch.Server.Fingerprint(), launch.Program, launch.Dir}, env, wanted.Folder, wanted.Program, launch.Umask}))
 	return string(sum[:])
 }
 

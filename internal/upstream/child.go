@@ -51,6 +51,9 @@ func startChild(s *session) error {
 	ours[2], theirs[2], errs[2] = os.Pipe()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
 	c, err := &child{session: s, stdin: ours[0]}, errors.Join(errs[:]...)
+	if launch.Umask != nil {
+		defer proc.UseUmask(*launch.Umask)()
+	}
 	if err == nil {
 		c.tree, err = proc.Start(cmd)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/url"
 	"os"
@@ -24,6 +25,7 @@ type Launch struct {
 	Program string        `json:",omitempty"`
 	Dir     string        `json:",omitempty"`
 	Env     []string      `json:",omitempty"`
+	Umask   *fs.FileMode  `json:",omitzero"` // nil for that of the process that starts it
 	Secrets []string      `json:",omitempty"`
 	Unset   []string      `json:",omitempty"` // variables that stayed as written
 }

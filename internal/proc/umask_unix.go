@@ -1,0 +1,32 @@
+//go:build unix
+
+package proc
+
+import (
+	"io/fs"
+	"sync"
+	"syscall"
+)
+
+// umaskTurn orders the changes to the umask, which belongs to the whole process.
+var umaskTurn sync.Mutex
+
+// Umask returns this process's umask. Reading it means setting it for a moment,
+// so call it before other goroutines start programs.
+func Umask() fs.FileMode {
+	umaskTurn.Lock()
+	defer umaskTurn.Unlock()
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return fs.FileMode(mask)
+}
+
+// UseUmask gives mask to the children that are started before restore is called.
+func UseUmask(mask fs.FileMode) (restore func()) {
+	umaskTurn.Lock()
+	own := syscall.Umask(int(mask))
+	return func() {
+		syscall.Umask(own)
+		umaskTurn.Unlock()
+	}
+}
