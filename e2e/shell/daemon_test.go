@@ -209,6 +209,9 @@ func TestACallerThatLeavesCancelsItsCall(t *testing.T) {
 				t.Errorf("the caller did not fail: %v", err)
 			}
 			testkit.Eventually(t, "the server hears of it", func() bool { return strings.Contains(u.journal(), "notifications/cancelled") })
+			if strings.Contains(u.journal(), "shutting down") {
+				t.Errorf("the call was left to run out its grace:\n%s", u.journal())
+			}
 			if u.prints("call m say --text again", "again"); len(u.servers()) != 1 {
 				t.Error("the server was restarted")
 			}

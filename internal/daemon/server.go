@@ -124,7 +124,7 @@ func Run(ctx context.Context, socket string, idle time.Duration, options upstrea
 		callers.Go(func() {
 			defer conn.Close()
 			v := &visit{pool: p, status: status, stop: stop}
-			_ = downstream.NewServer(func() downstream.Handler { return v }).ServeStream(ctx, conn, conn) // the caller has gone
+			_ = downstream.NewServer(func() downstream.Handler { return v }).ServeSocket(ctx, conn) // the caller has gone
 			if p.leave(v) {
 				p.close() // so that the end of the connection tells the caller that all has stopped
 			}

@@ -35,6 +35,16 @@ type stream struct {
 
 // ServeStream serves one host until its input or ctx ends.
 func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
+	return s.serveStream(ctx, in, out, false)
+}
+
+// ServeSocket is ServeStream for a caller that closes both directions at once.
+// Nobody could read the answers after that, so its calls are cancelled without grace.
+func (s *Server) ServeSocket(ctx context.Context, socket io.ReadWriter) error {
+	return s.serveStream(ctx, socket, socket, true)
+}
+
+func (s *Server) serveStream(ctx context.Context, in io.Reader, out io.Writer, goneAtEOF bool) error {
 	calls, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	closing, stop := context.WithCancelCause(ctx)
 	st := &stream{lines: wire.NewLineReader(in), outbox: wire.NewOutbox(out), stop: stop}
@@ -45,7 +55,11 @@ func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) e
 	<-closing.Done()
 	st.close()
 	st.readers.dismiss()
-	st.settle(ctx, eofGrace)
+	if goneAtEOF && ctx.Err() == nil {
+		cancel(errors.New("the caller has gone"))
+	} else {
+		st.settle(ctx, eofGrace)
+	}
 	cancel(errors.New("pith is shutting down; the call may have taken effect"))
 	st.settle(context.WithoutCancel(ctx), 200*time.Millisecond)
 	if err := context.Cause(closing); ctx.Err() == nil && !errors.Is(err, io.EOF) {
