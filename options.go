@@ -72,7 +72,7 @@ type Server struct {
 	Funcs []Func
 
 	// IncludeTools, if not empty, are the only tools on offer, and ExcludeTools
-	// never are. A * in a name matches anything.
+	// never are. A * in a name matches anything; ExcludeTools also knows ? and [a-z].
 	IncludeTools []string
 	ExcludeTools []string
 	// Timeout bounds each call, and the start. Zero leaves calls unbounded.

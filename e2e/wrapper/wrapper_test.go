@@ -254,6 +254,16 @@ func TestFiltersHoldOnEveryRoute(t *testing.T) {
 	lacks(t, string(received), "delete_item")
 }
 
+func TestExclusionPatterns(t *testing.T) {
+	t.Parallel()
+	h := wrap(t, "mockserver", "--exclude-tools", "delete_?tem,[r-s]et_*,remove_*")
+	fails(t, invoke(h, "delete_item", `{"id":"1"}`), "There is no tool")
+	fails(t, invoke(h, "set_value", "{}"), "There is no tool")
+	contains(t, invoke(h, "get_value", "{}").Text(), "value=")
+	testkit.Eventually(t, "the warning", func() bool { return strings.Contains(h.Stderr.String(), `"remove_*" fits none`) })
+	lacks(t, h.Stderr.String(), "delete_", "et_*")
+}
+
 func TestEnvironmentAndFolder(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()

@@ -50,7 +50,7 @@ Write a secret as '${NAME}', in single quotes, to keep it out of the file.`,
 	flags.StringVar(&opts.server.Cwd, "cwd", "", "start the program in `DIR` (default: wherever pith runs)")
 	flags.StringVar(&opts.server.Description, "description", "", "a `TEXT` that says what the server is for")
 	flags.StringSliceVar(&opts.server.IncludeTools, "include-tools", nil, "offer only these `TOOLS`; * matches any characters")
-	flags.StringSliceVar(&opts.server.ExcludeTools, "exclude-tools", nil, "never offer these `TOOLS`")
+	flags.StringSliceVar(&opts.server.ExcludeTools, "exclude-tools", nil, "never offer these `TOOLS`; *, ? and [a-z] match as in a shell")
 	flags.Float64VarP(&opts.server.Timeout, "timeout", "t", 0, "wait this many `SECONDS` for the server")
 	flags.StringVar(&opts.transport, "transport", "", "the `TYPE`: stdio, http or sse (default: inferred)")
 	flags.BoolVar(&opts.stdio, "stdio", false, "the same as -- before COMMAND")

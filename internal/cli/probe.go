@@ -37,18 +37,23 @@ func (a *app) probe(ctx context.Context, servers []config.Server) []probeResult 
 		results[i] = probeResult{Server: server, Err: cmp.Or(err, errors.New("it is disabled"))}
 		if err == nil && !server.Disabled {
 			results[i].Tools, results[i].Tokens, results[i].Err = len(started[0].Tools()), surface.DirectTokens(started[0].Tools()), started[0].Fault()
-			results[i].Unmatched = unmatched(started[0])
+			results[i].Unmatched = unmatched(started[0].Server, started[0].Catalog())
 			started = started[1:]
 		}
 	}
 	return results
 }
 
-func unmatched(server *gateway.Server) []string {
-	return slices.DeleteFunc(slices.Concat(server.IncludeTools, server.ExcludeTools), func(pattern string) bool {
-		only := config.Server{ExcludeTools: []string{pattern}}
-		return server.Catalog() == nil || slices.ContainsFunc(server.Catalog().Tools, func(tool *catalog.Tool) bool { return !only.Allows(tool.Name) })
-	})
+// unmatched returns the patterns of a server's tool lists that fit none of its known tools.
+func unmatched(server config.Server, known *catalog.Catalog) []string {
+	if known == nil {
+		return nil
+	}
+	names := make([]string, len(known.Tools))
+	for i, tool := range known.Tools {
+		names[i] = tool.Name
+	}
+	return server.Unmatched(names)
 }
 
 // gatewayTokens returns what the listing and instructions of pith serve cost, by the cached catalogs.

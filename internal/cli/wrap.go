@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/downstream"
 	"github.com/pith/pith/internal/gateway"
@@ -222,6 +223,11 @@ func (a *app) wrap(ctx context.Context, opts *wrapOptions) error {
 	var handler downstream.Handler
 	server := downstream.NewServer(func() downstream.Handler { return handler })
 	options.Dial, options.Changed, options.Log = gateway.Direct(opts.resolve, d.connections(!opts.noLogin)), server.Broadcast, d.log
+	options.Listed = func(server config.Server, known *catalog.Catalog) {
+		for _, pattern := range unmatched(server, known) {
+			fmt.Fprintf(d.sink, "warning: server %s: the pattern %q fits none of its tools\n", server.Name, pattern)
+		}
+	}
 	backends := surface.Backends{Gateway: gateway.New(options), Identity: a.identity()}
 	defer backends.Gateway.Close()
 	if opts.cliMode {

@@ -7,9 +7,7 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/pith/pith/internal/rawjson"
 )
@@ -84,42 +82,6 @@ func TransportOf(url string) Transport {
 		return SSE
 	}
 	return HTTP
-}
-
-// Allows reports whether the server's tool lists let a tool through. An
-// exclusion also fits the name as hosts show it, which is what people copy.
-func (s Server) Allows(tool string) bool {
-	matches := func(pattern string) bool { return matchGlob(pattern, tool) }
-	excludes := func(pattern string) bool { return matches(pattern) || matchGlob(pattern, SafeName(tool)) }
-	return !slices.ContainsFunc(s.ExcludeTools, excludes) &&
-		(len(s.IncludeTools) == 0 || slices.ContainsFunc(s.IncludeTools, matches))
-}
-
-// SafeName replaces what hosts do not allow in a tool's name with underscores.
-func SafeName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
-			return r
-		}
-		return '_'
-	}, name)
-}
-
-// matchGlob knows only "*". path.Match would stop it at a slash and choke on a
-// bracket, and either would let a denied tool through.
-func matchGlob(pattern, name string) bool {
-	part, pattern, starred := strings.Cut(pattern, "*")
-	if !starred {
-		return part == name
-	}
-	name, found := strings.CutPrefix(name, part)
-	for found {
-		if part, pattern, starred = strings.Cut(pattern, "*"); !starred {
-			return strings.HasSuffix(name, part)
-		}
-		_, name, found = strings.Cut(name, part)
-	}
-	return false
 }
 
 // Fingerprint is a hash of what decides which server is reached, and as whom.

@@ -147,3 +147,20 @@ func TestDisplayHidesAKeyByItsPrefix(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestExclusionsKnowShellPatterns(t *testing.T) {
+	for pattern, tool := range map[string]string{
+		"delete_?tem": "delete_item", "[d]elete_*": "delete.item", "v[0-9]": "v7", "[!g]et": "set", "?": "茶", "a?b": "a/b", "[]-]": "]",
+		"a[x]": "a[x]", "*[x]": "a[x]", "a[?": "a[b", "[!]": "[!]",
+	} {
+		if s := (Server{ExcludeTools: []string{pattern}}); s.Allows(tool) || !s.Allows("get") {
+			t.Errorf("%s should exclude %s, and not get", pattern, tool)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		pattern, name := rapid.StringMatching(`([abé*?]|\[\^?(a|bé|a-b)\]){0,6}`).Draw(t, "pattern"), rapid.StringMatching(`[abé]{0,6}`).Draw(t, "name")
+		if matchShell(pattern, name) != regexp.MustCompile("^"+strings.NewReplacer("*", ".*", "?", ".").Replace(pattern)+"$").MatchString(name) {
+			t.Fatal("the pattern and its regular expression disagree")
+		}
+	})
+}

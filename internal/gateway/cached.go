@@ -96,6 +96,9 @@ func (l *link) replace(update func(old *catalog.Catalog) *catalog.Catalog) *cata
 	}
 	l.mu.Unlock()
 
+	if old == nil && g.options.Listed != nil {
+		g.options.Listed(l.definition, next)
+	}
 	if missed {
 		g.announceAll()
 	} else if differs {

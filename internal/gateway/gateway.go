@@ -68,6 +68,8 @@ type Options struct {
 	ListLimit time.Duration
 	// Progress is told which catalogs AwaitBriefly is waiting for, and then nil.
 	Progress func(remaining []string)
+	// Listed, if set, is told of each server's first catalog. It must not block.
+	Listed func(config.Server, *catalog.Catalog)
 	// OnlyTools spares listing resources and prompts, for a door that forwards those requests.
 	OnlyTools bool
 	// KeepRunning leaves up the servers that were started to be listed.

@@ -1,0 +1,109 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Allows reports whether the server's tool lists let a tool through.
+func (s Server) Allows(tool string) bool {
+	return !slices.ContainsFunc(s.ExcludeTools, func(pattern string) bool { return excludes(pattern, tool) }) &&
+		(len(s.IncludeTools) == 0 || slices.ContainsFunc(s.IncludeTools, func(pattern string) bool { return matchGlob(pattern, tool) }))
+}
+
+// Unmatched returns the patterns of the server's tool lists that fit none of tools.
+func (s Server) Unmatched(tools []string) []string {
+	idle := func(patterns []string, fits func(pattern, tool string) bool) []string {
+		return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
+			return slices.ContainsFunc(tools, func(tool string) bool { return fits(pattern, tool) })
+		})
+	}
+	return append(idle(s.IncludeTools, matchGlob), idle(s.ExcludeTools, excludes)...)
+}
+
+// excludes takes every reading of a pattern, since a miss lets a tool run: "?"
+// and "[…]" as text and as wildcards, and the name also as hosts show it, which
+// is what people copy.
+func excludes(pattern, tool string) bool {
+	shown := SafeName(tool)
+	return matchGlob(pattern, tool) || matchGlob(pattern, shown) ||
+		strings.ContainsAny(pattern, "?[") && (matchShell(pattern, tool) || matchShell(pattern, shown))
+}
+
+// SafeName replaces what hosts do not allow in a tool's name with underscores.
+func SafeName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
+// matchGlob knows only "*". path.Match would stop it at a slash and choke on a
+// bracket, and either would let a denied tool through.
+func matchGlob(pattern, name string) bool {
+	part, pattern, starred := strings.Cut(pattern, "*")
+	if !starred {
+		return part == name
+	}
+	name, found := strings.CutPrefix(name, part)
+	for found {
+		if part, pattern, starred = strings.Cut(pattern, "*"); !starred {
+			return strings.HasSuffix(name, part)
+		}
+		_, name, found = strings.Cut(name, part)
+	}
+	return false
+}
+
+// matchShell knows "*", "?" and "[…]" as a shell does, but a slash is like any character.
+func matchShell(pattern, name string) bool {
+	var afterStar, starEnd string
+	for starred := false; name != ""; {
+		r, size := utf8.DecodeRuneInString(name)
+		if rest, ok := strings.CutPrefix(pattern, "*"); ok {
+			starred, pattern, afterStar, starEnd = true, rest, rest, name
+		} else if rest, ok := matchOne(pattern, r); ok {
+			pattern, name = rest, name[size:]
+		} else if starred { // the last star takes one more character
+			_, size = utf8.DecodeRuneInString(starEnd)
+			starEnd = starEnd[size:]
+			pattern, name = afterStar, starEnd
+		} else {
+			return false
+		}
+	}
+	return strings.Trim(pattern, "*") == ""
+}
+
+// matchOne reports whether r fits the first element of pattern, and returns what follows that.
+func matchOne(pattern string, r rune) (rest string, ok bool) {
+	first, size := utf8.DecodeRuneInString(pattern)
+	if rest = pattern[size:]; first == '[' {
+		class, negated := rest, strings.HasPrefix(rest, "!") || strings.HasPrefix(rest, "^")
+		if negated {
+			class = class[1:]
+		}
+		// A "]" that comes first is a member, and a "[" that is never closed is text.
+		if end := strings.IndexByte(class[min(1, len(class)):], ']') + 1; end > 0 {
+			return class[end+1:], inClass([]rune(class[:end]), r) != negated
+		}
+	}
+	return rest, size > 0 && (first == '?' || first == r)
+}
+
+func inClass(class []rune, r rune) bool {
+	for ; len(class) > 0; class = class[1:] {
+		low := class[0]
+		if len(class) > 2 && class[1] == '-' {
+			class = class[2:]
+		}
+		if low <= r && r <= class[0] {
+			return true
+		}
+	}
+	return false
+}
