@@ -72,6 +72,8 @@ func TestEveryWayToSendArguments(t *testing.T) {
 		`{"tool":"echo","n":9007199254740993,"raw":true}`,
 		`{"name":"m_echo","arguments":{"n":9007199254740993}}`,
 		`{"server":"m","tool":"echo","n":9007199254740993}`,
+		`{"tool":"m_echo","tool_input":{"n":9007199254740993}}`,
+		`{"tool":"m_echo","args":"{\"n\":9007199254740993}"}`,
 		`{"tool":"m_echo {\"n\":9007199254740993}","arguments":{}}`,
 	} {
 		c.call("pith_call", input, `"arguments":{"n":9007199254740993}`)

@@ -136,6 +136,10 @@ func TestArgumentsAreMended(t *testing.T) {
 	for sent, want := range map[string]string{
 		`{"tool_name":"find","tool_input":"{\"q\":\n\"a\"}"}`:                          `{"q": "a"}`,
 		`{"tool_name":"find {\"q\":\"a\"}","tool_input":{}}`:                           `{"q":"a"}`,
+		`{"tool_name":"find","arguments":{"q":"a"},"why":"x"}`:                         `{"q":"a"}`,
+		`{"tool_name":"bare","tool_input":{},"args":"{\"a\":1}"}`:                      `{"a":1}`,
+		`{"tool_name":"bare","args":"-l"}`:                                             `{"args":"-l"}`,
+		`{"tool_name":"bare","tool_input":{"args":{"a":1}}}`:                           `{"args":{"a":1}}`,
 		`{"tool_name":"find","q":"a","quiet":false}`:                                   `{"q":"a"}`,
 		`{"tool_name":"find","tool_input":null,"q":"[1]","ids":"[1]"}`:                 `{"q":"[1]","ids":[1]}`,
 		`{"tool_name":"find","tool_input":{"q":"{}","meta":"{\"tags\":[\"a\"]}"}}`:     `{"q":"{}","meta":{"tags":["a"]}}`,
@@ -144,6 +148,8 @@ func TestArgumentsAreMended(t *testing.T) {
 	} {
 		contains(t, h.Call("invoke_tool", sent).Text(), `"arguments":`+want+"}")
 	}
+	declaring := wrap(t, "mockserver", "-catalog", writeFile(t, `{"tools":[{"name":"run","inputSchema":{"properties":{"args":{"type":"object"}}}}]}`))
+	contains(t, declaring.Call("invoke_tool", `{"tool_name":"run","args":{"a":1}}`).Text(), `"arguments":{"args":{"a":1}}`)
 	fails(t, invoke(h, "find", "{}"), "missing: q", `"$defs": {`)
 	fails(t, invoke(h, "find", `"{oops"`), "not valid JSON")
 	fails(t, invoke(h, "find", `[1,2,3]`), "an array")

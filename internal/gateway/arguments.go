@@ -24,6 +24,26 @@ type Arguments struct {
 	EmptyHint string
 }
 
+// envelopes are the keys under which pith's doors, and their peers, take a tool's arguments.
+var envelopes = []string{"arguments", "tool_input", "args"}
+
+// enveloped finds arguments that came under another door's key: the one
+// flattened object of such a name, unless the tool has that parameter.
+func (a Arguments) enveloped(shape *schema.Schema) (inner Arguments, found bool) {
+	for _, member := range a.Flattened {
+		if !slices.Contains(envelopes, member.Name) || slices.Contains(shape.Names(), member.Name) || slices.Contains(shape.Missing(nil), member.Name) {
+			continue
+		}
+		if member.Value.Kind() == '{' || member.Value.Kind() == '"' && strings.HasPrefix(strings.TrimSpace(rawjson.Unquote(member.Value)), "{") {
+			if found {
+				return a, false
+			}
+			inner, found = Arguments{Value: member.Value, Flattened: a.Flattened.Without(member.Name), EmptyHint: a.EmptyHint}, true
+		}
+	}
+	return inner, found
+}
+
 // settle returns the arguments as the server should get them. Apart from a
 // missing required one, it leaves refusing to the server.
 func (a Arguments) settle(tool *catalog.Tool) (wire.Body, error) {
@@ -42,6 +62,11 @@ func (a Arguments) settle(tool *catalog.Tool) (wire.Body, error) {
 		return wire.Body{}, fmt.Errorf("the arguments of %s are %s\nhint: send a JSON object of names and values", tool.Name, rawjson.KindName(kind))
 	}
 	shape, nested := tool.Schema(), len(arguments.Object) > 0
+	if !nested {
+		if inner, found := a.enveloped(shape); found {
+			return inner.settle(tool)
+		}
+	}
 	for _, member := range a.Flattened {
 		// Beside real arguments, an undeclared member is the model's aside and no argument.
 		if arguments.Get(member.Name) == nil && (!nested || slices.Contains(shape.Names(), member.Name)) {
