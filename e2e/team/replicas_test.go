@@ -73,6 +73,16 @@ func TestReplicasBehindRoundRobin(t *testing.T) {
 	wantIn(t, stray.body, "load balancer")
 }
 
+func TestAReplicaKnowsItsEndedSessions(t *testing.T) {
+	t.Parallel()
+	a, b := replicas(t, valkeytest.Start(t))
+	session := []string{"Mcp-Session-Id", fetch(t, "POST", a.URL, initialize).session}
+	want(t, "the session on another replica", fetch(t, "POST", b.URL, listTools, session...).status, 200)
+	want(t, "ending it", fetch(t, "DELETE", a.URL, "", session...).status, 204)
+	want(t, "a request after its end", fetch(t, "POST", a.URL, listTools, session...).status, 404)
+	want(t, "a stream after its end", fetch(t, "GET", a.URL, "", session...).status, 404)
+}
+
 func TestServersDoNotInheritTheListenersSecrets(t *testing.T) {
 	t.Parallel()
 	l := serve(t, peer.Stdio(t, peer.Old), "PITH_STORE="+valkeytest.Start(t).URL, "PITH_AUTH_TOKEN= ")

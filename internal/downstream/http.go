@@ -2,6 +2,7 @@ package downstream
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -36,6 +37,7 @@ type endpoint struct {
 	server   *Server
 	calls    context.Context
 	closing  context.Context
+	idPrefix string // of its sessions, so that it can tell one that has ended from another replica's
 	sessions sessions
 	metrics  metrics
 	workers  workers
@@ -46,7 +48,7 @@ type endpoint struct {
 func (s *Server) ServeHTTP(ctx context.Context, socket net.Listener, options HTTPOptions) error {
 	calls, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
-	e := &endpoint{HTTPOptions: options, server: s, calls: calls, closing: ctx}
+	e := &endpoint{HTTPOptions: options, server: s, calls: calls, closing: ctx, idPrefix: rand.Text()[:10]}
 	defer e.workers.dismiss()
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /mcp", e.post)

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -138,7 +139,7 @@ func (e *endpoint) newSession(ctx context.Context, id string) *session {
 
 func (e *endpoint) startSession(w http.ResponseWriter, request rawjson.Value) *session {
 	ctx, cancel := context.WithCancelCause(e.calls)
-	s := e.newSession(ctx, rand.Text())
+	s := e.newSession(ctx, e.idPrefix+rand.Text())
 	if s.cancel = cancel; !e.sessions.add(s) {
 		cancel(nil)
 		refuse(w, http.StatusServiceUnavailable, request, wire.Errorf(wire.CodeInternal, "all %d sessions are in use; try again later", maxSessions))
@@ -159,13 +160,13 @@ func (e *endpoint) findSession(w http.ResponseWriter, r *http.Request, request r
 		refuse(w, http.StatusBadRequest, request, wire.Errorf(wire.CodeInvalidRequest, "the %s header is missing; send initialize first", wire.HeaderSession))
 		return nil
 	}
-	s := e.sessions.use(id)
+	s, foreign := e.sessions.use(id), e.Replica && !strings.HasPrefix(id, e.idPrefix)
 	switch {
 	case s != nil:
-	case r.Method != http.MethodPost && (id == "" || e.Replica):
+	case r.Method != http.MethodPost && (id == "" || foreign):
 		w.Header().Set("Allow", http.MethodPost)
 		w.WriteHeader(http.StatusMethodNotAllowed)
-	case e.Replica:
+	case foreign:
 		// Another replica's client is served as one that cannot be asked anything.
 		s = e.newSession(e.calls, "")
 		s.host.Store(&wire.Host{Version: cmp.Or(version, wire.Legacy)})
