@@ -219,6 +219,10 @@ func TestToonifyAndQuiet(t *testing.T) {
 	if got := h.Call("invoke_tool", `{"tool_name":"big","tool_input":{"n":5000},"quiet":true}`).Text(); strings.Count(got, "x") < 1000 || len(got) > 1200 {
 		t.Errorf("quiet gave %d bytes", len(got))
 	}
+	for _, h := range []*testkit.Host{h, wrap(t, "mockserver", "--toonify", "--results", "smart")} {
+		contains(t, h.Call("invoke_tool", `{"tool_name":"rows","n":2,"quiet":true}`).Text(), "[2]{id,title")
+		contains(t, h.Call("invoke_tool", `{"tool_name":"rows","n":200,"quiet":true}`).Text(), "[200]{id,title", "truncated by quiet")
+	}
 }
 
 func TestResultsFlagAddsRetrieval(t *testing.T) {

@@ -39,6 +39,15 @@ const (
 	ToonAlways
 )
 
+func (t Toon) apply(result wire.Body) wire.Body {
+	if t != ToonNever {
+		if converted, changed := shrink.Toonify(result.Object, t == ToonWhereSmaller); changed {
+			return wire.BodyOf(converted)
+		}
+	}
+	return result
+}
+
 // original is a result that may have to be stored. Hashing and encoding wait
 // until something needs them, which for a short result is never.
 type original struct {
@@ -90,7 +99,7 @@ func (g *Gateway) view(ctx context.Context, o *original, arguments rawjson.Objec
 		o, arguments = &original{server: o.server, tool: o.tool, body: wire.BodyOf(filtered)}, nil
 	}
 	if view.Quiet {
-		return g.quiet(ctx, o)
+		return g.quiet(ctx, o, view.Toon.apply(o.body))
 	}
 	cfg, body := g.roster.Load().config, o.body
 	if mode := g.mode(o, view); mode != shrink.Off {
@@ -106,12 +115,7 @@ func (g *Gateway) view(ctx context.Context, o *original, arguments rawjson.Objec
 			return wire.BodyOf(shrunk)
 		}
 	}
-	if view.Toon != ToonNever {
-		if converted, changed := shrink.Toonify(body.Object, view.Toon == ToonWhereSmaller); changed {
-			return wire.BodyOf(converted)
-		}
-	}
-	return body
+	return view.Toon.apply(body)
 }
 
 func (g *Gateway) mode(o *original, view View) shrink.Mode {
@@ -163,13 +167,14 @@ func (g *Gateway) filterFailed(ctx context.Context, o *original, err error) wire
 	return withBlock(o.body, fmt.Sprintf("[The result above is unfiltered: %v]", err))
 }
 
-func (g *Gateway) quiet(ctx context.Context, o *original) wire.Body {
-	abridged := wire.BodyOf(shrink.Quiet(o.body.Object))
+// quiet abridges whole, which is o as it would be shown otherwise.
+func (g *Gateway) quiet(ctx context.Context, o *original, whole wire.Body) wire.Body {
+	abridged := wire.BodyOf(shrink.Quiet(whole.Object))
 	switch {
 	case g.options.Store == nil:
 		return abridged // as mcp-compressor does; the caller asked for no more
-	case bytes.Equal(abridged.Get("content"), o.body.Get("content")) || !g.keep(ctx, o):
-		return o.body
+	case bytes.Equal(abridged.Get("content"), whole.Get("content")) || !g.keep(ctx, o):
+		return whole
 	}
 	return withBlock(abridged, "[The whole result: "+g.pointer(o)+"]")
 }
