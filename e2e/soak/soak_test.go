@@ -209,8 +209,8 @@ func TestMixedCallsAmongFailingServers(t *testing.T) {
 	late := h.atRest(calls+servers, servers)
 	running := children(h.cmd.Process.Pid)
 
-	// SIGQUIT makes Go list every goroutine.
-	_ = h.cmd.Process.Signal(syscall.SIGQUIT)
+	// SIGABRT makes Go list every goroutine.
+	_ = h.cmd.Process.Signal(syscall.SIGABRT)
 	_ = h.cmd.Wait()
 	goroutines := strings.Count(stderr.String(), "\ngoroutine ")
 	t.Logf("%d of %d calls succeeded and %d were cancelled; after a fifth %+v, at the end %+v and %d goroutines", h.succeeded, calls, len(h.cancelled), early, late, goroutines)

@@ -134,7 +134,7 @@ func kill(pid string) {
 
 func TestNoDescendantSurvives(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]os.Signal{"end of input": nil, "SIGTERM": syscall.SIGTERM, "SIGINT": syscall.SIGINT, "SIGHUP": syscall.SIGHUP} {
+	for name, end := range map[string]os.Signal{"end of input": nil, "SIGTERM": syscall.SIGTERM, "SIGINT": syscall.SIGINT, "SIGHUP": syscall.SIGHUP, "SIGQUIT": syscall.SIGQUIT} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := wrap(t, "--", "sh", "-c", `trap "" TERM; mockserver; sleep 600`)
