@@ -12,7 +12,7 @@ linters:
   settings:
     errcheck:
       exclude-functions:
-        # A command has nowhere to report that its own streams failed.
+        # cli.Main reports a failed stdout, and a failed stderr has nowhere to be reported.
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln

@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,11 +37,12 @@ var errReported = errors.New("failure already reported")
 
 // Main runs the command line and returns the exit code.
 func Main(args []string) int {
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, name: "pith"}
+	stdout := &checkedOutput{file: os.Stdout}
+	a := &app{stdin: os.Stdin, stdout: stdout, stderr: os.Stderr, name: "pith"}
 	if link := strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe"); link == mcptoon || link == compressor {
 		a.name = link
 	}
-	err := a.run(args[1:])
+	err := cmp.Or(a.run(args[1:]), stdout.err())
 	if err == nil {
 		return 0
 	}
@@ -99,6 +101,6 @@ func printJSON[T any](w io.Writer, value T) error {
 
 // isTerminal reports whether one of the app's streams is a terminal.
 func isTerminal[Stream any](stream Stream) bool {
-	file, ok := any(stream).(*os.File)
+	file, ok := any(stream).(interface{ Fd() uintptr })
 	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -73,7 +73,6 @@ func (a *app) runBridged(args []string) error {
 	return a.printOutput(shim.Execute([]string{args[0], config.Home()}, args[1], args[2:], a.stdin))
 }
 
-// printOutput fails a command whose output was lost, as on a full disk.
 func (a *app) printOutput(output string, err error) error {
 	if err == nil {
 		_, err = io.WriteString(a.stdout, output)
