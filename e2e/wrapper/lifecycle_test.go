@@ -192,3 +192,21 @@ func TestANewToolIsAnnouncedAndCallable(t *testing.T) {
 		contains(t, tools[0].Description, "<tool>late()")
 	}
 }
+
+func TestASlowServerHoldsUpNoCallToAnother(t *testing.T) {
+	t.Parallel()
+	gate := writeFile(t, "")
+	h := wrap(t, `{"mcpServers":{"m":{"command":"mockserver"},
+		"slow":{"command":"sh","args":["-c","while test -e \"$0\"; do sleep 0.1; done; exec mockserver",`+testkit.Quote(gate)+`]}}}`)
+	h.Call("m_say", textInput("up"))
+	h.Call("m_get_tool_schema", `{"tool_name":"say"}`)
+	// Had the call waited for the slow server, which has the tool too, it would be ambiguous.
+	call := h.Send("tools/call", `{"name":"say","arguments":{"text":"at once"}}`)
+	h.Request("ping", "{}")
+	if err := os.Remove(gate); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, h.Response(call).Text(), "at once")
+	contains(t, h.Call("slow_invoke_tool", `{"tool_name":"say","text":"late"}`).Text(), "late")
+	h.Take("the list change", func(m testkit.Message) bool { return m.Method == "notifications/tools/list_changed" })
+}

@@ -196,7 +196,10 @@ func (a *app) wrap(ctx context.Context, opts *wrapOptions) error {
 	}
 	options := gateway.Options{
 		Config: &config.Config{Settings: config.Defaults()}, Select: func(*config.Config) []config.Server { return w.servers },
-		Describe: surface.Describe, KeepRunning: true, OnlyTools: len(w.servers) == 1, Patience: 15 * time.Second, Dedupe: !opts.http && !opts.cliMode,
+		Describe: surface.Describe, KeepRunning: true, Patience: 5 * time.Second, Dedupe: !opts.http && !opts.cliMode,
+	}
+	if len(w.servers) == 1 { // waiting for it holds up no other
+		options.OnlyTools, options.Patience = true, 15*time.Second
 	}
 	view := gateway.View{Mode: opts.results}
 	if opts.toonify {

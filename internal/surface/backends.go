@@ -62,6 +62,9 @@ func (b *Backends) allInstructions(ctx context.Context, caller wire.Caller) stri
 		started.Go(func() {
 			if info, err := server.Connect(ctx, caller); err == nil && info.Instructions != "" {
 				parts[i] = fmt.Sprintf("# %s\n%s\n\n", server.Name, info.Instructions)
+			} else if err != nil && ctx.Err() != nil {
+				// It has had its wait. Listed in the background from now on, it holds up no other answer.
+				b.Gateway.Await(ctx, caller, []*gateway.Server{server}, gateway.NeedTools, nil)
 			}
 		})
 	}
