@@ -81,6 +81,15 @@ func (d *door) close() {
 	d.sink.flush()
 }
 
+// warn tells the user whatever the log's level, and keeps a structured log whole.
+func (d *door) warn(text string) {
+	if d.socket != nil {
+		slog.New(slog.NewJSONHandler(d.sink, nil)).Warn(text)
+	} else {
+		fmt.Fprintln(d.sink, "warning:", text)
+	}
+}
+
 // connections returns how the door's servers are connected. Its stdin carries
 // the protocol, so a login can open a browser but read no pasted answer.
 func (d *door) connections(canLogIn bool) upstream.Options {

@@ -228,7 +228,7 @@ func (a *app) wrap(ctx context.Context, opts *wrapOptions) error {
 	options.Dial, options.Changed, options.Log = gateway.Direct(opts.resolve, d.connections(!opts.noLogin)), server.Broadcast, d.log
 	options.Listed = func(server config.Server, known *catalog.Catalog) {
 		for _, pattern := range unmatched(server, known) {
-			fmt.Fprintf(d.sink, "warning: server %s: the pattern %q fits none of its tools\n", server.Name, pattern)
+			d.warn(fmt.Sprintf("server %s: the pattern %q fits none of its tools", server.Name, pattern))
 		}
 	}
 	backends := surface.Backends{Gateway: gateway.New(options), Identity: a.identity()}
