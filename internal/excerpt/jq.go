@@ -41,6 +41,20 @@ func Filter(ctx context.Context, result rawjson.Object, filter string) (rawjson.
 	return result.Without("structuredContent").With("content", rawjson.Array(blocks...)), nil
 }
 
+// HeadFilter extends a filter, which may be empty, to keep the first n items of
+// a list. Where the result's text is not JSON, it keeps the first n lines.
+func HeadFilter(result rawjson.Object, filter string, n uint) string {
+	head := fmt.Sprintf(`if type == "array" then .[:%d] end`, n)
+	if filter != "" {
+		return filter + " | " + head
+	}
+	src := read(result)
+	if src.result = nil; src.values() == nil { // structured content is not what would be shown
+		return fmt.Sprintf(`$text | split("\n")[:%d] | join("\n")`, n)
+	}
+	return head
+}
+
 const textHint = `use grep, offset and limit, or a filter on the text such as $text | split("\n")[:5]`
 
 // variables are what a filter can reach besides its input.

@@ -21,6 +21,8 @@ import (
 // View says how one call's result is to be shown.
 type View struct {
 	JQ string
+	// Head, if not 0, keeps the first items of a list, or the first lines of a text.
+	Head uint
 	// Mode overrides the config's policies and setting.
 	Mode shrink.Mode
 	// Budget overrides the config's.
@@ -90,6 +92,9 @@ func (g *Gateway) Compress(ctx context.Context, result wire.Body, view View) wir
 }
 
 func (g *Gateway) view(ctx context.Context, o *original, arguments rawjson.Object, view View) wire.Body {
+	if view.Head > 0 {
+		view.JQ = excerpt.HeadFilter(o.body.Object, view.JQ, view.Head)
+	}
 	if view.JQ != "" {
 		filtered, err := excerpt.Filter(ctx, o.body.Object, view.JQ)
 		if err != nil {

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/pith/pith/internal/argv"
+	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/schema"
+)
+
+type callOptions struct {
+	server, tool, input string
+	toolWords           []string
+
+	json, raw, quiet, stdin, noDaemon, help bool
+	jq, outputDir                           string
+	full, toon, lossless                    bool
+	head, maxChars                          uint
+}
+
+// yielding marks a flag that is the tool's if it has a parameter of that name.
+const yielding = "yielding"
+
+func (o *callOptions) flags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("call", pflag.ContinueOnError)
+	flags.BoolVar(&o.json, "json", false, "print the whole MCP result, unshortened")
+	flags.BoolVar(&o.raw, "raw", false, "do not shorten the result")
+	flags.BoolVar(&o.quiet, "quiet", false, "keep only the ends of a long result")
+	flags.StringVar(&o.jq, "jq", "", "apply a jq `FILTER` to a JSON result")
+	flags.BoolVar(&o.stdin, "stdin", false, "read the arguments as JSON from stdin")
+	flags.Bool("auto", false, "find the tool's server (done whenever only a tool is named)")
+	flags.BoolVar(&o.noDaemon, "no-daemon", false, "start the server for this call alone")
+	flags.BoolVarP(&o.help, "help", "h", false, "show this help, or a tool's flags")
+
+	rest := pflag.NewFlagSet("", pflag.ContinueOnError)
+	rest.StringVar(&o.outputDir, "output-dir", "", "save images and other binary blocks in `DIR`")
+	rest.BoolVar(&o.toon, "toon", false, "print JSON as TOON")
+	rest.UintVar(&o.head, "head", 0, "keep the first `N` items of a JSON list, or lines of a text")
+	rest.UintVar(&o.maxChars, "max-chars", 0, "shorten to about `N` characters")
+	rest.BoolVar(&o.full, "full", false, "") // this and the next are mcptoon's
+	for _, name := range []string{"compact", "slim", "mcptoon"} {
+		rest.BoolVar(&o.lossless, name, false, "")
+	}
+	rest.Bool("destructive", false, "")
+	rest.Bool("fallback-json", false, "")
+	rest.VisitAll(func(flag *pflag.Flag) {
+		flag.Annotations, flag.Hidden = map[string][]string{yielding: nil}, flag.Usage == ""
+	})
+	flags.AddFlagSet(rest)
+	return flags
+}
+
+// parseCallName reads the words far enough to know the tool. Once the name has
+// nameWords words, it passes over a yielding flag, which may be the tool's.
+func parseCallName(words []string, nameWords int) (*callOptions, error) {
+	return sortCallWords(words, func(_ *pflag.Flag, names int) bool { return names >= nameWords })
+}
+
+// parseCall reads the words again for the tool that they name. A yielding flag
+// is the tool's only where a tool's flag can stand: after its name, and without JSON.
+func parseCall(words []string, named *callOptions, tool *catalog.Tool) (*callOptions, error) {
+	nameWords := 1
+	if named.server != "" {
+		nameWords = 2
+	}
+	parameter := func(flag *pflag.Flag) *schema.Schema {
+		names := tool.Schema().Names()
+		if at := slices.IndexFunc(names, func(name string) bool { return argv.Kebab(name) == flag.Name }); at >= 0 {
+			return tool.Schema().Property(names[at])
+		}
+		return nil
+	}
+	withJSON, err := sortCallWords(words, func(flag *pflag.Flag, names int) bool {
+		// JSON after one of pith's switches may be the value of the tool's flag of that name.
+		own := parameter(flag)
+		return own != nil && names == nameWords && flag.NoOptDefVal != "" && !own.Types().Has(schema.Boolean)
+	})
+	if err == nil && withJSON.server == named.server && (withJSON.stdin || withJSON.input == "-" || isObjectWord(withJSON.input)) {
+		return withJSON, nil
+	}
+	return sortCallWords(words, func(flag *pflag.Flag, names int) bool { return names >= nameWords && parameter(flag) != nil })
+}
+
+func isObjectWord(word string) bool { return strings.HasPrefix(strings.TrimSpace(word), "{") }
+
+// hasStrayJSON reports whether an object stands among the tool's flags as the value of none.
+func (o *callOptions) hasStrayJSON() bool {
+	for at, word := range o.toolWords {
+		if at > 0 && isObjectWord(word) && (!strings.HasPrefix(o.toolWords[at-1], "--") || strings.Contains(o.toolWords[at-1], "=")) {
+			return true
+		}
+	}
+	return false
+}
+
+// sortCallWords sorts the words into pith's flags, the tool's name and its input.
+// yields says whether a yielding flag that follows so many names is the tool's.
+func sortCallWords(words []string, yields func(flag *pflag.Flag, names int) bool) (*callOptions, error) {
+	o := new(callOptions)
+	flags := o.flags()
+	var names []string
+	for at := 0; at < len(words); at++ {
+		word := words[at]
+		if word == "--" {
+			o.toolWords = append(o.toolWords, words[at+1:]...)
+			break
+		}
+		flag, value, hasValue := lookUpFlag(flags, word)
+		if flag != nil && flag.Annotations != nil && yields(flag, len(names)) {
+			flag = nil
+		}
+		if word == "-h" && o.toolWords != nil && words[at-1] == o.toolWords[len(o.toolWords)-1] && strings.HasPrefix(words[at-1], "--") {
+			flag = nil // it may be the value of the tool's flag
+		}
+		switch {
+		case flag == nil && (o.toolWords != nil || strings.HasPrefix(word, "--")):
+			o.toolWords = append(o.toolWords, word)
+			continue
+		case flag == nil:
+			names = append(names, word)
+			continue
+		case flag.NoOptDefVal != "" && !hasValue:
+			value = flag.NoOptDefVal
+		case !hasValue:
+			if at++; at == len(words) {
+				return nil, usagef("%s needs a value\nhint: see pith call --help", word)
+			}
+			value = words[at]
+		}
+		if err := flag.Value.Set(value); err != nil {
+			return nil, usagef("--%s cannot be %q\nhint: if it is meant for the tool, put it after --", flag.Name, value)
+		}
+	}
+	if last := len(names) - 1; last > 0 && (last == 2 || names[last] == "-" || strings.ContainsAny(names[last], `{["`)) {
+		names, o.input = names[:last], names[last]
+	}
+	switch len(names) {
+	case 0:
+		if !o.help {
+			return nil, usagef("which tool?\nhint: pith call SERVER TOOL '{\"name\": \"value\"}'; pith search finds tools")
+		}
+	case 1:
+		o.tool = names[0]
+	case 2:
+		o.server, o.tool = names[0], names[1]
+	default:
+		return nil, usagef("unexpected argument %q\nhint: quote the JSON as one word, or use flags", names[2])
+	}
+	return o, nil
+}
