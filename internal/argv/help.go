@@ -18,15 +18,16 @@ const (
 
 // Help returns the help of one subcommand, such as "atlassian get-page".
 func Help(command, description string, inputSchema rawjson.Value) string {
-	return help(command, description, inputSchema, "--json JSON")
+	return help(command, description, inputSchema, "--json JSON", nil)
 }
 
-// CallHelp is Help for pith call, which has a --json of its own.
-func CallHelp(command, description string, inputSchema rawjson.Value) string {
-	return help(command, description, inputSchema, "JSON")
+// CallHelp is Help for pith call, which has a --json of its own. It takes
+// the flags named in taken for itself, unless they follow "--".
+func CallHelp(command, description string, inputSchema rawjson.Value, taken []string) string {
+	return help(command, description, inputSchema, "JSON", taken)
 }
 
-func help(command, description string, inputSchema rawjson.Value, wholeInput string) string {
+func help(command, description string, inputSchema rawjson.Value, wholeInput string, taken []string) string {
 	flags := newFlagSet(schema.Parse(inputSchema))
 	required := flags.root.Missing(nil)
 	usage := []string{"Usage:", command}
@@ -34,10 +35,23 @@ func help(command, description string, inputSchema rawjson.Value, wholeInput str
 	for i := range flags.names {
 		f := flags.at(i)
 		isRequired := slices.Contains(required, f.property)
+		var notes []string
+		if isRequired {
+			notes = append(notes, "required")
+		}
+		if slices.Contains(taken, f.name) {
+			notes = append(notes, "only after --")
+			if isRequired && !slices.Contains(usage, "--") {
+				usage = append(usage, "--")
+			}
+		}
 		if isRequired {
 			usage = append(usage, f.usage())
 		}
-		rows = append(rows, [2]string{f.usage(), f.explain(isRequired)})
+		if f.schema.Types().Has(schema.Boolean) {
+			notes = append(notes, "boolean: "+flags.negation(f, taken)+" for false")
+		}
+		rows = append(rows, [2]string{f.usage(), f.explain(notes)})
 	}
 	if flags.root.Open() {
 		rows = append(rows, [2]string{"--NAME " + placeholder(flags.root.Property("")), "Any other argument, spelled as the tool spells it"})
@@ -90,15 +104,17 @@ func placeholder(s *schema.Schema) string {
 	return strings.ToUpper(strings.Join(types.Names(), "|"))
 }
 
-func (f flag) explain(required bool) string {
-	var notes []string
-	if required {
-		notes = append(notes, "required")
+// negation returns the way to set a boolean to false. Its "no-" form may be another flag.
+func (s flagSet) negation(f flag, taken []string) string {
+	if _, other := s.declared("no-" + f.name); other || slices.Contains(taken, "no-"+f.name) {
+		return "--" + f.name + "=false"
 	}
+	return "--no-" + f.name
+}
+
+// explain describes the flag, and adds what its schema says to notes.
+func (f flag) explain(notes []string) string {
 	types, value := f.schema.Types(), f.schema
-	if types.Has(schema.Boolean) {
-		notes = append(notes, "boolean: --no-"+f.name+" for false")
-	}
 	if types.Has(schema.Array) {
 		notes = append(notes, "array: repeat the flag or give JSON")
 		if types&^schema.Null == schema.Array {

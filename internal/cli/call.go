@@ -25,8 +25,9 @@ func (a *app) callCommand() *cobra.Command {
 		Use:   "call (SERVER TOOL | SERVER_TOOL | TOOL) [JSON | --FLAG VALUE...]",
 		Short: "Call a tool",
 		Long: `Call a tool with a JSON object, or with a flag for each parameter. The server stays
-up between calls. Where a tool has a flag that pith has too, put it after --.
-Images and other binary blocks are saved to files, and their paths printed.`,
+up between calls. Where a tool has a flag that pith has too, its --help says
+how to write it. Images and other binary blocks are saved to files, and their
+paths printed.`,
 		Example: `  pith call files list_directory '{"path": "."}'
   pith call files list_directory --path .
   pith call files_read_text_file --help
@@ -98,7 +99,8 @@ func (a *app) call(ctx context.Context, words []string) error {
 		return usageError{err}
 	}
 	if opts.help || input.Help {
-		fmt.Fprint(a.stdout, argv.CallHelp(fmt.Sprintf("%s call %s %s", a.name, target.Server.Name, target.Tool.Name), target.Tool.Description(), target.Tool.InputSchema()))
+		command := fmt.Sprintf("%s call %s %s", a.name, target.Server.Name, target.Tool.Name)
+		fmt.Fprint(a.stdout, argv.CallHelp(command, target.Tool.Description(), target.Tool.InputSchema(), unyieldingFlags()))
 		return nil
 	}
 	view := opts.view()

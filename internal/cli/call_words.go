@@ -53,6 +53,16 @@ func (o *callOptions) flags() *pflag.FlagSet {
 	return flags
 }
 
+// unyieldingFlags names the flags that are pith's whatever the tool has.
+func unyieldingFlags() (names []string) {
+	new(callOptions).flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Annotations == nil {
+			names = append(names, flag.Name)
+		}
+	})
+	return names
+}
+
 // parseCallName reads the words far enough to know the tool. Once the name has
 // nameWords words, it passes over a yielding flag, which may be the tool's.
 func parseCallName(words []string, nameWords int) (*callOptions, error) {
