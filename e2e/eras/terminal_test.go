@@ -56,7 +56,8 @@ func TestCallAsksInATerminal(t *testing.T) {
 					return testkit.Pith(t, home, "call", flag, "peer", "ask", `{"tag":"Who are you?","ask":[`+kinds+`]}`)
 				}
 				screen := converse(t, ask(`"form","url","form"`),
-					"name (string): ", "Zoë \"Z\"\n", "age (integer; optional): ", "old\n", "age (integer; optional): ", "36\n", `default "green"): `, "\n",
+					"name (string): ", "Zoë \"Z\"\n", "age (integer; optional): ", "old\n", "age (integer; optional): ", "36\n",
+					`"green" for Sencha, "black" for Assam; default "green"): `, "\n", `"s" for Small, "l" for Large; optional): `, "\n",
 					"Done? [y/N] ", "n\n",
 					"name (string): ", "\x04")
 				for _, part := range []string{"Who are you?", "That does not fit.", "https://example.com/consent", `accept map[age:36 name:Zoë "Z" tea:green]`, "decline map[", "cancel map["} {

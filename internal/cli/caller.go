@@ -98,7 +98,7 @@ func (p *person) elicit(params wire.Body) (action string, content rawjson.Object
 	}
 	for _, name := range fields.Names() {
 		required := slices.ContainsFunc(form.Array("required"), func(item rawjson.Value) bool { return rawjson.Unquote(item) == name })
-		value, ok := p.askField(name, fields.Property(name), required)
+		value, ok := p.askField(name, fields.Property(name), choiceTitles(form.Object("properties").Object(name)), required)
 		if !ok {
 			return "cancel", nil
 		}
@@ -109,14 +109,37 @@ func (p *person) elicit(params wire.Body) (action string, content rawjson.Object
 	return "accept", content
 }
 
+// choiceTitles returns what a form's field calls its choices, by their wire.Key.
+func choiceTitles(field rawjson.Object) map[string]string {
+	if field.Has("items") {
+		field = field.Object("items")
+	}
+	titles := map[string]string{}
+	for _, option := range slices.Concat(field.Array("oneOf"), field.Array("anyOf")) {
+		members := rawjson.AsObject(option)
+		titles[wire.Key(members.Get("const"))] = members.Text("title")
+	}
+	values, names := field.Array("enum"), field.Array("enumNames") // the form of older revisions
+	for i := range min(len(values), len(names)) {
+		titles[wire.Key(values[i])] = rawjson.Unquote(names[i])
+	}
+	return titles
+}
+
 // askField asks until the answer fits. An empty one means the default, or nothing.
-func (p *person) askField(name string, field *schema.Schema, required bool) (value rawjson.Value, ok bool) {
+func (p *person) askField(name string, field *schema.Schema, titles map[string]string, required bool) (value rawjson.Value, ok bool) {
 	kind, choices := strings.Join(field.Types().Names(), " or "), field.Choices()
 	if field.Types() == schema.Array {
 		kind, choices = "list, with commas", field.Item(0).Choices()
 	}
 	if choices != nil {
-		kind += ": " + strings.Trim(string(rawjson.Array(choices...)), "[]")
+		shown := make([]string, len(choices))
+		for i, choice := range choices {
+			if shown[i] = string(choice); titles[wire.Key(choice)] != "" {
+				shown[i] += " for " + titles[wire.Key(choice)]
+			}
+		}
+		kind += ": " + strings.Join(shown, ", ")
 	}
 	if field.Default() != nil {
 		kind += "; default " + string(field.Default())

@@ -21,7 +21,8 @@ func question(kind, tag string) mcp.InputRequest {
 	switch kind {
 	case "form":
 		return &mcp.ElicitParams{Message: tag, RequestedSchema: json.RawMessage(`{"type":"object","required":["name"],"properties":{
-			"name":{"type":"string"},"age":{"type":"integer"},"tea":{"type":"string","enum":["green","black"],"default":"green"}}}`)}
+			"name":{"type":"string"},"age":{"type":"integer"},"tea":{"type":"string","enum":["green","black"],"enumNames":["Sencha","Assam"],"default":"green"},
+			"cup":{"type":"string","oneOf":[{"const":"s","title":"Small"},{"const":"l","title":"Large"}]}}}`)}
 	case "url":
 		return &mcp.ElicitParams{Mode: "url", Message: tag, URL: "https://example.com/consent"}
 	case "sampling":
