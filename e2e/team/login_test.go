@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/pith/pith/internal/atomicfile"
 	"github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/testkit/authserver"
 	"github.com/pith/pith/internal/testkit/peer"
@@ -158,6 +159,26 @@ func TestGatewayUsesClientCredentials(t *testing.T) {
 	a := newAccount(t, authserver.Options{Clients: map[string]string{"robot": "planted"}}, `"clientId":"robot","clientSecret":"planted","grant":"client_credentials"`, guarded(peer.Old))
 	want(t, "the reply", hello(a.host(peer.New, "serve")), "hello")
 	want(t, "the issuer's counts", a.issuer.Counts(), authserver.Counts{ClientGrants: 1})
+}
+
+func TestALoginIsInterruptedWhileItWaitsForAnother(t *testing.T) {
+	t.Parallel()
+	a := newAccount(t, authserver.Options{}, "", guarded(peer.New))
+	unlock, err := atomicfile.Lock(t.Context(), filepath.Join(a.home, ".pith", "oauth", "login.lock"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unlock()
+	cmd, stderr := a.pith("login", "peer"), new(testkit.Buffer)
+	if cmd.Stderr = stderr; cmd.Start() != nil {
+		t.Fatal("pith did not start")
+	}
+	testkit.Eventually(t, "the login waits", func() bool { return strings.Contains(stderr.String(), "Waiting for another") })
+	if err := cmd.Process.Signal(os.Interrupt); err != nil || cmd.Wait() == nil {
+		t.Errorf("the login did not fail: %v", err)
+	}
+	wantIn(t, stderr.String(), "interrupt")
+	want(t, "the error names the lock", strings.Contains(stderr.String(), "login.lock"), false)
 }
 
 func TestShellLogsIn(t *testing.T) {

@@ -4,6 +4,7 @@ package atomicfile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -65,7 +66,9 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 		return nil, err
 	}
 	lock := flock.New(path)
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.Canceled) {
+		return nil, context.Cause(ctx) // an interruption, and no fault of the lock's
+	} else if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
 	return func() { _ = lock.Close() }, nil
