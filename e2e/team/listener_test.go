@@ -132,7 +132,7 @@ func TestAllowedHosts(t *testing.T) {
 func TestRefusesToListen(t *testing.T) {
 	t.Parallel()
 	taken, _ := url.Parse(peer.Serve(t, http.NotFoundHandler()))
-	for address, complaint := range map[string]string{"0.0.0.0:0": "PITH_AUTH_TOKEN", "[::]:0": "PITH_AUTH_TOKEN", "a:b:c": "HOST:PORT", taken.Host: "choose another port"} {
+	for address, complaint := range map[string]string{"0.0.0.0:0": "PITH_AUTH_TOKEN", "[::]:0": "PITH_AUTH_TOKEN", "a:b:c": "HOST:PORT", "nonsense": "HOST:PORT", "70000": "no port number", taken.Host: "choose another port"} {
 		output, err := testkit.Pith(t, t.TempDir(), "serve", "--listen", address).CombinedOutput()
 		want(t, address+" fails", err != nil, true)
 		wantIn(t, string(output), complaint)

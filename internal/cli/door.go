@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -52,6 +53,9 @@ func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
 		on.address = ":" + on.address
 	}
 	host, port, err := net.SplitHostPort(on.address)
+	if _, notPort := strconv.ParseUint(cmp.Or(port, "0"), 10, 16); err == nil && notPort != nil {
+		err = fmt.Errorf("cannot listen on %q, which is no port number", port)
+	}
 	if err != nil {
 		return nil, usagef("%w\nhint: give HOST:PORT or a port, as in 127.0.0.1:8080", err)
 	}
