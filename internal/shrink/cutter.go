@@ -87,7 +87,7 @@ func envelopeCutter(trail []*rawjson.Node, inner fit.Cutter, decode string) fit.
 func (p *part) textCutter(text string, firstLine int) fit.Cutter {
 	read := lines.Read(text)
 	switch read.Shape {
-	case lines.Other, lines.Code:
+	case lines.Other, lines.Code, lines.Mixed:
 		return nil
 	case lines.YAML:
 		if p.mayBeEdited() {

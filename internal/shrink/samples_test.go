@@ -61,6 +61,10 @@ func job(i int, extra string) string {
 
 func jobs(n int) string { return list(n, func(i int) string { return job(i, "") }) }
 
+func cities(n int) string {
+	return "id,city,amount\n" + repeat(n, "\n", func(i int) string { return fmt.Sprintf("%d,%s,%d.50", i, phrase(i, 2), 10+i*37%900) })
+}
+
 // logOf returns n ordinary lines, with the planted ones in their places.
 func logOf(n int, planted map[int]string) string {
 	return repeat(n, "\n", func(i int) string {

@@ -236,3 +236,7 @@ func TestVastResultsKeepTheirEnds(t *testing.T) {
 		wantAll(t, cutView(t, text), "total", "c42", " bytes at the …")
 	}
 }
+
+func TestAStrayRowDoesNotEndATable(t *testing.T) {
+	wantAll(t, cutView(t, cities(900)+"\n900,a,b,1.50\n901,c,2.50"), "(902 rows")
+}

@@ -10,6 +10,8 @@ import (
 // they are not all in its format.
 type rowReader func(lines []string) [][]string
 
+const brief = 4 // the lines that may stand before or after a table
+
 // tabular is a table, and the few lines around it such as a title and a cursor.
 type tabular struct {
 	before, lines, after []string
@@ -18,7 +20,6 @@ type tabular struct {
 
 // findTable returns the table that makes up the text, or nil.
 func (t Text) findTable() *tabular {
-	const brief = 4 // lines
 	found := &tabular{lines: t.lines}
 	for i := len(t.lines) - 2; i >= len(t.lines)-brief && !strings.Contains(t.lines[i+1], `"`); i-- {
 		if t.lines[i] == "" {
@@ -56,14 +57,31 @@ func readerOf(top []string) rowReader {
 
 func (t *tabular) data() Data {
 	rows := t.read(t.lines)
-	for len(rows) > 0 && len(rows[len(rows)-1]) == 1 {
+	for len(rows) > 0 && len(rows[len(rows)-1]) == 1 && len(t.after) < 2*brief {
 		rows, t.after = rows[:len(rows)-1], append(rows[len(rows)-1], t.after...)
+	}
+	if breaksOff(rows) {
+		return Data{}
 	}
 	data := Data{Root: records(rows), Before: strings.TrimSpace(strings.Join(t.before, "\n"))}
 	if len(t.after) > 0 {
 		data.After = "\n" + strings.Join(t.after, "\n")
 	}
 	return data
+}
+
+// breaksOff reports whether something else follows the top lines, by which the
+// table was recognised. A stray row with too few or too many cells is still a row.
+func breaksOff(rows [][]string) bool {
+	misfits := 0
+	for _, row := range rows {
+		if len(row) == len(rows[0]) {
+			misfits = 0
+		} else if misfits++; misfits == 3 {
+			return true
+		}
+	}
+	return false
 }
 
 func isHeading(cells []string) bool {

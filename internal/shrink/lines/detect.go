@@ -72,10 +72,7 @@ func (t Text) detect() Shape {
 	if len(s) < minLines {
 		return Other
 	}
-	code := s.percent(func(line string) bool {
-		event := strings.HasPrefix(line, `{"`) && strings.HasSuffix(line, "}")
-		return !event && p.code.MatchString(strings.TrimSpace(p.numbered.ReplaceAllString(line, "")))
-	})
+	code := s.percent(isCode)
 	logged := s.percent(func(line string) bool {
 		return p.logged.MatchString(line) && !strings.HasSuffix(line, ";") && !strings.HasSuffix(line, ",")
 	})

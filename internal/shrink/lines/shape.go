@@ -17,6 +17,7 @@ type Shape uint8
 const (
 	Other     Shape = iota // prose, or unknown
 	Code                   // source or a diff
+	Mixed                  // a source file beside something else
 	Log                    // lines with times, levels or test verdicts
 	Output                 // other lines that follow a few templates
 	Hits                   // path:line:text
@@ -61,7 +62,12 @@ func Read(text string) Text {
 		}
 	}
 	t.lines = split(t.whole)
-	t.Shape = t.detect()
+	switch t.Shape = t.detect(); t.Shape {
+	case Log, Output, Columns, Paths, Listing, Tree, Hits:
+		if t.holdsSource() {
+			t.Shape = Mixed
+		}
+	}
 	return t
 }
 
