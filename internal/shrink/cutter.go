@@ -53,11 +53,12 @@ func framed(before string, draw fit.Cutter, after string, adapt func(filter stri
 }
 
 func (p *part) jsonCutter(root *rawjson.Node) fit.Cutter {
+	if isVerbatim(root) {
+		return nil
+	}
 	trail := payloadOf(root)
 	if trail == nil {
 		return digest.Cutter(root)
-	} else if isVerbatim(trail) {
-		return nil
 	}
 	text := trail[len(trail)-1].Text()
 	if inner := parseJSON(text); inner != nil {

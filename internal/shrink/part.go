@@ -1,7 +1,6 @@
 package shrink
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/rawjson"
@@ -79,7 +78,7 @@ func (p *part) reencode(mode Mode) {
 	if root == nil || !p.exact || len(p.text) < shortResult/4 || p.mayBeEdited() || root.CheckPortable() != nil {
 		return
 	}
-	if isVerbatim(payloadOf(root)) {
+	if isVerbatim(root) {
 		return
 	}
 	best := string(root.AppendJSON(make([]byte, 0, len(root.Raw))))
@@ -110,30 +109,4 @@ func onItsLine(text string) string {
 		return text
 	}
 	return text + "\n"
-}
-
-// payloadOf returns the trail from root to the string that makes up most of it, if one does.
-func payloadOf(root *rawjson.Node) []*rawjson.Node {
-	for trail := []*rawjson.Node{root}; ; {
-		n := trail[len(trail)-1]
-		if n.Kind() == '"' {
-			return trail
-		}
-		i := slices.IndexFunc(n.Kids, func(kid rawjson.Node) bool { return len(kid.Raw)*4 > len(root.Raw)*3 })
-		if i < 0 {
-			return nil
-		}
-		trail = append(trail, &n.Kids[i])
-	}
-}
-
-// isVerbatim reports whether a trail leads through a mere envelope to source, a
-// diff or one prose answer.
-func isVerbatim(trail []*rawjson.Node) bool {
-	if trail == nil {
-		return false
-	}
-	text := trail[len(trail)-1].Text()
-	shape, sole := lines.Read(text).Shape, len(trail) == 2 && len(trail[0].Kids) == 1
-	return (shape == lines.Code || shape == lines.Other && sole && strings.Contains(text, " ")) && parseJSON(text) == nil
 }

@@ -240,3 +240,18 @@ func TestVastResultsKeepTheirEnds(t *testing.T) {
 func TestAStrayRowDoesNotEndATable(t *testing.T) {
 	wantAll(t, cutView(t, cities(900)+"\n900,a,b,1.50\n901,c,2.50"), "(902 rows")
 }
+
+func TestRecordsWithLongBodiesAreStillCut(t *testing.T) {
+	for _, record := range []func(i int) string{
+		func(i int) string {
+			return fmt.Sprintf(`{"id":%d,"title":%q,"body":%q}`, i, phrase(i, 4), goSource(20+i))
+		},
+		func(i int) string {
+			return fmt.Sprintf(`{"path":"f%d.go","score":0.%d,"content":%q}`, i, i, goSource(20+i))
+		},
+		func(i int) string { return fmt.Sprintf(`{"name":"page%d","content":%q}`, i, phrase(i, 400)) },
+		func(i int) string { return fmt.Sprintf(`{"id":%d,"body":%q}`, i, phrase(i, max(50, 9000*(1-i)))) },
+	} {
+		wantAll(t, cutView(t, list(10, record)), "(10 rows)")
+	}
+}
