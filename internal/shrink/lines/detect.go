@@ -14,7 +14,7 @@ const (
 	minOutput = 100 // fewer lines may be a list in which each one counts
 )
 
-type patternSet struct{ logged, code, numbered, yaml, entry, hunk, opening, diagnostic, blamed, fieldName *regexp.Regexp }
+type patternSet struct{ logged, code, numbered, yaml, entry, hunk, opening, diagnostic, blamed, fieldName, speaker *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() patternSet {
 	return patternSet{
@@ -32,6 +32,7 @@ var patterns = sync.OnceValue(func() patternSet {
 		diagnostic: regexp.MustCompile(`^(?:\S+(?::\d+|\(\d+,\d+\))(?::| -) )?(?:fatal )?(?:error|warning)(?:\[\w+\]| [A-Z]+\d+)?: `),
 		blamed:     regexp.MustCompile(`^\^?[0-9a-f]{7,40} .*?[-+]\d{4} +\d+\)`),
 		fieldName:  regexp.MustCompile(`^\pL[\pL _-]{0,30}$`),
+		speaker:    regexp.MustCompile(`^(?:(?:@?\pL[\pL\d_.#-]{0,31}|\pL[\pL.'-]*(?: \p{Lu}[\pL.'-]*)?(?: #?\d+)?)(?: \([\pL\d _]+\))?(?:: |：)|<\pL[\pL\d_.-]*> )`),
 		hunk:       regexp.MustCompile(`^(?:@@+ -\d|diff --git |\*{15}$)`),
 	}
 })
@@ -138,15 +139,31 @@ func isProse(line string) bool {
 	return line[0] == '#' || len(line) > 300 || strings.Contains(line, "。") || plain >= 11 || sentence && plain >= 5
 }
 
-// isSpeech reports whether a line is, after its time, only words that people say.
+// isSpeech reports whether a line is, after its time and speaker, only words that people say.
 func isSpeech(line string) bool {
 	said := wording(line)
+	if len(said) == len(line) {
+		return false
+	}
 	words := strings.Fields(said)
+	if len(words) < 6 && !strings.ContainsAny(said, "。，、") {
+		return false
+	}
 	shouts := func(word string) bool {
 		return len(word) > 3 && word == strings.ToUpper(word) && word != strings.ToLower(word)
 	}
-	return len(said) < len(line) && (len(words) >= 6 || strings.ContainsAny(said, "。，、")) && !strings.ContainsAny(said, "0123456789[]=/_") &&
-		!slices.ContainsFunc(words[:min(2, len(words))], func(word string) bool { return isLevel(word) || shouts(word) })
+	if speaker := patterns().speaker.FindString(said); speaker != "" && !slices.ContainsFunc(strings.Fields(speaker), isAnyLevel) {
+		said = said[len(speaker):]
+	} else if slices.ContainsFunc(words[:min(2, len(words))], func(word string) bool { return isLevel(word) || shouts(word) }) {
+		return false
+	}
+	return !strings.ContainsAny(said, "0123456789[]=/_")
+}
+
+// isAnyLevel reports whether a word is a log's level, calm or not.
+func isAnyLevel(word string) bool {
+	word = strings.ToUpper(strings.Trim(word, "<>:"))
+	return isLevel(word) || fit.Trouble(word) > fit.Calm || slices.Contains([]string{"NOTICE", "LOG", "VERBOSE", "FINE", "INFORMATION"}, word)
 }
 
 // opensLikeSource reports whether a first line is code, or a comment in any language.

@@ -39,6 +39,12 @@ var samples = []struct {
 	{Code, "const (", "\tSYS_N          = N"},
 	{Code, "diff --git a/x b/x", "+line N"},
 	{Code, "<ul>", "<li>item N</li>"},
+	{Log, "start", "10:00:00 LOG: the pool was drained and filled again"},
+	{Log, "start", "10:00:00 worker_N: took batch N from the queue"},
+	{Other, "Call", "[2026-03-01 10:00:00] Speaker N: So we moved the library to the school."},
+	{Other, "Call", "[2026-03-01 10:00:00] jane_doe: so we moved the library to the school"},
+	{Other, "Call", "[00:01:02] SPEAKER_0N: So we moved the library to the school."},
+	{Other, "Call", "10:01:02 <annN> so we moved the library to the school"},
 	{Other, "# Notes", "On day N we moved the jars, and then we went home."},
 	{Other, "Title", "第N天，我们把种子搬到了学校。"},
 }
