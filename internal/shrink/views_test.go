@@ -255,3 +255,13 @@ func TestRecordsWithLongBodiesAreStillCut(t *testing.T) {
 		wantAll(t, cutView(t, list(10, record)), "(10 rows)")
 	}
 }
+
+func TestHitsStateTheirFolderOnce(t *testing.T) {
+	view := cutView(t, repeat(240, "\n", func(i int) string {
+		return fmt.Sprintf("/opt/toolchain/lib/vendor/src/part%d/file.go:%d:7: %s", i/3, i+1, phrase(i, 4))
+	}))
+	wantAll(t, view, "240 hits in 80 files, all under /opt/toolchain/lib/vendor/src/\n", "\npart0/file.go (3 hits)\n 1:7: "+phrase(0, 4), "\npart79/file.go")
+	if shown := strings.Count(view, ":7: "); shown < 50 {
+		t.Errorf("only %d hits are shown", shown)
+	}
+}

@@ -41,7 +41,7 @@ type hitReader struct{ heading string }
 // read returns a hit's file, and its line as "number: text".
 func (r *hitReader) read(line string) (file, hit string) {
 	if number, rest, ok := cutNumber(line, ':'); ok && r.heading != "" {
-		return r.heading, number + ": " + strings.TrimSpace(rest)
+		return r.heading, numberedHit(number, rest)
 	}
 	colon := strings.IndexByte(line[min(2, len(line)):], ':') + 2
 	if colon < 2 || strings.HasPrefix(line[colon:], "://") {
@@ -54,11 +54,19 @@ func (r *hitReader) read(line string) (file, hit string) {
 	number, rest, numbered := cutNumber(line[colon+1:], ':')
 	switch {
 	case numbered && (isPath(file) || file[0] > '9' && !strings.ContainsAny(file, " \t[\"{=0123456789")):
-		return file, number + ": " + strings.TrimSpace(rest)
+		return file, numberedHit(number, rest)
 	case isPath(file) && !strings.Contains(file, " ") && rest != "" && rest[0] != ':' && !isContext(file):
 		return file, strings.TrimSpace(rest)
 	}
 	return "", ""
+}
+
+// numberedHit keeps a column beside its line's number, as compilers print them.
+func numberedHit(number, rest string) string {
+	if _, _, hasColumn := cutNumber(rest, ':'); hasColumn {
+		return number + ":" + strings.TrimSpace(rest)
+	}
+	return number + ": " + strings.TrimSpace(rest)
 }
 
 // isContext reports whether a line is one that grep -C shows around a hit.
@@ -127,6 +135,15 @@ func foldHits(lines []string, room fit.Room) fit.View {
 		notes = append(notes[:2], notes[len(notes)-2:]...)
 	}
 	head := strings.Join(append(notes, fit.Count(total, "hit")+" in "+fit.Count(len(files), "file")), "\n")
+	if folder := sharedFolder(files); folder != "" {
+		head += ", all under " + folder
+		for _, f := range files {
+			f.name = f.name[len(folder):]
+		}
+	}
+	if slices.ContainsFunc(files, func(f *hitFile) bool { return len(f.hits) == 1 }) {
+		head += " (a file with no count has one)"
+	}
 	spare := room.Minus(fit.Of(head)).Minus(fit.Room{Tokens: 30, Bytes: 120})
 
 	shown := 0
@@ -196,4 +213,27 @@ func foldHits(lines []string, room fit.Room) fit.View {
 	return view
 }
 
-func (f *hitFile) heading() string { return "\n" + f.name + " (" + fit.Count(len(f.hits), "hit") + ")" }
+func (f *hitFile) heading() string {
+	if len(f.hits) == 1 {
+		return "\n" + f.name
+	}
+	return "\n" + f.name + " (" + fit.Count(len(f.hits), "hit") + ")"
+}
+
+// sharedFolder returns the folder that holds all the files, if it is worth stating once.
+func sharedFolder(files []*hitFile) string {
+	const worthwhile = 100 // bytes saved
+	if len(files) < 2 {
+		return ""
+	}
+	folder := files[0].name
+	for _, f := range files {
+		for !strings.HasPrefix(f.name, folder) {
+			folder = folder[:len(folder)-1]
+		}
+	}
+	if folder = folder[:strings.LastIndexAny(folder, `/\`)+1]; len(folder) <= len("./") || len(folder)*len(files) < worthwhile {
+		return ""
+	}
+	return folder
+}
