@@ -131,7 +131,7 @@ func (t Text) isDiff(logged int) bool {
 func isProse(line string) bool {
 	words, plain := strings.Fields(line), 0
 	for _, word := range words {
-		if !strings.ContainsAny(word, "0123456789/_=") {
+		if isPlain(word) {
 			plain++
 		}
 	}
@@ -154,11 +154,18 @@ func isSpeech(line string) bool {
 	}
 	if speaker := patterns().speaker.FindString(said); speaker != "" && !slices.ContainsFunc(strings.Fields(speaker), isAnyLevel) {
 		said = said[len(speaker):]
+		if len(words) > 8 && strings.IndexByte(".?!", line[len(line)-1]) >= 0 {
+			// A whole sentence may mention a number or a name from code.
+			return len(slices.DeleteFunc(words[1:], isPlain))*6 <= len(words) && !strings.ContainsAny(said, "[]=")
+		}
 	} else if slices.ContainsFunc(words[:min(2, len(words))], func(word string) bool { return isLevel(word) || shouts(word) }) {
 		return false
 	}
-	return !strings.ContainsAny(said, "0123456789[]=/_")
+	return isPlain(said) && !strings.ContainsAny(said, "[]")
 }
+
+// isPlain reports whether text has no number, path or identifier.
+func isPlain(text string) bool { return !strings.ContainsAny(text, "0123456789/_=") }
 
 // isAnyLevel reports whether a word is a log's level, calm or not.
 func isAnyLevel(word string) bool {

@@ -45,6 +45,7 @@ var samples = []struct {
 	{Other, "Call", "[2026-03-01 10:00:00] jane_doe: so we moved the library to the school"},
 	{Other, "Call", "[00:01:02] SPEAKER_0N: So we moved the library to the school."},
 	{Other, "Call", "10:01:02 <annN> so we moved the library to the school"},
+	{Other, "Call", "10:01:02 user2: I think that we should move the library by N pm."},
 	{Other, "# Notes", "On day N we moved the jars, and then we went home."},
 	{Other, "Title", "第N天，我们把种子搬到了学校。"},
 }
