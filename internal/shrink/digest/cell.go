@@ -56,8 +56,12 @@ func (f *field) summary(rows int) string {
 	const listed, fewNumbers = 12, 6
 	var parts []string
 	switch {
-	case f.least >= 0 && (f.values == nil || len(f.values) > fewNumbers):
-		parts = append(parts, "min "+f.Cells[f.least].Text(), "max "+f.Cells[f.most].Text())
+	case f.extent != nil && (f.values == nil || len(f.values) > fewNumbers):
+		e := f.extent
+		parts = append(parts, "min "+f.Cells[e.least].Text(), "max "+f.Cells[e.most].Text())
+		if e.strays > 0 {
+			parts = append(parts, "not counting "+fit.Count(e.strays, "value")+" like "+string(f.appendValue(nil, e.stray, 48)))
+		}
 	case len(f.values) == 0 || len(f.values) > 3 && len(f.values)*2 > f.filled:
 		return ""
 	default:

@@ -3,7 +3,6 @@ package digest
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pith/pith/internal/shrink/fit"
@@ -31,9 +30,8 @@ type field struct {
 	score   int
 	filled  int               // rows with a value
 	values  map[string]*tally // nil beyond maxDistinct
-	least   int               // the cells with the extreme number or date, or -1
-	most    int
-	cost    int // tokens in a typical cell
+	extent  *extent           // nil unless most values are numbers or times
+	cost    int               // tokens in a typical cell
 	unique  bool
 	flagged []flag
 }
@@ -100,8 +98,7 @@ func (f *field) study(rows int) {
 	f.name = cmp.Or(pathName(f.Path), "value")
 	f.Many = f.Many || slices.Contains(f.Path, each)
 	f.findRole()
-	f.values, f.least, f.most = map[string]*tally{}, -1, -1
-	var low, high float64
+	f.values, f.extent = map[string]*tally{}, f.findExtent()
 	lastRow := int32(-1)
 	for i, cell := range f.Cells {
 		if isEmpty(cell) {
@@ -119,19 +116,6 @@ func (f *field) study(rows int) {
 		}
 		if severity := f.role.trouble(cell); severity > fit.Calm && (f.role != plain || !f.Many) {
 			f.flagged = append(f.flagged, flag{i, severity})
-		}
-		if cell.Kind() == '0' || isDate(cell) {
-			// Dates, and integers too long for a float, tie here and compare as text.
-			value := 0.0
-			if cell.Kind() == '0' {
-				value, _ = strconv.ParseFloat(cell.Raw, 64)
-			}
-			if f.least < 0 || value < low || value == low && cell.Raw < f.Cells[f.least].Raw != (value < 0) {
-				f.least, low = i, value
-			}
-			if f.most < 0 || value > high || value == high && cell.Raw > f.Cells[f.most].Raw != (value < 0) {
-				f.most, high = i, value
-			}
 		}
 	}
 	// An id still counts where a few records are listed twice.

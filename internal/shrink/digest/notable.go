@@ -104,13 +104,17 @@ func (l *list) rarities() []remark {
 	return remarks
 }
 
-// extremes returns the cells with the greatest and least of each measure.
+// extremes returns the cells with the greatest and least of each measure, and
+// one that could not be compared with them.
 func (l *list) extremes() []remark {
-	var greatest, least []remark
+	var greatest, least, strays []remark
 	for _, f := range l.fields {
-		if f.most >= 0 && f.score > 0 && f.role != identity && f.role != reference && (f.values == nil || len(f.values) > 2) {
-			greatest, least = append(greatest, remark{f, f.most}), append(least, remark{f, f.least})
+		if e := f.extent; e != nil && f.score > 0 && f.role != identity && f.role != reference && (f.values == nil || len(f.values) > 2) {
+			greatest, least = append(greatest, remark{f, e.most}), append(least, remark{f, e.least})
+			if e.strays > 0 {
+				strays = append(strays, remark{f, e.stray})
+			}
 		}
 	}
-	return append(greatest[:min(len(greatest), 8)], least[:min(len(least), 6)]...)
+	return slices.Concat(first(greatest, 8), first(least, 6), first(strays, 4))
 }
