@@ -44,3 +44,14 @@ func TestVersionsHaveNoRange(t *testing.T) {
 		t.Error(view)
 	}
 }
+
+func TestAValueIsRareWhateverItsNumbers(t *testing.T) {
+	view := cutView(t, list(700, func(i int) string {
+		status := fmt.Sprintf("Up %d minutes", i)
+		if i == 333 {
+			status = "Paused 2 hours ago"
+		}
+		return fmt.Sprintf(`{"id":%q,"status":%q}`, uuid(i), status)
+	}))
+	wantAll(t, view, uuid(333), "like Up 0 minutes ×699, like Paused 2 hours ago ×1")
+}

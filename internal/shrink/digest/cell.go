@@ -62,10 +62,14 @@ func (f *field) summary(rows int) string {
 		if e.strays > 0 {
 			parts = append(parts, "not counting "+fit.Count(e.strays, "value")+" like "+string(f.appendValue(nil, e.stray, 48)))
 		}
+	case f.role == state && len(f.patterns) > 1 && len(f.patterns) <= listed:
+		for _, t := range slices.Backward(rarestFirst(f.patterns)) {
+			parts = append(parts, "like "+string(f.appendValue(nil, t.cell, 48))+" ×"+strconv.Itoa(t.count))
+		}
 	case len(f.values) == 0 || len(f.values) > 3 && len(f.values)*2 > f.filled:
 		return ""
 	default:
-		common := f.tallies()
+		common := rarestFirst(f.values)
 		slices.Reverse(common)
 		shown := len(common)
 		if shown > listed {

@@ -2,6 +2,7 @@ package digest
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ const (
 	maxFields   = 1000
 	maxDepth    = 10
 	maxDistinct = 512 // values are counted exactly up to this many
+	fewKinds    = 24  // among more kinds of value, none stands out
 	sampleCells = 64
 )
 
@@ -22,18 +24,19 @@ const (
 // array it has any number of cells in a row.
 type field struct {
 	*table.Column
-	name    string
-	order   int
-	role    role
-	exact   bool
-	depth   int // steps below the row, wrappers aside
-	score   int
-	filled  int               // rows with a value
-	values  map[string]*tally // nil beyond maxDistinct
-	extent  *extent           // nil unless most values are numbers or times
-	cost    int               // tokens in a typical cell
-	unique  bool
-	flagged []flag
+	name     string
+	order    int
+	role     role
+	exact    bool
+	depth    int // steps below the row, wrappers aside
+	score    int
+	filled   int               // rows with a value
+	values   map[string]*tally // nil beyond maxDistinct
+	patterns map[string]*tally // of texts too varied to count, with their numbers masked; nil beyond fewKinds
+	extent   *extent           // nil unless most values are numbers or times
+	cost     int               // tokens in a typical cell
+	unique   bool
+	flagged  []flag
 }
 
 type tally struct{ count, cell int }
@@ -118,9 +121,36 @@ func (f *field) study(rows int) {
 			f.flagged = append(f.flagged, flag{i, severity})
 		}
 	}
+	f.findPatterns()
 	// An id still counts where a few records are listed twice.
 	f.unique = !f.Many && f.filled == rows && (f.values == nil || len(f.values) == rows || f.role == identity && f.depth == 0 && len(f.values)*4 >= rows*3)
 	f.rate(rows)
+}
+
+// findPatterns counts texts that differ only in their numbers, such as "Up 5 minutes", as one.
+func (f *field) findPatterns() {
+	if f.extent != nil || f.values != nil && len(f.values) <= fewKinds || f.role == identity || f.role == reference || f.role == noise {
+		return
+	}
+	patterns := map[string]*tally{}
+	var pattern []byte
+	for i, cell := range f.Cells {
+		if isEmpty(cell) {
+			continue
+		}
+		// A lone word may be a hash, which has a digit or none by chance.
+		text := cell.Raw
+		if len(text) > 2*usualClip || len(patterns) == 0 && f.role != state && !strings.Contains(text, " ") {
+			return
+		}
+		pattern = fit.AppendPattern(pattern[:0], text)
+		if t := patterns[string(pattern)]; t != nil {
+			t.count++
+		} else if patterns[string(pattern)] = (&tally{1, i}); len(patterns) > fewKinds {
+			return
+		}
+	}
+	f.patterns = patterns
 }
 
 func (f *field) findRole() {
@@ -158,12 +188,7 @@ func (f *field) constant(rows int) bool {
 	return len(f.values) == 1 && f.filled == rows && len(f.Cells) == rows
 }
 
-// tallies returns the field's values, rarest first.
-func (f *field) tallies() []*tally {
-	all := make([]*tally, 0, len(f.values))
-	for _, t := range f.values {
-		all = append(all, t)
-	}
-	slices.SortFunc(all, func(a, b *tally) int { return cmp.Or(a.count-b.count, b.cell-a.cell) })
-	return all
+// rarestFirst returns the tallies of a field's values or patterns.
+func rarestFirst(tallies map[string]*tally) []*tally {
+	return slices.SortedFunc(maps.Values(tallies), func(a, b *tally) int { return cmp.Or(a.count-b.count, b.cell-a.cell) })
 }

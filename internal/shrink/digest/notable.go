@@ -79,15 +79,19 @@ func (l *list) rarities() []remark {
 	var found []rarity
 	few := max(1, l.rows/50)
 	for _, f := range l.fields {
-		if f.role == noise || f.filled == 0 || len(f.values) == 0 {
+		kinds := f.values
+		if f.patterns != nil {
+			kinds = f.patterns
+		}
+		if f.role == noise || f.filled == 0 || len(kinds) == 0 {
 			continue
 		}
-		tallies := f.tallies()
+		tallies := rarestFirst(kinds)
 		if f.filled <= few {
 			found = append(found, rarity{remark{f, tallies[0].cell}, f.filled, 1})
 			continue
 		}
-		if len(tallies) > 24 || len(tallies)*8 > f.filled {
+		if len(tallies) > fewKinds || len(tallies)*8 > f.filled {
 			continue
 		}
 		for _, t := range tallies {

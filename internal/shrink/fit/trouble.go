@@ -29,7 +29,7 @@ func Trouble(text string) Severity {
 		for end < len(text) && isLetter(text[end]) {
 			end++
 		}
-		if end < len(text) && end-start <= 5 && opensComplaint(text[start:end], text[end:]) {
+		if end < len(text) && end-start <= len("Exited") && opensComplaint(text[start:end], text[end:]) {
 			worst = Warning
 		}
 		if severity := rateWord(text[start:end]); severity > worst && standsAlone(text[:start], text[start:end], text[end:]) {
@@ -61,6 +61,8 @@ func opensComplaint(word, after string) bool {
 		return follows(" of memory", " of range")
 	case "exit", "Exit":
 		return follows(" status ", " code ") && !follows(" status 0", " code 0")
+	case "exited", "Exited":
+		return follows(" (", " with code ", " with status ") && !follows(" (0)", " with code 0", " with status 0")
 	}
 	return false
 }
