@@ -55,3 +55,7 @@ func TestAValueIsRareWhateverItsNumbers(t *testing.T) {
 	}))
 	wantAll(t, view, uuid(333), "like Up 0 minutes ×699, like Paused 2 hours ago ×1")
 }
+
+func TestSomeWholeRowsBeatAColumnOfIDs(t *testing.T) {
+	wantAll(t, cutView(t, cities(700)), "columns: #,id,city,amount", ",909.50\n")
+}

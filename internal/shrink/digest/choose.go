@@ -77,6 +77,10 @@ func (s *sheet) everyRow(varying []*field, room fit.Room) bool {
 	for !modest.Fits(s.String()) && len(s.columns) > essential {
 		s.columns = s.columns[:len(s.columns)-1]
 	}
+	if s.rows > shortList && s.onlyIDs(varying) {
+		clear(s.remarks)
+		return false
+	}
 	if rarities := s.rarities(); s.rows >= 20 {
 		for _, r := range first(rarities, 5) {
 			before := s.remarks[r.row()]
@@ -98,6 +102,13 @@ func (s *sheet) everyRow(varying []*field, room fit.Room) bool {
 		}
 	}
 	return true
+}
+
+// onlyIDs reports whether the columns say nothing of most rows but their ids, though there is more to say.
+func (s *sheet) onlyIDs(varying []*field) bool {
+	tells := func(f *field) bool { return f != s.key && f.filled*2 >= s.rows }
+	return s.key != nil && (s.key.role == identity || s.key.role == reference || s.key.extent != nil) &&
+		!slices.ContainsFunc(s.columns, tells) && slices.ContainsFunc(varying, tells)
 }
 
 func (s *sheet) chooseEssentials(varying []*field, room fit.Room) bool {
