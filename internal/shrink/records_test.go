@@ -57,5 +57,14 @@ func TestAValueIsRareWhateverItsNumbers(t *testing.T) {
 }
 
 func TestSomeWholeRowsBeatAColumnOfIDs(t *testing.T) {
-	wantAll(t, cutView(t, cities(700)), "columns: #,id,city,amount", ",909.50\n")
+	wantAll(t, cutView(t, cities(700)), "columns: #,id,city,amount", ",907.50\n")
+}
+
+func TestMessagesKeepTheirTimeAndAuthor(t *testing.T) {
+	for _, n := range []int{20, 45, 400} {
+		view := cutView(t, list(n, func(i int) string {
+			return fmt.Sprintf(`{"user":"U%dAB","ts":"17100%05d.000200","text":%q,"client_msg_id":%q}`, i%5, i, phrase(i, 90), uuid(i))
+		}))
+		wantAll(t, view, "user,ts,text", "U1AB,", "1710000001.000200")
+	}
 }

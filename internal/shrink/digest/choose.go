@@ -124,8 +124,14 @@ func (s *sheet) chooseEssentials(varying []*field, room fit.Room) bool {
 			return true
 		}
 	} else {
-		when := slices.IndexFunc(varying, func(f *field) bool { return f.role == moment && f != s.key && f.score >= 45 })
-		if when >= 0 && try(append(slices.Clip(essentials), varying[when]), usualClip, 60, 44) ||
+		dated := withFirst(essentials, varying, func(f *field) bool { return f.role == moment && f.score >= 45 })
+		if slices.ContainsFunc(essentials, func(f *field) bool { return f.role == message }) {
+			// Who said it is part of a message.
+			if signed := withFirst(dated, varying, (*field).namesAuthor); len(signed) > len(dated) && try(signed, usualClip, 60, 44) {
+				return true
+			}
+		}
+		if len(dated) > len(essentials) && try(dated, usualClip, 60, 44) ||
 			try(essentials, usualClip, 60, 36) || len(essentials) > 3 && try(essentials[:3], 60, 36) {
 			return true
 		}
@@ -153,6 +159,14 @@ func (s *sheet) chooseEssentials(varying []*field, room fit.Room) bool {
 		s.columns, s.clip = []*field{f}, 48
 		return f != s.key && room.Fits(s.String())
 	})
+}
+
+// withFirst returns chosen with the first of fields that suits, unless it has one that does.
+func withFirst(chosen, fields []*field, suits func(*field) bool) []*field {
+	if i := slices.IndexFunc(fields, suits); i >= 0 && !slices.ContainsFunc(chosen, suits) {
+		return append(slices.Clip(chosen), fields[i])
+	}
+	return chosen
 }
 
 // tellsRowsApart reports whether clipping leaves a column that differs in every row.

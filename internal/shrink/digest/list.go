@@ -57,8 +57,8 @@ func keyOf(fields []*field) *field {
 		func(f *field) bool { return f.role == identity && f.depth == 0 },
 		// A record that opens with function_name is known by that, not by a revision_id.
 		func(f *field) bool { return f == opening && f.role == label && !f.exact },
-		func(f *field) bool { return f.role == reference && f.depth == 0 },
-		func(f *field) bool { return f.role != moment && f.role != body && f.role != noise },
+		func(f *field) bool { return f.role == reference && f.depth == 0 && !f.isIncidental() },
+		func(f *field) bool { return f.role != moment && f.role != body && f.role != noise && !f.isIncidental() },
 		func(*field) bool { return true },
 	} {
 		if i := slices.IndexFunc(fields, func(f *field) bool { return f.unique && suits(f) }); i >= 0 {

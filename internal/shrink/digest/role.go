@@ -120,6 +120,33 @@ func isWrapper(name string) bool {
 	return false
 }
 
+// namesAuthor reports whether the field says who wrote the record: user, sender_id, author.login.
+func (f *field) namesAuthor() bool {
+	name := f.name
+	if outer, inner, nested := strings.Cut(name, "."); nested && isWrapper(outer) {
+		name = inner
+	}
+	letters, firstEnd, _ := words(nil, name)
+	switch string(letters[:cmp.Or(firstEnd, len(letters))]) {
+	case "user", "username", "author", "sender", "from", "speaker", "actor":
+		return firstEnd == 0 || f.role == label || f.role == identity || f.role == reference
+	}
+	return false
+}
+
+// isIncidental reports whether the field is an id that the record picked up on its
+// way, such as client_msg_id or trace_id, and not one by which it is asked for.
+func (f *field) isIncidental() bool {
+	letters, firstEnd, lastStart := words(nil, f.name)
+	switch string(letters[:firstEnd]) {
+	case "client":
+		return f.role == reference && f.order > 0 && lastStart > firstEnd
+	case "correlation", "idempotency", "dedup", "trace", "span":
+		return f.role == reference && f.order > 0
+	}
+	return false
+}
+
 // telling reports whether the role says which thing this is, or how it fares.
 func (r role) telling() bool {
 	return r == identity || r == label || r == state || r == class || r == fault || r == success || r == exit || r == message
