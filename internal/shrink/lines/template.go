@@ -15,11 +15,14 @@ type template struct {
 	severity fit.Severity
 	first    int
 	count    int
+	varied   bool           // its lines differ in more than their time
 	variants map[string]int // of trouble: the first line with each wording
+	places   []int          // of trouble: its first lines
 }
 
 const (
 	maxVariants  = 40
+	maxPlaces    = 200
 	maxTemplates = 20_000 // of one severity; far more than any view shows
 )
 
@@ -74,6 +77,9 @@ func severityOf(line string) fit.Severity {
 			return fit.Warning
 		}
 	}
+	if strings.HasPrefix(line, "E   ") {
+		return fit.Failure // pytest's reason for one
+	}
 	for _, before := range [...]string{`" `, "status=", `"status":`} {
 		if _, code, found := strings.Cut(line, before); found && len(code) >= 3 && code[1]-'0' < 4 && code[2]-'0' < 10 && (len(code) == 3 || code[3] == ' ' || code[3] == ',') {
 			switch code[0] {
@@ -110,9 +116,27 @@ func wording(line string) string {
 	return strings.TrimLeft(line[clock:], "[]0123456789:.,+-Z ")
 }
 
-// group sorts lines into templates, in order of first appearance.
-func group(lines []string) []*template {
-	var all []*template
+// untimed returns a line without the date and time that open it. Unlike wording it
+// keeps all else, so lines that it makes equal do say the same.
+func untimed(line string) string {
+	clock := strings.IndexByte(line[:min(len(line), 32)], ':') - 2
+	if clock < 0 || len(line) < clock+len("00:00:00") || line[clock+5] != ':' {
+		return line
+	}
+	date := line[:clock]
+	if len(date) == len("Jan  2 ") && date[3] == ' ' {
+		date = date[3:] // syslog's month
+	}
+	if strings.Trim(date, "[0123456789-/T ") != "" {
+		return line
+	}
+	return strings.TrimLeft(line[clock:], "0123456789:.,")
+}
+
+// group sorts lines into templates, in order of first appearance. It also returns
+// the template of each line, which is nil for a blank one.
+func group(lines []string) (all, byLine []*template) {
+	byLine = make([]*template, len(lines))
 	var key []byte
 	var kinds [fit.Failure + 1]int
 	index := map[string]*template{}
@@ -144,18 +168,22 @@ func group(lines []string) []*template {
 				t.variants = map[string]int{}
 			}
 		}
-		t.count++
+		t.count, byLine[i] = t.count+1, t
+		t.varied = t.varied || untimed(lines[i]) != untimed(lines[t.first])
+		if severity > fit.Calm && len(t.places) < maxPlaces {
+			t.places = append(t.places, i)
+		}
 		if t.variants != nil && len(t.variants) <= maxVariants {
 			if _, known := t.variants[wording(line)]; !known {
 				t.variants[wording(line)] = i
 			}
 		}
 	}
-	return mergeSimilar(all)
+	return mergeSimilar(all, byLine), byLine
 }
 
 // mergeSimilar joins calm templates where many have one opening.
-func mergeSimilar(all []*template) []*template {
+func mergeSimilar(all, byLine []*template) []*template {
 	const many = 5
 	families := map[string][]*template{}
 	for _, t := range all {
@@ -164,9 +192,16 @@ func mergeSimilar(all []*template) []*template {
 			families[opening] = append(families[opening], t)
 		}
 	}
+	heads := map[*template]*template{}
 	for _, family := range families {
 		for i := 1; len(family) >= many && i < len(family); i++ {
 			family[0].count, family[i].count = family[0].count+family[i].count, 0
+			family[0].varied, heads[family[i]] = true, family[0]
+		}
+	}
+	for i, t := range byLine {
+		if t != nil && t.count == 0 {
+			byLine[i] = heads[t]
 		}
 	}
 	return slices.DeleteFunc(all, func(t *template) bool { return t.count == 0 })
