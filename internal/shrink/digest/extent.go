@@ -15,48 +15,69 @@ type extent struct {
 	strays, stray int
 }
 
-// findExtent returns the range that takes in most of the field's values, or nil if none does.
-func (f *field) findExtent() *extent {
+// survey gathers the ranges of a field's cells, one for each scale.
+type survey struct {
+	extents             []extent
+	cells               int // in the field, empty ones too
+	unread, firstUnread int // those that are in no range
+}
+
+func (s *survey) add(i int, cell *node) {
 	const mostScales = 8
-	var extents []*extent
-	if strings.Contains(strings.ToLower(f.name), "version") && slices.ContainsFunc(f.Cells, func(cell *node) bool { return strings.Contains(cell.Raw, ".") }) {
-		return nil // 1.10 comes after 1.9
+	if s.unread*2 > s.cells {
+		return // no range can take in most of them
 	}
-	values, unread, firstUnread := 0, 0, len(f.Cells)
-	for i, cell := range f.Cells {
-		if isEmpty(cell) {
-			continue
-		}
-		values++
-		m, ok := measureOf(cell)
-		k := slices.IndexFunc(extents, func(e *extent) bool { return e.low.scale == m.scale })
-		switch {
-		case !ok || k < 0 && len(extents) == mostScales:
-			if unread, firstUnread = unread+1, min(firstUnread, i); unread*2 > len(f.Cells) {
-				return nil
+	var m measure
+	if m.read(cell) {
+		for k := range s.extents {
+			if e := &s.extents[k]; e.low.scale == m.scale {
+				e.add(i, &m)
+				return
 			}
-		case k < 0:
-			extents = append(extents, &extent{least: i, most: i, low: m, high: m, first: i, count: 1})
-		default:
-			extents[k].add(i, m)
+		}
+		if len(s.extents) < mostScales {
+			s.extents = append(s.extents, extent{least: i, most: i, low: m, high: m, first: i, count: 1})
+			return
 		}
 	}
-	k := slices.IndexFunc(extents, func(e *extent) bool { return e.count*2 > values })
-	if k < 0 {
-		return nil
+	if s.unread++; s.unread == 1 {
+		s.firstUnread = i
 	}
-	widest := extents[k]
-	widest.strays, widest.stray = values-widest.count, firstUnread
-	for _, other := range slices.Delete(extents, k, k+1) {
-		widest.stray = min(widest.stray, other.first)
+}
+
+// widest returns the range that takes in most of the values, or nil if none does.
+func (s *survey) widest() *extent {
+	values, stray := s.unread, s.cells
+	if s.unread > 0 {
+		stray = s.firstUnread
+	}
+	for _, e := range s.extents {
+		values += e.count
+	}
+	var widest *extent
+	for k := range s.extents {
+		if e := &s.extents[k]; e.count*2 > values {
+			widest = e
+		} else {
+			stray = min(stray, e.first)
+		}
+	}
+	if widest != nil {
+		widest.strays, widest.stray = values-widest.count, stray
 	}
 	return widest
 }
 
-func (e *extent) add(cell int, m measure) {
-	if e.count++; m.compare(e.low) < 0 {
-		e.least, e.low = cell, m
-	} else if m.compare(e.high) > 0 {
-		e.most, e.high = cell, m
+func (e *extent) add(cell int, m *measure) {
+	if e.count++; m.less(&e.low) {
+		e.least, e.low = cell, *m
+	} else if e.high.less(m) {
+		e.most, e.high = cell, *m
 	}
+}
+
+// isVersion reports whether the field's numbers only look like decimals: 1.10 comes after 1.9.
+func (f *field) isVersion() bool {
+	return strings.Contains(strings.ToLower(f.name), "version") &&
+		slices.ContainsFunc(f.Cells, func(cell *node) bool { return strings.Contains(cell.Raw, ".") })
 }

@@ -101,7 +101,8 @@ func (f *field) study(rows int) {
 	f.name = cmp.Or(pathName(f.Path), "value")
 	f.Many = f.Many || slices.Contains(f.Path, each)
 	f.findRole()
-	f.values, f.extent = map[string]*tally{}, f.findExtent()
+	f.values = map[string]*tally{}
+	ranges := survey{cells: len(f.Cells)}
 	lastRow := int32(-1)
 	for i, cell := range f.Cells {
 		if isEmpty(cell) {
@@ -120,6 +121,10 @@ func (f *field) study(rows int) {
 		if severity := f.role.trouble(cell); severity > fit.Calm && (f.role != plain || !f.Many) {
 			f.flagged = append(f.flagged, flag{i, severity})
 		}
+		ranges.add(i, cell)
+	}
+	if f.extent = ranges.widest(); f.extent != nil && f.isVersion() {
+		f.extent = nil
 	}
 	f.findPatterns()
 	// An id still counts where a few records are listed twice.

@@ -7,6 +7,8 @@ import (
 	"time"
 )
 
+const exactDigits = 15 // longer numbers may tie as floats
+
 // measure is a number or a time. It compares only with one on the same scale.
 type measure struct {
 	scale    string  // a currency, "%", or what a time is counted from; empty for a bare number
@@ -15,37 +17,49 @@ type measure struct {
 	digits   string  // of a number, as written
 }
 
-func (m measure) compare(other measure) int {
-	if order := cmp.Or(cmp.Compare(m.value, other.value), cmp.Compare(m.fraction, other.fraction)); order != 0 || len(m.digits) <= 15 {
-		return order
+func (m *measure) less(other *measure) bool {
+	if m.value != other.value {
+		return m.value < other.value
 	}
-	// Numbers too long for a float tie above.
+	if len(m.digits) <= exactDigits {
+		return m.fraction < other.fraction
+	}
 	whole, _, _ := strings.Cut(m.digits, ".")
 	otherWhole, _, _ := strings.Cut(other.digits, ".")
 	order := cmp.Or(len(whole)-len(otherWhole), strings.Compare(m.digits, other.digits))
-	if m.value < 0 {
-		return -order
-	}
-	return order
+	return order != 0 && order < 0 != (m.value < 0)
 }
 
-// measureOf reads a number, also one written in a string, or an ISO 8601 time.
-func measureOf(n *node) (m measure, ok bool) {
+// read takes a number, also one written in a string, or an ISO 8601 time.
+func (m *measure) read(n *node) bool {
 	const longest = 48
 	switch {
 	case n.Kind() == '0':
-		value, err := strconv.ParseFloat(n.Raw, 64)
-		return measure{value: value, digits: n.Raw}, err == nil
+		return m.readNumber(n.Raw)
 	case isDate(n):
-		return readTime(n.Raw[1 : len(n.Raw)-1])
+		return m.readTime(n.Raw[1 : len(n.Raw)-1])
 	case n.Kind() == '"' && len(n.Raw) <= longest:
-		return readAmount(n.Raw[1 : len(n.Raw)-1])
+		return m.readAmount(n.Raw[1 : len(n.Raw)-1])
 	}
-	return m, false
+	return false
+}
+
+func (m *measure) readNumber(digits string) bool {
+	m.digits = digits
+	if len(digits) <= exactDigits && countDigits(digits) == len(digits) {
+		// Most are counts, which need none of ParseFloat's care.
+		for i := range len(digits) {
+			m.value = m.value*10 + float64(digits[i]-'0')
+		}
+		return true
+	}
+	value, err := strconv.ParseFloat(digits, 64)
+	m.value = value
+	return err == nil
 }
 
 // readAmount reads 00130, -$12,500.00, 1.5e9 or 12%.
-func readAmount(text string) (m measure, ok bool) {
+func (m *measure) readAmount(text string) bool {
 	text, negative := strings.CutPrefix(text, "-")
 	for _, currency := range [...]string{"$", "€", "£", "¥", "₹"} {
 		if strings.HasPrefix(text, currency) {
@@ -69,18 +83,16 @@ func readAmount(text string) (m measure, ok bool) {
 		}
 	}
 	if lead == 0 || end < len(text) {
-		return m, false
+		return false
 	}
-	m.digits = strings.TrimLeft(strings.ReplaceAll(text, ",", ""), "0")
-	if m.digits == "" || m.digits[0] == '.' {
-		m.digits = "0" + m.digits
+	digits := strings.TrimLeft(strings.ReplaceAll(text, ",", ""), "0")
+	if digits == "" || digits[0] == '.' {
+		digits = "0" + digits
 	}
 	if negative {
-		m.digits = "-" + m.digits
+		digits = "-" + digits
 	}
-	value, err := strconv.ParseFloat(m.digits, 64)
-	m.value = value
-	return m, err == nil
+	return m.readNumber(digits)
 }
 
 func countDigits(text string) (n int) {
@@ -92,7 +104,7 @@ func countDigits(text string) (n int) {
 
 // readTime reads a date with as much of a time and a zone as it has. time.Parse
 // would need a try for each layout, and allocates for each that fails.
-func readTime(text string) (m measure, ok bool) {
+func (m *measure) readTime(text string) bool {
 	// take reads a number of a fixed width, after one of the separators.
 	take := func(separators string, width int) (n int, found bool) {
 		rest := text
@@ -115,7 +127,7 @@ func readTime(text string) (m measure, ok bool) {
 	month, _ := take("-", 2)
 	day, _ := take("-", 2)
 	if month < 1 || month > 12 || day < 1 || day > 31 {
-		return m, false
+		return false
 	}
 	hour, _ := take("T ", 2)
 	minute, _ := take(":", 2)
@@ -144,9 +156,9 @@ func readTime(text string) (m measure, ok bool) {
 		case len(text) >= 3 && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "":
 			m.scale = text // a zone's name does not give its offset
 		default:
-			return m, false
+			return false
 		}
 	}
 	m.value = float64(time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC).Unix())
-	return m, true
+	return true
 }
