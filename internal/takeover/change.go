@@ -86,9 +86,13 @@ const (
 func outcomeOf(f *hosts.File) *Outcome {
 	out := &Outcome{Agent: f.Roster, Label: f.Label(), Path: f.Path}
 	if f.Err != nil {
-		out.fail(fmt.Errorf("%w\nhint: mend the file and run this again", f.Err))
+		out.fail(toMend(f.Err))
 	}
 	return out
+}
+
+func toMend(fault error) error {
+	return fmt.Errorf("%w\nhint: mend the file and run this again", fault)
 }
 
 // fail records that the file is left alone.

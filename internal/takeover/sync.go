@@ -253,7 +253,7 @@ func (s *syncer) edit(f *hosts.File, moved []*hosts.Entry, registers bool, cfg *
 		return nil, err
 	}
 	if err := misshapen(f); err != nil {
-		return nil, fmt.Errorf("%w\nhint: mend the file and run this again", err)
+		return nil, toMend(err)
 	}
 	d := s.journal.draftOf(f)
 	for _, e := range moved {

@@ -71,11 +71,14 @@ func ReadAll(r io.Reader, length int64) ([]byte, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if n < room && parts == nil {
-			return OneLine(bytes.TrimSpace(part.Bytes())), nil
+		body := part.Bytes()
+		if n == room {
+			parts = append(parts, body)
+			continue
 		}
-		if parts = append(parts, part.Bytes()); n < room {
-			return OneLine(bytes.TrimSpace(bytes.Join(parts, nil))), nil
+		if parts != nil { // a short body needs no copy
+			body = bytes.Join(append(parts, body), nil)
 		}
+		return OneLine(bytes.TrimSpace(body)), nil
 	}
 }
