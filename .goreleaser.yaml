@@ -15,7 +15,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/pith/pith/internal/version.release={{ .Version }}"]
+    ldflags: ["-s -w -X github.com/pith/pith/internal/base/version.release={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

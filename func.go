@@ -9,10 +9,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/wire"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 // Func is a Go function offered as a tool, in [Server.Funcs]. It is searched,
@@ -36,7 +36,7 @@ type funcSet struct {
 	server string
 	byName map[string]Func
 	tools  rawjson.Value
-	info   *upstream.Info
+	info   *mcpclient.Info
 }
 
 // newFuncSet checks funcs, and makes definition stand for them.
@@ -54,7 +54,7 @@ func newFuncSet(definition *config.Server, funcs []Func) (funcSet, error) {
 		set.byName[f.Name], tools = f, append(tools, tool)
 	}
 	set.tools = rawjson.Array(tools...)
-	set.info = &upstream.Info{Epoch: rand.Text(), Version: wire.Legacy, Capabilities: rawjson.Value(`{"tools":{}}`)}
+	set.info = &mcpclient.Info{Epoch: rand.Text(), Version: wire.Legacy, Capabilities: rawjson.Value(`{"tools":{}}`)}
 	// Catalogs are cached by definition, so other functions must make another one.
 	definition.Type, definition.Command = "func", fmt.Sprintf("%x", sha256.Sum256(set.tools))
 	return set, nil
@@ -79,13 +79,13 @@ func (f Func) tool() (rawjson.Value, error) {
 	}.JSON(), nil
 }
 
-// funcServer is the upstream.Server of a funcSet.
+// funcServer is the mcpclient.Server of a funcSet.
 type funcServer struct {
 	funcSet
 	proxy *Proxy
 }
 
-func (s *funcServer) Connect(context.Context, wire.Caller) (*upstream.Info, error) {
+func (s *funcServer) Connect(context.Context, wire.Caller) (*mcpclient.Info, error) {
 	return s.info, nil
 }
 func (s *funcServer) Running() bool { return true }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/pith/pith/internal/downstream"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/wire"
+	mcpserver "github.com/pith/pith/internal/mcp/server"
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 // Level chooses the tools that a model sees. Every level lists pith_retrieve.
@@ -25,24 +25,24 @@ const (
 )
 
 // open returns the gateway, and the surface that the level puts before it.
-func (l Level) open(options gateway.Options, identity wire.Implementation) (*gateway.Gateway, downstream.Handler, error) {
+func (l Level) open(options gateway.Options, identity wire.Implementation) (*gateway.Gateway, mcpserver.Handler, error) {
 	switch l = cmp.Or(l, Level(options.Config.Settings.Exposure)); l {
 	case LevelCompact, LevelFull:
 		options.SearchHint = "find it with pith_search"
 		g := gateway.New(options)
-		return g, &surface.Hub{Gateway: g, Identity: identity, Exposure: surface.Exposure(l)}, nil
+		return g, &frontend.Hub{Gateway: g, Identity: identity, Exposure: frontend.Exposure(l)}, nil
 	case LevelLow, LevelMedium, LevelHigh, LevelMax:
 		prefixes, owners := map[string]string{}, map[string]string{}
 		for _, server := range options.Config.Servers {
-			prefix := surface.Prefix(server.Name)
+			prefix := frontend.Prefix(server.Name)
 			if other, taken := owners[prefix]; taken {
 				return nil, nil, fmt.Errorf("the servers %q and %q would both have tools named %s…\nhint: rename one", other, server.Name, prefix)
 			}
 			prefixes[server.Name], owners[prefix] = prefix, server.Name
 		}
-		options.Describe = surface.Describe
+		options.Describe = frontend.Describe
 		g := gateway.New(options)
-		return g, &surface.Wrapper{Backends: surface.Backends{Gateway: g, Identity: identity}, Level: surface.Level(l), Prefixes: prefixes, Retrieval: true}, nil
+		return g, &frontend.Wrapper{Backends: frontend.Backends{Gateway: g, Identity: identity}, Level: frontend.Level(l), Prefixes: prefixes, Retrieval: true}, nil
 	}
 	return nil, nil, fmt.Errorf("%q is no level\nhint: use compact, full, low, medium, high or max", l)
 }

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/shrink"
-	"github.com/pith/pith/internal/upstream"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/result/shrink"
 )
 
 // Options configure a [Proxy]. The zero value has no servers, and can still
@@ -169,11 +169,11 @@ func (s Server) definition() (config.Server, error) {
 
 // resolve gives a server the config's search path, which the pith program puts
 // in its own environment and a library must not.
-func resolve(cfg *config.Config, definition config.Server) (upstream.Launch, error) {
+func resolve(cfg *config.Config, definition config.Server) (mcpclient.Launch, error) {
 	if len(cfg.SearchPath) > 0 {
 		env := map[string]string{"PATH": cfg.ExtendPath(os.Getenv("PATH"))}
 		maps.Copy(env, definition.Env)
 		definition.Env = env
 	}
-	return upstream.Resolve(definition)
+	return mcpclient.Resolve(definition)
 }

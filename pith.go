@@ -21,15 +21,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/downstream"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/oauth"
-	"github.com/pith/pith/internal/store"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/usage"
-	"github.com/pith/pith/internal/version"
-	"github.com/pith/pith/internal/wire"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/oauth"
+	mcpserver "github.com/pith/pith/internal/mcp/server"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/store"
+	"github.com/pith/pith/internal/result/usage"
 )
 
 // ErrClosed is the error of a [Proxy] that has been closed.
@@ -41,8 +41,8 @@ const patience = 15 * time.Second
 // Proxy stands in front of a set of servers. It is safe for concurrent use.
 type Proxy struct {
 	gateway *gateway.Gateway
-	handler downstream.Handler
-	server  *downstream.Server
+	handler mcpserver.Handler
+	server  *mcpserver.Server
 
 	mu      sync.Mutex // orders the start of work against Close
 	work    sync.WaitGroup
@@ -63,7 +63,7 @@ func Open(ctx context.Context, options Options) (*Proxy, error) {
 		return nil, err
 	}
 	p := new(Proxy)
-	p.server = downstream.NewServer(func() downstream.Handler { return p.handler })
+	p.server = mcpserver.NewServer(func() mcpserver.Handler { return p.handler })
 	limits := store.Limits{MaxBytes: store.DefaultMaxBytes}
 	pipeline := gateway.Options{
 		Config: cfg, Store: store.NewMemory(limits), Ledger: usage.NewMemory(), KeepRunning: true, Patience: patience,
@@ -76,10 +76,10 @@ func Open(ctx context.Context, options Options) (*Proxy, error) {
 		pipeline.Store = store.NewDisk(filepath.Join(pipeline.Home, "originals"), limits)
 	}
 	identity := wire.Implementation{Name: "pith", Version: version.String()}
-	direct := gateway.Direct(func(definition config.Server) (upstream.Launch, error) { return resolve(cfg, definition) }, upstream.Options{
+	direct := gateway.Direct(func(definition config.Server) (mcpclient.Launch, error) { return resolve(cfg, definition) }, mcpclient.Options{
 		Shared: true, Identity: identity, Log: options.Log, Output: options.Stderr, Login: oauth.Options{Home: pipeline.Home},
 	})
-	pipeline.Dial = func(dial gateway.Dial) (upstream.Server, error) {
+	pipeline.Dial = func(dial gateway.Dial) (mcpclient.Server, error) {
 		if set, ok := funcs[dial.Definition.Name]; ok {
 			return &funcServer{set, p}, nil
 		}

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/pith/pith/internal/excerpt"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
 )
 
 // Result is a tool's result.

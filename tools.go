@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 // Tool describes a tool. [Proxy.Call] accepts its name.
@@ -60,7 +60,7 @@ func (p *Proxy) Instructions(ctx context.Context) (string, error) {
 // and is an error only if nothing was found.
 func (p *Proxy) Search(ctx context.Context, query string, limit int) ([]Tool, error) {
 	if limit <= 0 {
-		limit = surface.DefaultHits
+		limit = frontend.DefaultHits
 	}
 	return run(ctx, p, func(ctx context.Context) ([]Tool, error) {
 		servers := p.gateway.Servers()

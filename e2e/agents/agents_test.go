@@ -17,9 +17,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/pith/pith/internal/agent/takeover"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/takeover"
 	"github.com/pith/pith/internal/testkit"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/pith/pith/internal/atomicfile"
+	"github.com/pith/pith/internal/base/atomicfile"
 	"github.com/pith/pith/internal/testkit"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/hosts"
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/testkit"
 )
 

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/argv"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/schema"
-	"github.com/pith/pith/internal/schema/schematest"
+	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/internal/tool/schema"
+	"github.com/pith/pith/internal/tool/schema/schematest"
 )
 
 // Each server's first tool goes through its script, and the rest straight to the bridge.

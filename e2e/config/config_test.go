@@ -15,7 +15,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pith/pith/internal/store"
+	"github.com/pith/pith/internal/result/store"
 	"github.com/pith/pith/internal/testkit"
 )
 

@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/store"
-	"github.com/pith/pith/internal/usage"
+	"github.com/pith/pith/internal/result/store"
+	"github.com/pith/pith/internal/result/usage"
 )
 
 func TestMain(m *testing.M) {

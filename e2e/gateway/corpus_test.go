@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/excerpt"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/schema/schematest"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/tokens"
 	"github.com/pith/pith/internal/testkit"
-	"github.com/pith/pith/internal/tokens"
+	"github.com/pith/pith/internal/tool/schema/schematest"
 )
 
 // offer configures a server for each in tools, and caches their catalogs.

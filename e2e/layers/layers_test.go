@@ -20,27 +20,36 @@ import (
 const module = "github.com/pith/pith"
 
 // layers lists the packages from the top down. Each imports only from the rows
-// below its own, and from the packages inside its folder.
+// below its own, and from the unlisted packages inside its folder.
 var layers = []string{
 	"cmd packaging",
 	"cli pith",
-	"demo shim",
-	"surface daemon",
-	"gateway downstream",
-	"skills takeover upstream",
-	"hosts oauth catalog argv usage",
-	"plan store shrink excerpt search signature",
-	"config schema toon tokens wire",
-	"jsonc tomledit",
-	"rawjson atomicfile proc plugin version",
+	"frontend/demo frontend/shim",
+	"frontend backend/daemon",
+	"gateway frontend/argv",
+	"result/shrink result/excerpt result/usage",
+	"result/store result/toon result/tokens",
+	"agent/takeover agent/skills agent/plugin",
+	"agent/hosts",
+	"agent/plan",
+	"tool/catalog tool/search tool/signature",
+	"tool/schema",
+	"mcp/server mcp/client",
+	"mcp/wire mcp/oauth",
+	"config",
+	"base/jsonc base/tomledit base/atomicfile",
+	"base/rawjson base/proc base/version base/hint",
 }
 
-// unit returns the name under which the table lists the package in a folder.
+// unit returns the name under which the table lists the package in a folder: its own, or the nearest above it.
 func unit(dir string) string {
 	if dir == "." {
 		return "pith"
 	}
-	name, _, _ := strings.Cut(strings.TrimPrefix(dir, "internal/"), "/")
+	name := strings.TrimPrefix(dir, "internal/")
+	for strings.Contains(name, "/") && !slices.Contains(strings.Fields(strings.Join(layers, " ")), name) {
+		name = path.Dir(name)
+	}
 	return name
 }
 

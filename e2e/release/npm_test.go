@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/pith/pith/internal/atomicfile"
+	"github.com/pith/pith/internal/base/atomicfile"
 	"github.com/pith/pith/internal/testkit"
 )
 

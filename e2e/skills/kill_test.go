@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/atomicfile"
+	"github.com/pith/pith/internal/base/atomicfile"
 	"github.com/pith/pith/internal/testkit"
 )
 

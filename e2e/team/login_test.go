@@ -13,7 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/pith/pith/internal/atomicfile"
+	"github.com/pith/pith/internal/base/atomicfile"
 	"github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/testkit/authserver"
 	"github.com/pith/pith/internal/testkit/peer"

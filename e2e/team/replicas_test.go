@@ -12,7 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/pith/pith/internal/store/valkey/valkeytest"
+	"github.com/pith/pith/internal/result/store/valkey/valkeytest"
 	"github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/testkit/peer"
 )

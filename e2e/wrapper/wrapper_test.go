@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/pith/pith/internal/result/tokens"
 	"github.com/pith/pith/internal/testkit"
-	"github.com/pith/pith/internal/tokens"
 )
 
 func TestScripts(t *testing.T) { testkit.Scripts(t, testscript.Params{Dir: "testdata"}) }

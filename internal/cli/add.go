@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
 )
 
 type addOptions struct {

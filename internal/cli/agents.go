@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/agent/takeover"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/hosts"
-	"github.com/pith/pith/internal/takeover"
 )
 
 func (a *app) agentCommands() []*cobra.Command {

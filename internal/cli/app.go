@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/shim"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/frontend/shim"
 )
 
 // app is one run of the program.

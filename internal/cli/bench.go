@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/skills"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/tokens"
+	"github.com/pith/pith/internal/result/tokens"
 )
 
 func (a *app) benchCommand() *cobra.Command {
@@ -46,19 +46,19 @@ type skillCost struct {
 }
 
 type benchFigures struct {
-	Tokenizer string                   `json:"tokenizer"`
-	Tools     int                      `json:"tools"`
-	Direct    int                      `json:"direct"`
-	Levels    map[surface.Level]int    `json:"levels"`
-	Exposures map[surface.Exposure]int `json:"exposures"`
-	Servers   []catalogCost            `json:"servers"`
-	Skills    skillCost                `json:"skills"`
+	Tokenizer string                    `json:"tokenizer"`
+	Tools     int                       `json:"tools"`
+	Direct    int                       `json:"direct"`
+	Levels    map[frontend.Level]int    `json:"levels"`
+	Exposures map[frontend.Exposure]int `json:"exposures"`
+	Servers   []catalogCost             `json:"servers"`
+	Skills    skillCost                 `json:"skills"`
 }
 
 func catalogCosts(servers []*gateway.Server) (costs []catalogCost, all catalogCost) {
 	for _, server := range servers {
 		if server.Catalog() != nil {
-			cost := catalogCost{server.Name, len(server.Tools()), surface.DirectTokens(server.Tools())}
+			cost := catalogCost{server.Name, len(server.Tools()), frontend.DirectTokens(server.Tools())}
 			costs, all.Tools, all.Direct = append(costs, cost), all.Tools+cost.Tools, all.Direct+cost.Direct
 		}
 	}
@@ -88,7 +88,7 @@ func (a *app) bench(ctx context.Context, roots []string, asJSON bool) error {
 	}
 	defer g.Close()
 	costs, all := catalogCosts(servers)
-	figures := benchFigures{Tokenizer: "o200k_base", Tools: all.Tools, Direct: all.Direct, Servers: costs, Levels: map[surface.Level]int{}, Exposures: map[surface.Exposure]int{}}
+	figures := benchFigures{Tokenizer: "o200k_base", Tools: all.Tools, Direct: all.Direct, Servers: costs, Levels: map[frontend.Level]int{}, Exposures: map[frontend.Exposure]int{}}
 	if figures.Skills, err = a.skillCosts(roots); err != nil {
 		return err
 	}
@@ -96,24 +96,24 @@ func (a *app) bench(ctx context.Context, roots []string, asJSON bool) error {
 		return []string{name, strconv.Itoa(count), change(all.Direct, count)}
 	}
 	rows := [][]string{row("direct", all.Direct)}
-	wrapper := surface.Wrapper{Backends: surface.Backends{Gateway: g}, Prefixes: map[string]string{}}
+	wrapper := frontend.Wrapper{Backends: frontend.Backends{Gateway: g}, Prefixes: map[string]string{}}
 	for _, server := range servers {
 		if len(servers) > 1 {
-			wrapper.Prefixes[server.Name] = surface.Prefix(server.Name)
+			wrapper.Prefixes[server.Name] = frontend.Prefix(server.Name)
 		}
 	}
-	for _, wrapper.Level = range surface.Levels {
-		figures.Levels[wrapper.Level] = surface.ListingTokens(wrapper.Tools())
+	for _, wrapper.Level = range frontend.Levels {
+		figures.Levels[wrapper.Level] = frontend.ListingTokens(wrapper.Tools())
 		rows = append(rows, row("wrapper "+string(wrapper.Level), figures.Levels[wrapper.Level]))
 	}
-	for _, exposure := range []surface.Exposure{surface.Full, surface.Compact} {
-		figures.Exposures[exposure] = (&surface.Hub{Gateway: g, Identity: a.identity(), Exposure: exposure}).Tokens()
+	for _, exposure := range []frontend.Exposure{frontend.Full, frontend.Compact} {
+		figures.Exposures[exposure] = (&frontend.Hub{Gateway: g, Identity: a.identity(), Exposure: exposure}).Tokens()
 		rows = append(rows, row("gateway "+string(exposure), figures.Exposures[exposure]))
 	}
 	if asJSON {
 		return printJSON(a.stdout, figures)
 	}
-	fmt.Fprintf(a.stdout, "Tokens per turn for %s on %s (exact, %s):\n", surface.Count(all.Tools, "tool"), surface.Count(len(costs), "server"), figures.Tokenizer)
+	fmt.Fprintf(a.stdout, "Tokens per turn for %s on %s (exact, %s):\n", frontend.Count(all.Tools, "tool"), frontend.Count(len(costs), "server"), figures.Tokenizer)
 	printRows(a.stdout, []string{"LISTING", "TOKENS", "CHANGE"}, rows)
 	fmt.Fprintln(a.stdout, figures.Skills)
 	return nil

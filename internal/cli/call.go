@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/argv"
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/excerpt"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/frontend/argv"
+	"github.com/pith/pith/internal/frontend/shim"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/shim"
-	"github.com/pith/pith/internal/shrink"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/shrink"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 func (a *app) callCommand() *cobra.Command {

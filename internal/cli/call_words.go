@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/pith/pith/internal/argv"
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/schema"
+	"github.com/pith/pith/internal/frontend/argv"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/schema"
 )
 
 type callOptions struct {

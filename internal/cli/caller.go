@@ -10,9 +10,9 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/schema"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/schema"
 )
 
 // person is the host of a shell call: whoever sits at the terminal, if anyone does.

@@ -9,23 +9,23 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pith/pith/internal/argv"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/frontend"
+	"github.com/pith/pith/internal/frontend/argv"
+	"github.com/pith/pith/internal/frontend/shim"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/shim"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 // serveCommands is CLI mode. It connects first, so that any login is over
 // before there is a command to run.
-func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, backends surface.Backends, view gateway.View, serve func(*surface.Help) error) error {
+func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, backends frontend.Backends, view gateway.View, serve func(*frontend.Help) error) error {
 	home, err := filepath.Abs(config.Home())
 	if err != nil {
 		return err
 	}
 	view.Toon = max(view.Toon, gateway.ToonWhereSmaller)
-	help, commands := &surface.Help{Backends: backends}, map[string]shim.Command{}
+	help, commands := &frontend.Help{Backends: backends}, map[string]shim.Command{}
 	var scripts []shim.Script
 	for _, server := range backends.Gateway.Servers() {
 		name := w.names[server.Name]
@@ -46,7 +46,7 @@ func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, b
 		}
 		command := shim.Command{Name: script.Invocation(), Gateway: backends.Gateway, Server: server, Caller: wire.Nobody{}, View: view}
 		scripts, commands[scriptName] = append(scripts, script), command
-		help.Commands = append(help.Commands, surface.Command{Tool: surface.Prefix(name) + "help", Summary: command.Summary, Help: command.Help})
+		help.Commands = append(help.Commands, frontend.Command{Tool: frontend.Prefix(name) + "help", Summary: command.Summary, Help: command.Help})
 	}
 	stop, err := shim.Bridge(home, opts.cliPort, commands)
 	if err != nil {

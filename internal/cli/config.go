@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/shrink"
+	"github.com/pith/pith/internal/result/shrink"
 )
 
 func (a *app) configCommands() []*cobra.Command {

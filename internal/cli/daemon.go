@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/backend/daemon"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/daemon"
-	"github.com/pith/pith/internal/oauth"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/upstream"
+	"github.com/pith/pith/internal/frontend"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/oauth"
 )
 
 func (a *app) daemonCommand() *cobra.Command {
@@ -51,7 +51,7 @@ func (a *app) runDaemon(ctx context.Context, args []string) error {
 	}
 	socket := append(args, address.Socket)[0]
 	go trimWhenIdle(ctx)
-	return daemon.Run(ctx, socket, idle, upstream.Options{Identity: a.identity(), Output: a.stderr, Login: oauth.Options{Home: config.Home()}})
+	return daemon.Run(ctx, socket, idle, mcpclient.Options{Identity: a.identity(), Output: a.stderr, Login: oauth.Options{Home: config.Home()}})
 }
 
 func (a *app) daemonStatus(ctx context.Context, stop, asJSON bool) error {
@@ -72,7 +72,7 @@ func (a *app) daemonStatus(ctx context.Context, stop, asJSON bool) error {
 	case !running:
 		fmt.Fprintln(a.stdout, "The daemon is not running.")
 	case stop:
-		fmt.Fprintf(a.stdout, "Stopped the daemon and %s.\n", surface.Count(len(status.Servers), "server"))
+		fmt.Fprintf(a.stdout, "Stopped the daemon and %s.\n", frontend.Count(len(status.Servers), "server"))
 	default:
 		fmt.Fprintf(a.stdout, "The daemon is running: pid %d, since %s, socket %s\n", status.PID, status.Started.Local().Format(time.DateTime), status.Socket)
 		var rows [][]string

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/demo"
+	"github.com/pith/pith/internal/frontend/demo"
 )
 
 func (a *app) demoCommand() *cobra.Command {

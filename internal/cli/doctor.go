@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/shrink"
-	"github.com/pith/pith/internal/store"
-	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/result/shrink"
+	"github.com/pith/pith/internal/result/store"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -79,7 +79,7 @@ func checkStore(ctx context.Context) error {
 }
 
 func configFindings(cfg *config.Config, servers int) []finding {
-	findings := []finding{{Subject: "config", Status: statusOK, Detail: surface.Count(servers, "server")}}
+	findings := []finding{{Subject: "config", Status: statusOK, Detail: frontend.Count(servers, "server")}}
 	if servers == 0 {
 		findings[0].Status, findings[0].Hint = statusWarning, "add one with pith add NAME -- COMMAND, or import your agents' with pith quickstart"
 	}
@@ -107,7 +107,7 @@ func (a *app) serverFindings(ctx context.Context, servers []config.Server) (find
 			findings = append(findings, finding{name, statusFault, "it connects, but " + gateway.Abridge(unset, 10) + " is not set, so it is given the reference as written",
 				"set it where pith is started, or write a default as ${NAME:-default}"})
 		default:
-			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: surface.Count(result.Tools, "tool")})
+			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: frontend.Count(result.Tools, "tool")})
 		}
 		if result.Err == nil && len(result.Unmatched) > 0 {
 			findings = append(findings, finding{name, statusWarning, "its includeTools or excludeTools has " + gateway.Abridge(result.Unmatched, 10) + ", which fits no tool",

@@ -13,10 +13,10 @@ import (
 	"syscall"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/downstream"
-	"github.com/pith/pith/internal/oauth"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/wire"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/oauth"
+	mcpserver "github.com/pith/pith/internal/mcp/server"
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 // listening says where a door serves HTTP. Without an address it serves stdio.
@@ -30,7 +30,7 @@ type listening struct {
 type door struct {
 	app     *app
 	socket  net.Listener // nil for stdio
-	guard   downstream.Guard
+	guard   mcpserver.Guard
 	replica bool
 	sink    logSink
 	log     *slog.Logger
@@ -60,8 +60,8 @@ func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
 		return nil, usagef("%w\nhint: give HOST:PORT or a port, as in 127.0.0.1:8080", err)
 	}
 	host = cmp.Or(host, "127.0.0.1")
-	d.guard = downstream.Guard{Token: strings.TrimSpace(cmp.Or(on.token, config.Getenv("PITH_AUTH_TOKEN"))), Hosts: on.hosts}
-	if !downstream.IsLoopback(host) {
+	d.guard = mcpserver.Guard{Token: strings.TrimSpace(cmp.Or(on.token, config.Getenv("PITH_AUTH_TOKEN"))), Hosts: on.hosts}
+	if !mcpserver.IsLoopback(host) {
 		if d.guard.Token == "" {
 			return nil, usagef("%s can be reached from other machines, so it needs a bearer token\nhint: set PITH_AUTH_TOKEN to a long random text, or listen on 127.0.0.1", on.address)
 		}
@@ -96,8 +96,8 @@ func (d *door) warn(text string) {
 
 // connections returns how the door's servers are connected. Its stdin carries
 // the protocol, so a login can open a browser but read no pasted answer.
-func (d *door) connections(canLogIn bool) upstream.Options {
-	options := upstream.Options{
+func (d *door) connections(canLogIn bool) mcpclient.Options {
+	options := mcpclient.Options{
 		Shared: d.socket != nil, BarePipes: true, Identity: d.app.identity(), Log: d.log, Output: d.sink,
 		Login: oauth.Options{Home: config.Home(), Interactive: canLogIn, Stderr: d.sink},
 	}
@@ -116,13 +116,13 @@ func (o loggedOutput) Write(line []byte) (int, error) {
 }
 
 // serve runs until the host leaves or ctx ends.
-func (d *door) serve(ctx context.Context, server *downstream.Server) error {
+func (d *door) serve(ctx context.Context, server *mcpserver.Server) error {
 	paceCollections()
 	go trimWhenIdle(ctx)
 	if d.socket != nil {
 		// Whatever the level: with port 0 this is the only way to learn the address.
 		slog.New(slog.NewJSONHandler(d.sink, nil)).Info("listening", "url", "http://"+d.socket.Addr().String()+"/mcp", "token_required", d.guard.Token != "")
-		return server.ServeHTTP(ctx, d.socket, downstream.HTTPOptions{Guard: d.guard, Log: d.log, Replica: d.replica})
+		return server.ServeHTTP(ctx, d.socket, mcpserver.HTTPOptions{Guard: d.guard, Log: d.log, Replica: d.replica})
 	}
 	if isTerminal(os.Stdin) {
 		fmt.Fprintln(d.sink, "pith is waiting for an MCP client on stdin. Put this command in your agent's config; Ctrl-C ends it.")

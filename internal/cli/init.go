@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/takeover"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/takeover"
 )
 
 func (a *app) initCommand() *cobra.Command {

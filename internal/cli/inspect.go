@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/surface"
 )
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -44,7 +44,7 @@ func (a *app) inspect(ctx context.Context, lookup gateway.Lookup, opts output) e
 	case opts.slim || opts.compact:
 		a.printLines(opts, opts.line(target.Tool.Name, target.Tool))
 	default:
-		a.printLines(opts, surface.Signature(g.Index().Entry(target)))
+		a.printLines(opts, frontend.Signature(g.Index().Entry(target)))
 	}
 	return nil
 }

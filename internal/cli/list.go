@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/toon"
+	"github.com/pith/pith/internal/result/toon"
 )
 
 type listOptions struct{ json, toon, compact bool }

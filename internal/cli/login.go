@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/oauth"
+	"github.com/pith/pith/internal/mcp/oauth"
 )
 
 func (a *app) loginCommands() []*cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/oauth"
+	"github.com/pith/pith/internal/mcp/oauth"
 )
 
 func (a *app) logoutCommand() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/surface"
 )
 
 type manifestOptions struct {
@@ -65,10 +65,10 @@ func (a *app) manifest(ctx context.Context, server string, opts manifestOptions)
 		}
 	case opts.full:
 		for _, entry := range entries {
-			lines = append(lines, surface.Signature(entry), "")
+			lines = append(lines, frontend.Signature(entry), "")
 		}
 	default:
-		lines = append(lines, surface.Manifest(servers))
+		lines = append(lines, frontend.Manifest(servers))
 	}
 	a.printLines(opts.output, lines...)
 	return nil
@@ -82,7 +82,7 @@ func manifestData(servers []*gateway.Server, entries []gateway.Entry, opts manif
 			function := rawjson.Object{
 				{Name: "name", Value: rawjson.Quote(entry.Name)},
 				{Name: "description", Value: rawjson.Quote(entry.Tool.Description())},
-				{Name: "parameters", Value: surface.ListedSchema(entry.Tool)},
+				{Name: "parameters", Value: frontend.ListedSchema(entry.Tool)},
 			}
 			items = append(items, rawjson.Object{{Name: "type", Value: rawjson.Quote("function")}, {Name: "function", Value: function.JSON()}}.JSON())
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/takeover"
+	"github.com/pith/pith/internal/agent/takeover"
 )
 
 func (a *app) offCommand() *cobra.Command {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/schema"
-	"github.com/pith/pith/internal/toon"
+	"github.com/pith/pith/internal/result/toon"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/schema"
 )
 
 // output is the flags that choose how tools are printed.

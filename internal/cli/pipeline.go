@@ -13,16 +13,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/backend/daemon"
+	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/daemon"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/oauth"
-	"github.com/pith/pith/internal/store"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/usage"
-	"github.com/pith/pith/internal/version"
-	"github.com/pith/pith/internal/wire"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/oauth"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/store"
+	"github.com/pith/pith/internal/result/usage"
 )
 
 const (
@@ -123,7 +123,7 @@ func (a *app) openShellOn(cfg *config.Config, needs shell) (*gateway.Gateway, er
 	}
 	// Without a user at hand, a login is an error that says what to run.
 	canLogIn := needs.calls && (isTerminal(a.stderr) || os.Getenv("BROWSER") != "")
-	connections := upstream.Options{Identity: a.identity(), Login: oauth.Options{Home: config.Home(), Interactive: canLogIn, Stderr: a.stderr}}
+	connections := mcpclient.Options{Identity: a.identity(), Login: oauth.Options{Home: config.Home(), Interactive: canLogIn, Stderr: a.stderr}}
 	if isTerminal(a.stdin) {
 		connections.Login.Stdin = a.stdin
 	}
@@ -139,7 +139,7 @@ func (a *app) openShellOn(cfg *config.Config, needs shell) (*gateway.Gateway, er
 	}
 	// Each listing has its own limit, however many there are.
 	options.Patience, options.Progress, options.SearchHint = time.Hour, a.progress(), "find it with: "+a.program()+" search WORDS"
-	options.Dial = gateway.Direct(upstream.Resolve, connections)
+	options.Dial = gateway.Direct(mcpclient.Resolve, connections)
 	if needs.daemon && !envIsSet("PITH_NO_DAEMON") {
 		address, err := daemon.AddressOf(config.Home())
 		if err != nil {
@@ -165,7 +165,7 @@ func (a *app) progress() func(remaining []string) {
 		case terminal && remaining == nil:
 			fmt.Fprint(a.stderr, "\r\x1b[K")
 		case terminal:
-			fmt.Fprintf(a.stderr, "\r\x1b[KListing tools, %s to go: %.40s", surface.Count(len(remaining), "server"), gateway.Abridge(remaining, 3))
+			fmt.Fprintf(a.stderr, "\r\x1b[KListing tools, %s to go: %.40s", frontend.Count(len(remaining), "server"), gateway.Abridge(remaining, 3))
 		case next.IsZero():
 			next = time.Now().Add(silenceLimit)
 		case remaining != nil && time.Now().After(next): // a log gets no animation

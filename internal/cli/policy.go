@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/shrink"
+	"github.com/pith/pith/internal/result/shrink"
 )
 
 func (a *app) policyCommand() *cobra.Command {

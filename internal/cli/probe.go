@@ -6,11 +6,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 type probeResult struct {
@@ -36,7 +36,7 @@ func (a *app) probe(ctx context.Context, servers []config.Server) []probeResult 
 	for i, server := range servers {
 		results[i] = probeResult{Server: server, Err: cmp.Or(err, errors.New("it is disabled"))}
 		if err == nil && !server.Disabled {
-			results[i].Tools, results[i].Tokens, results[i].Err = len(started[0].Tools()), surface.DirectTokens(started[0].Tools()), started[0].Fault()
+			results[i].Tools, results[i].Tokens, results[i].Err = len(started[0].Tools()), frontend.DirectTokens(started[0].Tools()), started[0].Fault()
 			results[i].Unmatched = unmatched(started[0].Server, started[0].Catalog())
 			started = started[1:]
 		}
@@ -60,5 +60,5 @@ func unmatched(server config.Server, known *catalog.Catalog) []string {
 func gatewayTokens(servers []config.Server, settings config.Settings) int {
 	g := gateway.New(gateway.Options{Config: &config.Config{Servers: slices.Clone(servers), Settings: settings}, Home: config.Home()})
 	defer g.Close()
-	return (&surface.Hub{Gateway: g, Identity: wire.Implementation{Name: "pith"}, Exposure: surface.Exposure(settings.Exposure)}).Tokens()
+	return (&frontend.Hub{Gateway: g, Identity: wire.Implementation{Name: "pith"}, Exposure: frontend.Exposure(settings.Exposure)}).Tokens()
 }

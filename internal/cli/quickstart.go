@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/takeover"
+	"github.com/pith/pith/internal/agent/takeover"
 )
 
 type quickstartOptions struct {

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/agent/takeover"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/hosts"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/takeover"
 )
 
 // checkup is what quickstart learnt by connecting to the servers.

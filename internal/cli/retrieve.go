@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/excerpt"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/store"
-	"github.com/pith/pith/internal/tokens"
-	"github.com/pith/pith/internal/usage"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/store"
+	"github.com/pith/pith/internal/result/tokens"
+	"github.com/pith/pith/internal/result/usage"
 )
 
 type retrieveOptions struct {

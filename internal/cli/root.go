@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/search"
-	"github.com/pith/pith/internal/shim"
-	"github.com/pith/pith/internal/version"
+	"github.com/pith/pith/internal/frontend/shim"
+	"github.com/pith/pith/internal/tool/search"
 )
 
 // Root returns the tree of commands, from which the manual is made.

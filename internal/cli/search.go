@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/surface"
 )
 
 type searchOptions struct {
@@ -32,8 +32,8 @@ func (a *app) searchCommand() *cobra.Command {
 		},
 	}
 	opts.bind(cmd)
-	cmd.Flags().IntVar(&opts.limit, "limit", surface.DefaultHits, "show at most `N` tools")
-	cmd.Flags().IntVar(&opts.limit, "head", surface.DefaultHits, "")
+	cmd.Flags().IntVar(&opts.limit, "limit", frontend.DefaultHits, "show at most `N` tools")
+	cmd.Flags().IntVar(&opts.limit, "head", frontend.DefaultHits, "")
 	cmd.Flags().Lookup("head").Hidden = true
 	cmd.Flags().StringVar(&opts.server, "server", "", "search only the server `NAME`")
 	return cmd
@@ -51,7 +51,7 @@ func (a *app) search(ctx context.Context, text string, opts searchOptions) error
 	}
 	hits := g.Index().Search(query)
 	if len(hits) == 0 && len(servers) > 0 {
-		fmt.Fprintln(a.stderr, surface.Miss(g.Index(), text, query.Server, a.program()+" manifest"))
+		fmt.Fprintln(a.stderr, frontend.Miss(g.Index(), text, query.Server, a.program()+" manifest"))
 	}
 	type found struct {
 		Server      string  `json:"server"`
@@ -71,7 +71,7 @@ func (a *app) search(ctx context.Context, text string, opts searchOptions) error
 		return printData(a.stdout, opts.output, all)
 	}
 	if !opts.slim && !opts.compact {
-		lines = []string{surface.Hits(hits, a.program()+" inspect")}
+		lines = []string{frontend.Hits(hits, a.program()+" inspect")}
 	}
 	a.printLines(opts.output, lines...)
 	return nil

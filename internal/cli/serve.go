@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/downstream"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/hosts"
-	"github.com/pith/pith/internal/skills"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/upstream"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	mcpserver "github.com/pith/pith/internal/mcp/server"
 )
 
 type serveOptions struct {
@@ -104,15 +104,15 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	defer d.close()
 
 	var g *gateway.Gateway
-	server := downstream.NewServer(func() downstream.Handler {
-		hub := &surface.Hub{Gateway: g, Identity: a.identity(), Exposure: surface.Exposure(g.Config().Settings.Exposure), Skills: userSkills}
+	server := mcpserver.NewServer(func() mcpserver.Handler {
+		hub := &frontend.Hub{Gateway: g, Identity: a.identity(), Exposure: frontend.Exposure(g.Config().Settings.Exposure), Skills: userSkills}
 		if opts.noPrefix {
-			hub.Exposure = surface.AsSent
+			hub.Exposure = frontend.AsSent
 		}
 		return hub
 	})
 	options.Reload = func() (*config.Config, error) { return config.Load(config.Options{Dir: "."}) }
-	options.Dial = gateway.Direct(upstream.Resolve, d.connections(false))
+	options.Dial = gateway.Direct(mcpclient.Resolve, d.connections(false))
 	options.Changed, options.Log, options.Dedupe, options.Unprefixed = server.Broadcast, d.log, d.socket == nil, opts.noPrefix
 	options.SearchHint = "find it with " + a.program() + "_search"
 	g = gateway.New(options)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/argv"
-	"github.com/pith/pith/internal/hosts"
-	"github.com/pith/pith/internal/shim"
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/frontend/argv"
+	"github.com/pith/pith/internal/frontend/shim"
 )
 
 type shimOptions struct {

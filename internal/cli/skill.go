@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/plugin"
+	"github.com/pith/pith/internal/agent/plugin"
 )
 
 func (a *app) skillCommand() *cobra.Command {

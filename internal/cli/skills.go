@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/search"
-	"github.com/pith/pith/internal/skills"
+	"github.com/pith/pith/internal/tool/search"
 )
 
 func (a *app) skillCommands() []*cobra.Command {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/skills"
 )
 
 // skillEdit holds what add, remove and sync share.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/skills"
 )
 
 const noSkillsYet = "There are no skills yet. Make one with pith skills add NAME --desc TEXT, or name their folder in PITH_SKILLS_ROOTS."

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/hosts"
-	"github.com/pith/pith/internal/takeover"
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/agent/takeover"
 )
 
 type syncOptions struct {

@@ -13,14 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/downstream"
+	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/shrink"
-	"github.com/pith/pith/internal/surface"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/version"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	mcpserver "github.com/pith/pith/internal/mcp/server"
+	"github.com/pith/pith/internal/result/shrink"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 func (a *app) wrapCommand() *cobra.Command {
@@ -148,13 +148,13 @@ func multiServers(specs []string) (*config.Config, error) {
 }
 
 // resolve leaves the words of a command line alone: the shell or the host has had its turn with them.
-func (o *wrapOptions) resolve(definition config.Server) (upstream.Launch, error) {
+func (o *wrapOptions) resolve(definition config.Server) (mcpclient.Launch, error) {
 	if !o.hasCommand() {
-		return upstream.ResolveLeniently(definition)
+		return mcpclient.ResolveLeniently(definition)
 	}
 	bare := definition
 	bare.Args = nil
-	launch, err := upstream.ResolveLeniently(bare)
+	launch, err := mcpclient.ResolveLeniently(bare)
 	launch.Server.Args = definition.Args
 	launch.Secrets = append(launch.Secrets, config.Secrets(launch.Server, definition)...)
 	return launch, err
@@ -164,7 +164,7 @@ func (o *wrapOptions) resolve(definition config.Server) (upstream.Launch, error)
 func (a *app) checkWrapped(opts *wrapOptions, w wrapped) error {
 	owners := map[string]string{}
 	for _, server := range w.servers {
-		prefix := surface.Prefix(w.names[server.Name])
+		prefix := frontend.Prefix(w.names[server.Name])
 		if other, taken := owners[prefix]; taken {
 			return usagef("the servers %q and %q would both have tools named %s…\nhint: rename one", other, server.Name, prefix)
 		}
@@ -196,7 +196,7 @@ func (a *app) wrap(ctx context.Context, opts *wrapOptions) error {
 	}
 	options := gateway.Options{
 		Config: &config.Config{Settings: config.Defaults()}, Select: func(*config.Config) []config.Server { return w.servers },
-		Describe: surface.Describe, KeepRunning: true, Patience: 5 * time.Second, Dedupe: !opts.http && !opts.cliMode,
+		Describe: frontend.Describe, KeepRunning: true, Patience: 5 * time.Second, Dedupe: !opts.http && !opts.cliMode,
 	}
 	if len(w.servers) == 1 { // waiting for it holds up no other
 		options.OnlyTools, options.Patience = true, 15*time.Second
@@ -223,26 +223,26 @@ func (a *app) wrap(ctx context.Context, opts *wrapOptions) error {
 	}
 	defer d.close()
 
-	var handler downstream.Handler
-	server := downstream.NewServer(func() downstream.Handler { return handler })
+	var handler mcpserver.Handler
+	server := mcpserver.NewServer(func() mcpserver.Handler { return handler })
 	options.Dial, options.Changed, options.Log = gateway.Direct(opts.resolve, d.connections(!opts.noLogin)), server.Broadcast, d.log
 	options.Listed = func(server config.Server, known *catalog.Catalog) {
 		for _, pattern := range unmatched(server, known) {
 			d.warn(fmt.Sprintf("server %s: the pattern %q fits none of its tools", server.Name, pattern))
 		}
 	}
-	backends := surface.Backends{Gateway: gateway.New(options), Identity: a.identity()}
+	backends := frontend.Backends{Gateway: gateway.New(options), Identity: a.identity()}
 	defer backends.Gateway.Close()
 	if opts.cliMode {
-		return a.serveCommands(ctx, opts, w, backends, view, func(help *surface.Help) error {
+		return a.serveCommands(ctx, opts, w, backends, view, func(help *frontend.Help) error {
 			handler = help
 			return d.serve(ctx, server)
 		})
 	}
 	prefixes := map[string]string{}
 	for server, name := range w.names {
-		prefixes[server] = surface.Prefix(name)
+		prefixes[server] = frontend.Prefix(name)
 	}
-	handler = &surface.Wrapper{Backends: backends, Level: opts.level, Prefixes: prefixes, View: view, Retrieval: options.Store != nil}
+	handler = &frontend.Wrapper{Backends: backends, Level: opts.level, Prefixes: prefixes, View: view, Retrieval: options.Store != nil}
 	return d.serve(ctx, server)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/shrink"
-	"github.com/pith/pith/internal/surface"
+	"github.com/pith/pith/internal/frontend"
+	"github.com/pith/pith/internal/result/shrink"
 )
 
 type wrapOptions struct {
@@ -24,7 +24,7 @@ type wrapOptions struct {
 	env, headers     map[string]string
 	include, exclude []string
 	timeout          float64
-	level            surface.Level
+	level            frontend.Level
 	logLevel         slog.Level
 	results          shrink.Mode
 	toonify, http    bool
@@ -38,7 +38,7 @@ type wrapOptions struct {
 // flags declares the wrapper's flags. Each checks its value, so that one meant
 // for the backend is noticed.
 func (o *wrapOptions) flags() *pflag.FlagSet {
-	*o = wrapOptions{level: surface.Medium, logLevel: slog.LevelError, port: 8000, env: map[string]string{}, headers: map[string]string{}}
+	*o = wrapOptions{level: frontend.Medium, logLevel: slog.LevelError, port: 8000, env: map[string]string{}, headers: map[string]string{}}
 	flags := pflag.NewFlagSet("wrap", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -51,7 +51,7 @@ func (o *wrapOptions) flags() *pflag.FlagSet {
 		return pflag.NormalizedName(name)
 	})
 	flags.FuncP("compression-level", "c", "how much of each tool is listed: `LEVEL` low, medium, high or max (default medium)", func(value string) (err error) {
-		o.level, err = surface.ParseLevel(value)
+		o.level, err = frontend.ParseLevel(value)
 		return err
 	})
 	flags.StringVarP(&o.name, "server-name", "n", "", "put `NAME` before the tools' names")

@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/pith/pith/internal/jsonc"
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/jsonc"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // ProjectVariable names the project to a gateway that an agent may start elsewhere.

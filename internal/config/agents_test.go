@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 func TestForAgent(t *testing.T) {

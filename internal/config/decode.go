@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/jsonc"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/tomledit"
+	"github.com/pith/pith/internal/base/jsonc"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/base/tomledit"
 )
 
 // decode returns the top level of a config, which is never nil without an error.

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/pith/pith/internal/atomicfile"
-	"github.com/pith/pith/internal/jsonc"
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/jsonc"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // Document is the text of the user's config. Its edits keep comments and layout.

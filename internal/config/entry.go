@@ -13,7 +13,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // parseServer reads one entry. An entry with neither command nor URL amends

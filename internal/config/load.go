@@ -11,7 +11,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // Options say where Load looks.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/pith/pith/internal/atomicfile"
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 func must(t testing.TB, err error) {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // McptoonHome returns the folder in which mcptoon keeps its state.

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // Transport says how a server is reached.

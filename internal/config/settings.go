@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // Settings are the choices that hold for all servers.

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/pith/pith/internal/atomicfile"
-	"github.com/pith/pith/internal/rawjson"
+	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // A project file comes with a clone, so it is read only up to this size.

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/schema"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/schema"
 )
 
 // Arguments are a tool's arguments in whatever form they arrived.

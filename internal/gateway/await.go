@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 // Await lists servers in the background, a few at a time, stopping those that

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/excerpt"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/signature"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/tool/signature"
 )
 
 // Request is one call of a tool.

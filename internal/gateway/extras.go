@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 // Resources and prompts keep their own names. Where two servers use one, each

@@ -15,13 +15,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pith/pith/internal/catalog"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/search"
-	"github.com/pith/pith/internal/store"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/usage"
-	"github.com/pith/pith/internal/wire"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/store"
+	"github.com/pith/pith/internal/result/usage"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/search"
 )
 
 // Dial is a request for a connection to a server.
@@ -34,18 +34,18 @@ type Dial struct {
 }
 
 // Dialer makes connections. They start their servers on first use.
-type Dialer func(Dial) (upstream.Server, error)
+type Dialer func(Dial) (mcpclient.Server, error)
 
 // Direct returns the dialer that runs servers from this process.
-func Direct(resolve func(config.Server) (upstream.Launch, error), options upstream.Options) Dialer {
-	return func(dial Dial) (upstream.Server, error) {
+func Direct(resolve func(config.Server) (mcpclient.Launch, error), options mcpclient.Options) Dialer {
+	return func(dial Dial) (mcpclient.Server, error) {
 		launch, err := resolve(dial.Definition)
 		if err != nil {
 			return nil, err
 		}
 		options := options
 		options.Changed = dial.Changed
-		return upstream.New(launch, options), nil
+		return mcpclient.New(launch, options), nil
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/search"
-	"github.com/pith/pith/internal/skills"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/search"
 )
 
 // maxName leaves room for the prefix that a host adds to a listed name.

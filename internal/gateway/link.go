@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/pith/pith/internal/catalog"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/wire"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 // maxEpochs bounds the catalogs kept for a server's parallel sessions.
@@ -33,7 +33,7 @@ type link struct {
 	modified   time.Time // of the file, when it was last read or written; saving guards it
 
 	mu       sync.Mutex
-	upstream upstream.Server
+	upstream mcpclient.Server
 	used     bool // by a host, and not only to be listed
 	closed   bool
 	caller   wire.Caller // the latest, on whose behalf changes are listed
@@ -65,7 +65,7 @@ func (l *link) inUse() bool {
 	return l.upstream != nil
 }
 
-func (l *link) connection(caller wire.Caller, onlyToList bool) (upstream.Server, error) {
+func (l *link) connection(caller wire.Caller, onlyToList bool) (mcpclient.Server, error) {
 	l.Catalog()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -84,7 +84,7 @@ func (l *link) connection(caller wire.Caller, onlyToList bool) (upstream.Server,
 }
 
 // Connect starts the server, and returns what it says of itself.
-func (l *link) Connect(ctx context.Context, caller wire.Caller) (*upstream.Info, error) {
+func (l *link) Connect(ctx context.Context, caller wire.Caller) (*mcpclient.Info, error) {
 	connection, err := l.connection(caller, false)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (s *Server) Forward(ctx context.Context, call wire.Call) (*wire.Message, er
 
 // bound applies the definition's timeout, if it has one.
 func (s *Server) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	limit := upstream.Timeout(s.Server)
+	limit := mcpclient.Timeout(s.Server)
 	if limit == 0 {
 		return ctx, func() {}
 	}
@@ -119,7 +119,7 @@ func (s *Server) bound(ctx context.Context) (context.Context, context.CancelFunc
 // stopIfUnused ends a connection that served only to read the catalog.
 func (l *link) stopIfUnused() {
 	l.mu.Lock()
-	var unused upstream.Server
+	var unused mcpclient.Server
 	if !l.used {
 		unused, l.upstream = l.upstream, nil
 	}
@@ -142,8 +142,8 @@ func (l *link) close() {
 // live is a running server with the catalog that this very run listed. Calls
 // are checked against that, never against a cache that an upgrade has outdated.
 type live struct {
-	upstream.Server
-	info    *upstream.Info
+	mcpclient.Server
+	info    *mcpclient.Info
 	catalog *catalog.Catalog
 }
 
@@ -190,13 +190,13 @@ func (l *link) fresh(c *catalog.Catalog) bool {
 	return age < l.gateway.options.CacheTTL && (c.TTL == 0 || age < c.TTL)
 }
 
-func requester(ctx context.Context, connection upstream.Server, caller wire.Caller) catalog.Requester {
+func requester(ctx context.Context, connection mcpclient.Server, caller wire.Caller) catalog.Requester {
 	return func(method string, params wire.Body) (*wire.Message, error) {
 		return connection.Do(ctx, wire.Call{Method: method, Params: params, Caller: caller})
 	}
 }
 
-func (l *link) fetch(ctx context.Context, connection upstream.Server, caller wire.Caller, info *upstream.Info) (*catalog.Catalog, error) {
+func (l *link) fetch(ctx context.Context, connection mcpclient.Server, caller wire.Caller, info *mcpclient.Info) (*catalog.Catalog, error) {
 	defer func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/base/rawjson"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 const (
@@ -123,7 +123,7 @@ func (g *Gateway) queue(ctx context.Context) (release func()) {
 func (l *link) listWithin(caller wire.Caller) error {
 	options, began := l.gateway.options, time.Now()
 	limit, hint := listLimit, "run its command by hand to see what it waits for"
-	if given := upstream.Timeout(l.definition); given > 0 {
+	if given := mcpclient.Timeout(l.definition); given > 0 {
 		limit = 2 * given // one to connect, one to list
 	}
 	if options.ListLimit > 0 && options.ListLimit < limit {
@@ -164,7 +164,7 @@ func (l *link) listAll(ctx context.Context, caller wire.Caller) error {
 
 // listExtras reports whether a list has changed. It keeps the old list where a
 // new one fails: tools must not suffer for it.
-func (l *link) listExtras(ctx context.Context, connection upstream.Server, caller wire.Caller, lists ...catalog.List) (differs bool) {
+func (l *link) listExtras(ctx context.Context, connection mcpclient.Server, caller wire.Caller, lists ...catalog.List) (differs bool) {
 	known := l.Catalog()
 	if known == nil || l.gateway.options.OnlyTools {
 		return false
@@ -200,7 +200,7 @@ func (l *link) listExtras(ctx context.Context, connection upstream.Server, calle
 
 // refreshExtras follows a call's listing of the tools with the other lists.
 // Hosts ask for those when they start, which is while no server runs.
-func (l *link) refreshExtras(connection upstream.Server, caller wire.Caller) {
+func (l *link) refreshExtras(connection mcpclient.Server, caller wire.Caller) {
 	g := l.gateway
 	l.mu.Lock()
 	defer l.mu.Unlock()

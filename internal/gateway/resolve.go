@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pith/pith/internal/catalog"
-	"github.com/pith/pith/internal/search"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/search"
 )
 
 // Target is a tool that a name was resolved to.

@@ -13,10 +13,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/upstream"
-	"github.com/pith/pith/internal/wire"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 func TestMain(m *testing.M) {
@@ -27,8 +27,8 @@ func TestMain(m *testing.M) {
 // listed is a server that only lists these tools.
 type listed []string
 
-func (listed) Connect(context.Context, wire.Caller) (*upstream.Info, error) {
-	return &upstream.Info{Epoch: "1", Capabilities: rawjson.Value(`{"tools":{}}`)}, nil
+func (listed) Connect(context.Context, wire.Caller) (*mcpclient.Info, error) {
+	return &mcpclient.Info{Epoch: "1", Capabilities: rawjson.Value(`{"tools":{}}`)}, nil
 }
 
 func (l listed) Do(context.Context, wire.Call) (*wire.Message, error) {
@@ -44,7 +44,7 @@ func (listed) Close()        {}
 
 // over returns a gateway whose servers offer their Args as tools.
 func over(servers []config.Server, unprefixed bool) *Gateway {
-	return New(Options{Config: &config.Config{Servers: servers}, Unprefixed: unprefixed, Dial: func(dial Dial) (upstream.Server, error) {
+	return New(Options{Config: &config.Config{Servers: servers}, Unprefixed: unprefixed, Dial: func(dial Dial) (mcpclient.Server, error) {
 		return listed(dial.Definition.Args), nil
 	}})
 }

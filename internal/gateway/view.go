@@ -10,12 +10,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pith/pith/internal/excerpt"
-	"github.com/pith/pith/internal/rawjson"
-	"github.com/pith/pith/internal/shrink"
-	"github.com/pith/pith/internal/store"
-	"github.com/pith/pith/internal/usage"
-	"github.com/pith/pith/internal/wire"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/shrink"
+	"github.com/pith/pith/internal/result/store"
+	"github.com/pith/pith/internal/result/usage"
 )
 
 // View says how one call's result is to be shown.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/pith/pith/internal/atomicfile"
+	"github.com/pith/pith/internal/base/atomicfile"
 )
 
 // Root returns the folder of the checkout.

@@ -1,0 +1,255 @@
+package hosts
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+)
+
+// Entry is one server in an agent's file.
+type Entry struct {
+	File    *File
+	Path    []string // of its member in the file
+	Project string   // the folder that it is for, if not for all
+	Value   rawjson.Value
+
+	// Server is what the entry means in pith's terms, with the rules that the
+	// agent keeps elsewhere.
+	Server config.Server
+	// InProject is what each project's own rules make of a user's server.
+	InProject map[string]config.Server
+	// Stays says why the server would not mean the same behind pith, if so.
+	Stays string
+
+	wrapped bool // it ran through mcp-compressor
+}
+
+// Name returns the agent's name for the server.
+func (e *Entry) Name() string { return e.Path[len(e.Path)-1] }
+
+// stay keeps the first reason given.
+func (e *Entry) stay(format string, args ...any) {
+	e.Stays = cmp.Or(e.Stays, fmt.Sprintf(format, args...))
+}
+
+// translate sets e.Server, as far as it can even where it sets e.Stays.
+func (m Machine) translate(e *Entry, fields rawjson.Object) {
+	r := entryReader{Entry: e, variables: newVariables(m, e)}
+	r.read(fields)
+	if !r.out.Has("command") && !r.out.Has("url") {
+		if fields.Has("settings") {
+			e.stay("an extension provides it")
+		}
+		e.stay("its entry has no command or URL")
+	}
+	if r.out.Has("url") && !r.out.Has("command") && !r.out.Has("type") && e.File.Agent.remote != "" {
+		r.set("type", rawjson.Quote(string(e.File.Agent.remote)))
+	}
+	server, err := parseServer(e.Name(), r.out.JSON())
+	if err == nil {
+		if name := ProxyIn(server); name != "" {
+			e.stay("it runs %s itself", name)
+		} else if args, ok := compressorArgs(server); ok {
+			e.wrapped = true
+			server, err = unwrap(server, args, r.variables)
+		}
+	}
+	if err != nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		e.stay("%s", cause)
+	}
+	r.variables.check(server)
+	e.Server, e.Server.Name = server, e.Name()
+}
+
+// parseServer reads an entry that is in pith's shape.
+func parseServer(name string, entry rawjson.Value) (config.Server, error) {
+	servers := rawjson.Object{{Name: name, Value: entry}}
+	cfg, err := config.Parse(rawjson.Object{{Name: "mcpServers", Value: servers.JSON()}}.JSON())
+	if err != nil {
+		for errors.Unwrap(err) != nil { // the rest names the file and the server
+			err = errors.Unwrap(err)
+		}
+		return config.Server{}, err
+	}
+	return cfg.Servers[0], nil
+}
+
+// entryReader rewrites an entry in pith's shape.
+type entryReader struct {
+	*Entry
+	variables *variables
+	out       rawjson.Object
+}
+
+func (r *entryReader) set(name string, value rawjson.Value) { r.out = r.out.With(name, value) }
+
+// merge adds texts to the environment or the headers.
+func (r *entryReader) merge(name string, texts rawjson.Object) {
+	all := r.out.Object(name)
+	for _, m := range texts {
+		all = all.With(m.Name, m.Value)
+	}
+	r.set(name, all.JSON())
+}
+
+func (r *entryReader) read(fields rawjson.Object) {
+	for _, field := range fields {
+		if field.Value.Kind() != 'n' && !r.readConnection(field.Name, field.Value) && !r.readPolicy(field.Name, field.Value) {
+			r.readOther(field.Name, field.Value)
+		}
+	}
+}
+
+func (r *entryReader) readConnection(key string, value rawjson.Value) bool {
+	object := rawjson.AsObject(value)
+	switch key {
+	case "transport", "command":
+		if value.Kind() != '{' {
+			r.set(key, r.variables.translate(value))
+		} else if r.read(object.Without("path")); object.Has("path") {
+			r.set("command", r.variables.translate(object.Get("path")))
+		}
+	case "args", "cwd":
+		r.set(key, r.variables.translate(value))
+	case "type", "transportType":
+		if key == "type" || !r.out.Has("type") {
+			r.set("type", value)
+		}
+	case "url", "serverUrl", "httpUrl":
+		if r.out.Has("url") {
+			r.stay("its entry has two URLs")
+		}
+		if r.set("url", r.variables.translate(value)); key == "httpUrl" {
+			r.set("type", rawjson.Quote(string(config.HTTP)))
+		}
+	case "env", "environment", "headers", "http_headers":
+		if value.Kind() != '{' {
+			r.stay("its %q is not an object", key)
+		}
+		name := "env"
+		if strings.HasSuffix(key, "headers") {
+			name = "headers"
+		}
+		r.merge(name, rawjson.AsObject(r.variables.translate(value)))
+	case "env_vars":
+		names, _ := rawjson.ParseArray(value)
+		for _, item := range names {
+			if name := rawjson.Unquote(item); !r.out.Object("env").Has(name) { // a value in "env" wins
+				r.merge("env", rawjson.Object{{Name: name, Value: r.variables.byName("", item, true)}})
+			}
+		}
+	case "env_http_headers":
+		for _, header := range object {
+			r.merge("headers", rawjson.Object{{Name: header.Name, Value: r.variables.byName("", header.Value, true)}})
+		}
+	case "bearer_token_env_var":
+		r.merge("headers", rawjson.Object{{Name: "Authorization", Value: r.variables.byName("Bearer ", value, false)}})
+	case "scopes":
+		r.merge("oauth", rawjson.Object{{Name: key, Value: value}})
+	case "oauth", "auth":
+		r.readLogin(key, value)
+	default:
+		return false
+	}
+	return true
+}
+
+func (r *entryReader) readLogin(key string, value rawjson.Value) {
+	if value.Kind() == '"' {
+		r.readOther(key, value)
+	}
+	for _, field := range rawjson.AsObject(value) {
+		switch strings.ToLower(strings.ReplaceAll(field.Name, "_", "")) {
+		case "clientid", "clientsecret", "scope", "scopes", "callbackport":
+			r.merge("oauth", rawjson.Object{{Name: field.Name, Value: r.variables.translate(field.Value)}})
+		case "tokens":
+			r.stay("%s holds its login", r.File.Agent.Name)
+		case "enabled":
+		default:
+			r.readOther(key+"."+field.Name, field.Value)
+		}
+	}
+}
+
+func (r *entryReader) readPolicy(key string, value rawjson.Value) bool {
+	agent := r.File.Agent
+	switch key {
+	case "disabled", "enabled":
+		on := key == "enabled" && value.Kind() == 't' || key == "disabled" && value.Kind() == 'f'
+		if !on && !slices.Contains(strings.Fields(agent.off), key) {
+			r.stay("it is marked as off with %q, which %s may not honour", key, agent.Name)
+		} else if !on {
+			r.set(key, value)
+		}
+	case "includeTools", "enabled_tools":
+		names := texts(value)
+		for i, name := range names {
+			names[i], _, _ = strings.Cut(name, "(") // arguments may follow, and are ignored
+		}
+		if strings.Trim(strings.Join(names, ""), ", ") == "" { // for pith an empty list is no limit
+			r.set("disabledTools", rawjson.Array(rawjson.Quote("*")))
+		}
+		r.set("includeTools", rawjson.Marshal(names))
+	case "excludeTools", "disabledTools", "disabled_tools":
+		r.out = append(r.out, rawjson.Member{Name: "excludeTools", Value: value}) // repeats add up
+	case agent.timeout.key:
+		if value.Kind() == '{' {
+			value = rawjson.AsObject(value).Get("execution")
+		}
+		if number, err := strconv.ParseFloat(strings.Trim(string(value), `"`), 64); err == nil && number > 0 && number <= math.MaxInt32 && agent.timeout.perSecond > 0 {
+			r.set("timeout", rawjson.Marshal(number/agent.timeout.perSecond))
+		}
+	case "default_tools_approval_mode", "approval_mode":
+		if mode := rawjson.Unquote(value); mode != "auto" && mode != "approve" {
+			r.stay("%s asks before it runs a tool of this server (%s)", agent.Name, key)
+		}
+	case "tools":
+		if value.Kind() != '{' {
+			return false
+		}
+		for _, tool := range rawjson.AsObject(value) {
+			for _, field := range rawjson.AsObject(tool.Value) {
+				if field.Name != "approval_mode" || !r.readPolicy(field.Name, field.Value) {
+					r.readOther("tools."+tool.Name+"."+field.Name, field.Value)
+				}
+			}
+		}
+	case "description":
+		r.set(key, value)
+	default:
+		return false
+	}
+	return true
+}
+
+// readOther keeps the server direct for any setting that may matter, known or not.
+func (r *entryReader) readOther(key string, value rawjson.Value) {
+	harmless := []string{
+		// Without these the agent asks more often, never less.
+		"autoApprove", "alwaysAllow", "trust",
+		// The gateway answers at once, and has its own limits for a start.
+		"timeout", "startup_timeout_sec", "startup_timeout_ms",
+		"name", "title", "icon", "source", "gallery", "version", "comment", "note", "notes",
+	}
+	isNote := slices.ContainsFunc([]string{"_", "$", "//", "x-"}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	isEmpty := slices.Contains([]string{"false", "null", `""`, "{}", "[]"}, string(rawjson.Minify(value)))
+	switch {
+	case isNote || isEmpty || slices.Contains(harmless, key):
+	case strings.HasPrefix(key, "sandbox"):
+		r.Stays = r.File.Agent.Name + " runs it in a sandbox" // outranks any other reason
+	case key == "headersHelper":
+		r.stay("a helper command makes its headers (%s)", key)
+	case key == "settings":
+		r.stay("an extension provides it")
+	default:
+		r.stay("pith has nothing like its setting %q", key)
+	}
+}

@@ -1,0 +1,206 @@
+package hosts
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/jsonc"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/base/tomledit"
+)
+
+// File is one of an agent's config files, which may not exist yet.
+type File struct {
+	plan.File
+	Agent   Agent
+	Roster  string // the agent's ID, and its profile if it has one: what the gateway gets as --agent
+	Project string // the folder, for a project file
+	Primary bool   // of the user's files that the agent merges, the one for the gateway
+	Entries []*Entry
+	Err     error // why it cannot be read
+
+	values   rawjson.Object
+	projects []project // that a user's file lists
+	rules    []rule
+}
+
+// project is what an agent keeps about one folder in the user's file.
+type project struct {
+	dir      string
+	settings rawjson.Object
+}
+
+// BackupSuffix ends the name of the copy made before a file's first edit.
+const BackupSuffix = ".bak"
+
+// IsTOML reports whether the file at path is TOML. All others are JSON.
+func IsTOML(path string) bool { return filepath.Ext(strings.TrimSuffix(path, BackupSuffix)) == ".toml" }
+
+// Decode returns the values in the text of the file at path. An error gives the
+// file and the line.
+func Decode(path string, data []byte) (rawjson.Object, error) {
+	standardize := jsonc.Standardize
+	if IsTOML(path) {
+		standardize = tomledit.Standardize
+	}
+	values, err := standardize(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	object, err := rawjson.ParseObject(values)
+	if err != nil {
+		return nil, fmt.Errorf("%s: line 1: %w", path, err)
+	}
+	return object, nil
+}
+
+// Lookup returns the value at a path of names, or nil.
+func Lookup(values rawjson.Object, path ...string) rawjson.Value {
+	for _, name := range path[:len(path)-1] {
+		values = values.Object(name)
+	}
+	return values.Get(path[len(path)-1])
+}
+
+func members(values rawjson.Object, path ...string) rawjson.Object {
+	return rawjson.AsObject(Lookup(values, path...))
+}
+
+// Files reads the agent's config files: the user's, if it is installed, and
+// then those of the current project.
+func (m Machine) Files(agent Agent) []*File {
+	files := m.userFiles(agent)
+	projects := []string{m.Dir}
+	for _, f := range files {
+		for _, p := range f.projects {
+			if SameFile(m.Dir, p.dir) && projects[0] == m.Dir {
+				projects[0] = p.dir // as the agent spells it
+			} else {
+				projects = append(projects, p.dir)
+			}
+		}
+	}
+	for _, project := range projects {
+		for _, name := range agent.projectFiles {
+			path := filepath.Join(project, name)
+			// In the home folder, the project's file is the user's.
+			if exists(path) && !slices.ContainsFunc(files, func(f *File) bool { return SameFile(f.Path, path) }) {
+				files = append(files, m.File(agent, path, project))
+			}
+		}
+	}
+	m.applyRules(agent, files, projects)
+	// Other projects' files matter only for what they override.
+	return slices.DeleteFunc(files, func(f *File) bool { return f.Project != "" && f.Project != projects[0] })
+}
+
+// SameFile reports whether two paths lead to one file or folder.
+func SameFile(a, b string) bool {
+	infoA, _ := os.Stat(a)
+	infoB, _ := os.Stat(b)
+	return a == b || os.SameFile(infoA, infoB)
+}
+
+func (m Machine) userFiles(agent Agent) (files []*File) {
+	if !m.Installed(agent) {
+		return nil
+	}
+	var missing []*File // the best place for a new file comes first
+	inUse := false
+	for _, l := range agent.files {
+		pattern := l.path
+		if m.path(l.override) != "" {
+			pattern = l.override
+		}
+		file := func(path string) *File {
+			roster := strings.TrimSuffix(agent.ID+":"+strings.Replace(l.profile, "*", filepath.Base(filepath.Dir(path)), 1), ":")
+			primary := !slices.ContainsFunc(files, func(f *File) bool { return f.Roster == roster })
+			return m.read(&File{Agent: agent, Roster: roster, Primary: primary}, path)
+		}
+		found := m.existing(pattern)
+		for _, path := range found {
+			files, inUse = append(files, file(path)), inUse || l.profile != "*"
+		}
+		if len(found) == 0 && l.profile != "*" {
+			for _, path := range m.creatable(agent, pattern) {
+				missing = append(missing, file(path))
+			}
+		}
+	}
+	if len(missing) > 0 && !inUse {
+		return append(missing[:1], files...)
+	}
+	return files
+}
+
+// creatable returns where a missing file would go, unless it belongs to an
+// installation of the agent that is not there.
+func (m Machine) creatable(agent Agent, pattern string) (paths []string) {
+	for _, sign := range agent.signs {
+		if rest, inside := strings.CutPrefix(pattern, sign+"/"); inside {
+			for _, dir := range m.existing(sign) {
+				paths = append(paths, filepath.Join(dir, rest))
+			}
+			return paths
+		}
+	}
+	if path := m.path(pattern); path != "" {
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+func (m Machine) read(f *File, path string) *File {
+	if f.File, f.Err = plan.Read(path); f.Err == nil {
+		f.values, f.Err = Decode(path, f.Data)
+	}
+	for _, root := range f.Agent.roots {
+		m.readEntries(f, members(f.values, root...), root, f.Project)
+	}
+	if key := f.Agent.projects; key != "" && f.Project == "" {
+		root := f.Agent.roots[0]
+		for _, member := range f.values.Object(key) {
+			p := project{member.Name, rawjson.AsObject(member.Value)}
+			f.projects = append(f.projects, p)
+			m.readEntries(f, members(p.settings, root...), slices.Concat([]string{key, p.dir}, root), p.dir)
+		}
+	}
+	return f
+}
+
+func (m Machine) readEntries(f *File, entries rawjson.Object, root []string, project string) {
+	for _, member := range entries {
+		path := append(slices.Clip(root), member.Name)
+		fields := rawjson.AsObject(member.Value)
+		// Beside the entries may stand a note, a newer version's root, or its settings.
+		nested := len(f.Agent.roots) > 1 && len(root) == 1 && (member.Name == "timeout" || member.Name == "servers") && fields.Text("type") == ""
+		if member.Value.Kind() != '{' || nested {
+			continue
+		}
+		e := &Entry{File: f, Path: path, Project: project, Value: member.Value}
+		m.translate(e, fields)
+		f.Entries = append(f.Entries, e)
+	}
+}
+
+// Label returns the agent's name, and its profile if it has one.
+func (f *File) Label() string {
+	if _, profile, ok := strings.Cut(f.Roster, ":"); ok {
+		return f.Agent.Name + " (" + profile + ")"
+	}
+	return f.Agent.Name
+}
+
+// File reads one of the agent's files, without its rules.
+func (m Machine) File(agent Agent, path, project string) *File {
+	return m.read(&File{Agent: agent, Roster: agent.ID, Project: project}, path)
+}
+
+// Has reports whether the file has an entry at path.
+func (f *File) Has(path []string) bool {
+	return slices.ContainsFunc(f.Entries, func(e *Entry) bool { return slices.Equal(e.Path, path) })
+}

@@ -1,0 +1,172 @@
+// Package hosts knows the agents that host MCP servers: where each keeps its
+// files, and what the entries in them mean. Every difference between agents is
+// data in one table.
+package hosts
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+)
+
+// Agent is one row of the table.
+type Agent struct {
+	ID   string // as given to --agent
+	Name string
+
+	signs        []string   // any of these exists where the agent is installed
+	files        []location // the user's config files
+	projectFiles []string
+	roots        [][]string // where a file holds servers; the gateway goes in the first
+	projects     string     // the key under which the user's file lists projects by folder
+	approves     bool       // a project file counts only once the user has approved it
+	dialect
+
+	rules            func(settings rawjson.Object) []rule // reads its config files and rule files
+	ruleFiles        []string
+	projectRuleFiles []string
+
+	skills   []string // the user's skill folders that it reads, its own first
+	commands string   // its folder of flat NAME.md commands
+}
+
+// location is where a config file may be. The agent merges the files of one
+// profile, and reads different profiles in different installations.
+type location struct {
+	path, override string
+	profile        string // * stands for the name of the file's folder
+}
+
+// dialect is how an agent writes and reads an entry.
+type dialect struct {
+	variable, windowsVariable string           // the pattern of a reference to a variable
+	editor                    bool             // it knows ${userHome} and ${workspaceFolder}
+	remote                    config.Transport // what a URL with no type is, if it is not inferred
+	off                       string           // the keys that it honours for switching a server off
+	timeout                   timeout
+
+	stdio       string // the "type" of the gateway's entry
+	commandList bool   // "command" holds the arguments too
+	env         string // the key for the environment, if not "env"
+	// Some agents give a server only the variables that its entry names: in the
+	// environment, with this format for the value, or in a list with this key.
+	forward, forwardList string
+}
+
+type timeout struct {
+	key       string
+	perSecond float64
+	standard  float64 // seconds; 0 where the agent waits without limit
+}
+
+// Find returns the agent with the given ID or name, in any letter case. A
+// profile after a colon is ignored.
+func Find(name string) (Agent, error) {
+	name, _, _ = strings.Cut(name, ":")
+	plain := strings.NewReplacer("-", "", "_", "", " ", "").Replace
+	var ids []string
+	for _, agent := range Agents() {
+		if strings.EqualFold(plain(name), plain(agent.ID)) || strings.EqualFold(plain(name), plain(agent.Name)) {
+			return agent, nil
+		}
+		ids = append(ids, agent.ID)
+	}
+	return Agent{}, fmt.Errorf("there is no agent %q\nhint: the agents are %s", name, strings.Join(ids, ", "))
+}
+
+// Machine is where agents are looked for.
+type Machine struct {
+	OS     string // as runtime.GOOS
+	Home   string
+	Dir    string // the current project
+	Getenv func(string) string
+}
+
+// ThisMachine returns the machine that pith runs on.
+func ThisMachine() (Machine, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return Machine{}, err
+	}
+	dir, err := os.Getwd()
+	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Getenv: os.Getenv}, err
+}
+
+// Installed reports whether the agent has left its folder or file on the machine.
+func (m Machine) Installed(agent Agent) bool {
+	return slices.ContainsFunc(agent.signs, func(sign string) bool { return len(m.existing(sign)) > 0 })
+}
+
+// SkillDirs returns the user's folders in which the agent looks for
+// NAME/SKILL.md, the preferred one first. They need not exist.
+func (m Machine) SkillDirs(agent Agent) []string {
+	var dirs []string
+	for _, dir := range agent.skills {
+		dirs = append(dirs, m.path(dir))
+	}
+	return dirs
+}
+
+// CommandDir returns the agent's folder of flat NAME.md commands, or "".
+func (m Machine) CommandDir(agent Agent) string { return m.path(agent.commands) }
+
+// path resolves a path from the table, or returns "" if it does not apply here.
+// It may start with "OS:". ~ is the home folder, ${APP} the system's folder for
+// settings, and ${NAME|fallback} a variable.
+func (m Machine) path(pattern string) string {
+	if system, rest, ok := strings.Cut(pattern, ":"); ok {
+		if system != m.OS {
+			return ""
+		}
+		pattern = rest
+	}
+	inHome := func(path string) string {
+		if rest, ok := strings.CutPrefix(path, "~"); ok {
+			return m.Home + rest
+		}
+		return path
+	}
+	path := inHome(os.Expand(pattern, func(name string) string {
+		if name == "APP" {
+			return cmp.Or(m.path("darwin:~/Library/Application Support"), m.path("windows:${APPDATA|~/AppData/Roaming}"), m.path("${XDG_CONFIG_HOME|~/.config}"))
+		}
+		name, fallback, _ := strings.Cut(name, "|")
+		return cmp.Or(m.Getenv(name), fallback)
+	}))
+	if path != "" {
+		path, _ = filepath.Abs(path) // fails only without a working folder, which ThisMachine has found
+	}
+	return path
+}
+
+// existing returns what exists at a path from the table, which may hold one *.
+func (m Machine) existing(pattern string) []string {
+	path := m.path(pattern)
+	star := strings.LastIndex(path, "*")
+	if star < 0 {
+		if !exists(path) {
+			return nil
+		}
+		return []string{path}
+	}
+	// The folders above the * are the user's, and may hold any character.
+	dir := filepath.Dir(path[:star+1])
+	matches, _ := fs.Glob(os.DirFS(dir), filepath.ToSlash(path[len(dir)+1:]))
+	for i, match := range matches {
+		matches[i] = filepath.Join(dir, match)
+	}
+	return matches
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

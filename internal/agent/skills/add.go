@@ -1,0 +1,64 @@
+package skills
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/pith/pith/internal/agent/plan"
+)
+
+// Add plans a new skill in the source.
+func Add(source Source, name, description string) (*Change, error) {
+	if err := checkNotPath(name); err != nil {
+		return nil, err
+	}
+	if !validName(name) {
+		return nil, fmt.Errorf("agents would refuse the name %q\nhint: %s", name, nameRule)
+	}
+	description = strings.TrimSpace(strings.ToValidUTF8(description, ""))
+	if length := utf8.RuneCountInString(description); oneLine(description) == "" || length > maxDescription {
+		return nil, fmt.Errorf("a description has 1 to %d characters\nhint: give --desc what the skill does and when to use it", maxDescription)
+	}
+	c, err := newChange(source)
+	if err != nil {
+		return nil, err
+	}
+	if occupied(c.Source) && !isDir(c.Source) {
+		return nil, notAFolder(c.Source)
+	}
+	dir := filepath.Join(c.Source, name)
+	// Some repositories keep their skills one level down.
+	if entries, err := os.ReadDir(filepath.Join(c.Source, "skills")); err == nil && skillFileIn(entries) == "" {
+		dir = filepath.Join(c.Source, "skills", name)
+	}
+	if i := slices.IndexFunc(c.skills, func(skill skillFile) bool { return strings.EqualFold(skill.Name, name) }); i >= 0 {
+		dir = c.skills[i].dir()
+	}
+	if occupied(dir) {
+		return nil, fmt.Errorf("%s already exists\nhint: edit it, or choose another name", dir)
+	}
+	text := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n# %s\n\nSay here, step by step, what the agent should do.\n", yamlText(name), yamlText(description), name)
+	c.Plan = plan.Plan{plan.Write{File: plan.File{Path: filepath.Join(dir, skillFileName), Mode: 0o644}, New: []byte(text)}}
+	return c, nil
+}
+
+// yamlText quotes all but plain words, since agents' YAML readers differ on
+// what else needs it. Go's escapes are YAML's too.
+func yamlText(text string) string {
+	first, _ := utf8.DecodeRuneInString(text)
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(" -.,()/", r)
+	}
+	keywords := []string{"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
+	if !unicode.IsLetter(first) || strings.ContainsFunc(text, special) || slices.Contains(keywords, strings.ToLower(text)) || strings.Contains(text, "---") {
+		// Simple readers take any --- for the end of the frontmatter.
+		return strings.ReplaceAll(strconv.Quote(text), "---", `-\x2d-`)
+	}
+	return text
+}

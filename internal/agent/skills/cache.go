@@ -1,0 +1,180 @@
+package skills
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pith/pith/internal/base/atomicfile"
+)
+
+// cacheHeader changes with the format, and with what a scan makes of a file.
+const cacheHeader = "pith skills 2"
+
+// stamp tells one state of a file from another. It is zero where there is no file.
+type stamp struct{ changed, size, id int64 }
+
+// settled returns a stamp that matches nothing if the file changed so near to
+// now that it could change again within the same tick of the file system's clock.
+func (s stamp) settled(now time.Time) stamp {
+	tick := 20 * time.Millisecond
+	if s.changed%int64(10*time.Millisecond) == 0 {
+		tick = 2 * time.Second
+	}
+	if age := now.Sub(time.Unix(0, s.changed)); age < tick && age > -time.Minute {
+		return stamp{size: -1}
+	}
+	return s
+}
+
+// cachedScan scans the roots unless nothing that the last scan saw has changed,
+// and even then parses only the files that have.
+func cachedScan(home string, roots []string) scan {
+	if home == "" {
+		return scanRoots(roots, true, nil)
+	}
+	key := sha256.Sum256([]byte(strings.Join(roots, "\x00")))
+	path := filepath.Join(home, "cache", "skills", fmt.Sprintf("%x", key[:8]))
+	data, _ := os.ReadFile(path) // no cache is an empty one
+	last, ok := decodeScan(string(data))
+	if ok && last.current() {
+		return last
+	}
+	found := scanRoots(roots, true, last.files)
+	if len(found.files) > 0 || ok {
+		_ = atomicfile.WritePrivate(path, found.encode()) // a read-only home is only slower
+	}
+	return found
+}
+
+// current checks every stamp. These calls are most of a warm run, so the cores share them.
+func (s *scan) current() bool {
+	total := len(s.watches) + len(s.files)
+	workers := min(runtime.GOMAXPROCS(0), 8, 1+total/200)
+	var changed atomic.Bool
+	var group sync.WaitGroup
+	for worker := range workers {
+		group.Go(func() {
+			for i := total * worker / workers; i < total*(worker+1)/workers && !changed.Load(); i++ {
+				if w := s.watchAt(i); stampOf(w.path) != w.stamp {
+					changed.Store(true)
+				}
+			}
+		})
+	}
+	group.Wait()
+	return !changed.Load()
+}
+
+func (s *scan) watchAt(i int) watch {
+	if i < len(s.files) {
+		return watch{s.files[i].Path, s.files[i].stamp}
+	}
+	return s.watches[i-len(s.files)]
+}
+
+// The cache is not JSON because decoding that would take longer than the rest of a resolve.
+func (s *scan) encode() []byte {
+	var c codec
+	c.scan(s)
+	return c.out
+}
+
+func decodeScan(data string) (s scan, ok bool) {
+	c := codec{reading: true, in: data}
+	if c.scan(&s); c.failed || c.in != "" {
+		return scan{}, false
+	}
+	return s, true
+}
+
+// codec reads or writes the cache, so that its layout is stated once. What it
+// reads points into its input.
+type codec struct {
+	reading, failed bool
+	in              string
+	out             []byte
+}
+
+func (c *codec) scan(s *scan) {
+	header := cacheHeader
+	if c.text(&header); header != cacheHeader {
+		c.failed = true
+	}
+	list(c, &s.files, func(f *skillFile) {
+		c.text(&f.Name, &f.Description, &f.Path, &f.version)
+		c.number(&f.stamp.changed, &f.stamp.size, &f.stamp.id)
+		c.flag(&f.readable)
+		c.flag(&f.listed)
+		list(c, &f.problems, c.problem)
+	})
+	list(c, &s.problems, c.problem)
+	list(c, &s.watches, func(w *watch) {
+		c.text(&w.path)
+		c.number(&w.stamp.changed, &w.stamp.size, &w.stamp.id)
+	})
+}
+
+func (c *codec) problem(p *Problem) {
+	line := int64(p.Line)
+	c.text(&p.Path, &p.Message, &p.Hint)
+	c.number(&line)
+	c.flag(&p.Serious)
+	p.Line = int(line)
+}
+
+func list[T any](c *codec, items *[]T, each func(*T)) {
+	if count := c.length(len(*items)); c.reading {
+		*items = slices.Grow(*items, count)[:count]
+	}
+	for i := range *items {
+		each(&(*items)[i])
+	}
+}
+
+func (c *codec) length(n int) int {
+	length := int64(n)
+	if c.number(&length); c.reading && (c.failed || length < 0 || length > int64(len(c.in))) {
+		c.failed = true
+		return 0
+	}
+	return int(length)
+}
+
+func (c *codec) text(texts ...*string) {
+	for _, text := range texts {
+		if length := c.length(len(*text)); c.reading {
+			*text, c.in = c.in[:length], c.in[length:]
+		} else {
+			c.out = append(c.out, *text...)
+		}
+	}
+}
+
+func (c *codec) flag(flag *bool) {
+	var n int64
+	if *flag {
+		n = 1
+	}
+	c.number(&n)
+	*flag = n != 0
+}
+
+func (c *codec) number(numbers ...*int64) {
+	for _, number := range numbers {
+		if !c.reading {
+			c.out = binary.AppendVarint(c.out, *number)
+			continue
+		}
+		value, size := binary.Varint([]byte(c.in[:min(len(c.in), binary.MaxVarintLen64)]))
+		*number, c.in, c.failed = value, c.in[max(size, 0):], c.failed || size <= 0
+	}
+}

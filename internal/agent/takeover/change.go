@@ -1,0 +1,155 @@
+package takeover
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/config"
+)
+
+// Change is what an operation means to do.
+type Change struct {
+	Files    []*Outcome
+	Imported []string       // the servers new to pith's config, by pith's names
+	Config   *config.Config // pith's config afterwards, if the operation read it
+
+	configStep plan.Step
+}
+
+// Outcome is what a Change does to one file.
+type Outcome struct {
+	Agent   string   `json:"agent"`
+	Label   string   `json:"-"`
+	Path    string   `json:"path"`
+	Gateway string   `json:"gateway,omitempty"` // what happens to its entry
+	Servers []Server `json:"servers"`
+	Tokens  *Tokens  `json:"tokens,omitzero"`
+	Note    string   `json:"note,omitempty"`
+	Error   string   `json:"error,omitempty"` // if set, the file is left alone
+
+	step plan.Step
+}
+
+// Tokens is what an agent's tool listing costs in each turn, if it was measured.
+type Tokens struct {
+	Before int `json:"before"`
+	After  int `json:"after"`
+}
+
+// What happens to a gateway's entry.
+const (
+	Added   = "added"
+	Updated = "updated"
+	Present = "present"
+	Removed = "removed"
+)
+
+// Server is what a Change does to one entry.
+type Server struct {
+	Name       string        `json:"name"`
+	Project    string        `json:"project,omitempty"`
+	Target     string        `json:"target,omitempty"` // its command or URL, masked
+	Disabled   bool          `json:"disabled,omitzero"`
+	State      string        `json:"state"`
+	InPith     string        `json:"inPith,omitempty"` // pith's name for it
+	Reason     string        `json:"reason,omitempty"`
+	Definition config.Server `json:"-"`
+}
+
+// Title returns the server's name, and its project if it has one.
+func (s Server) Title() string {
+	name := s.Name
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		name = strconv.Quote(name)
+	}
+	if s.Project != "" {
+		return name + " (in " + s.Project + ")"
+	}
+	return name
+}
+
+// The states of a Server.
+const (
+	Direct   = "direct"   // it stays in the file, for the Reason if there is one
+	Moved    = "moved"    // it leaves the file, and the gateway offers it
+	Away     = "away"     // it left the file earlier
+	Restored = "restored" // it returns to the file
+	Conflict = "conflict" // it cannot return
+)
+
+func outcomeOf(f *hosts.File) *Outcome {
+	out := &Outcome{Agent: f.Roster, Label: f.Label(), Path: f.Path}
+	if f.Err != nil {
+		out.fail(toMend(f.Err))
+	}
+	return out
+}
+
+func toMend(fault error) error {
+	return fmt.Errorf("%w\nhint: mend the file and run this again", fault)
+}
+
+// fail records that the file is left alone.
+func (o *Outcome) fail(err error) {
+	*o = Outcome{Agent: o.Agent, Label: o.Label, Path: o.Path, Error: err.Error()}
+}
+
+func (o *Outcome) plan(step plan.Step, err error) {
+	if o.step = step; err != nil {
+		o.fail(err)
+	}
+}
+
+// Names returns the titles of the servers in a state.
+func (o *Outcome) Names(state string) (names []string) {
+	for _, s := range o.Servers {
+		if s.State == state {
+			names = append(names, s.Title())
+		}
+	}
+	return names
+}
+
+// Failed reports whether a file was refused or a server could not be put back.
+func (c *Change) Failed() bool {
+	return slices.ContainsFunc(c.Files, func(o *Outcome) bool { return o.Error != "" || o.Names(Conflict) != nil })
+}
+
+func (c *Change) steps() (steps plan.Plan) {
+	if c.configStep != nil {
+		steps = append(steps, c.configStep)
+	}
+	for _, o := range c.Files {
+		if o.step != nil {
+			steps = append(steps, o.step)
+		}
+	}
+	return steps
+}
+
+// Empty reports whether there is nothing to apply.
+func (c *Change) Empty() bool { return len(c.steps()) == 0 }
+
+// EditsAgents reports whether any agent's file is edited.
+func (c *Change) EditsAgents() bool {
+	return slices.ContainsFunc(c.Files, func(o *Outcome) bool { return o.step != nil })
+}
+
+// Print shows the edits as diffs, with secrets masked.
+func (c *Change) Print(w io.Writer) { c.steps().Print(w) }
+
+// checkGateway refuses to take a file's servers while their gateway is missing.
+// Where an agent merges its files, the first holds the gateway for them all.
+func (c *Change) checkGateway(o *Outcome) error {
+	first := c.Files[slices.IndexFunc(c.Files, func(f *Outcome) bool { return f.Agent == o.Agent })]
+	if first.Error != "" && o.Gateway == "" && o.Names(Moved) != nil {
+		return fmt.Errorf("%s keeps its servers, since the gateway is not registered in %s", o.Path, first.Path)
+	}
+	return nil
+}

@@ -1,0 +1,274 @@
+package takeover
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+)
+
+// importer edits pith's config in memory: the servers, and which agent gets which.
+type importer struct {
+	home     string
+	document *config.Document
+	before   []byte
+	old      *config.Config
+	servers  map[string]config.Server
+	rosters  map[string]config.Roster
+	added    []string
+	err      error
+}
+
+func newImporter(home string) (*importer, error) {
+	document, err := config.ReadDocument(home)
+	if err != nil {
+		return nil, err
+	}
+	im := &importer{home: home, document: document, before: document.Data, old: document.Config(), servers: map[string]config.Server{}}
+	im.rosters = map[string]config.Roster{}
+	maps.Copy(im.rosters, document.Config().Rosters) // read anew, so that old stays as it is
+	for _, s := range im.old.Servers {
+		// A new config starts from mcptoon's, which may list a gateway.
+		if document.Inherited != nil && hosts.ProxyIn(s) != "" {
+			im.err = cmp.Or(im.err, document.RemoveServer(s.Name))
+		} else {
+			im.servers[s.Name] = s
+		}
+	}
+	return im, im.err
+}
+
+// definition is all that a server means, whatever its name and origin.
+func definition(s config.Server) string {
+	s.ImportedFrom = ""
+	return strings.ReplaceAll(string(rawjson.Marshal(s)), "${env:", "${")
+}
+
+// sameConnection reports whether two definitions reach one server, as one user.
+func sameConnection(a, b config.Server) bool {
+	a.Description, a.IncludeTools, a.ExcludeTools, a.Timeout, a.Disabled = b.Description, b.IncludeTools, b.ExcludeTools, b.Timeout, b.Disabled
+	return definition(a) == definition(b)
+}
+
+// serves reports whether pith's server can stand in for the agent's: it is the
+// same, or the user has restricted it further.
+func serves(pith, own config.Server) bool {
+	return sameConnection(pith, own) && pith.Disabled == own.Disabled && (own.Timeout == 0 || own.Timeout <= pith.Timeout) && listsWithin(pith, own)
+}
+
+// listsWithin reports whether a's tool lists let through no more than b's.
+func listsWithin(a, b config.Server) bool {
+	within := func(some, all []string) bool {
+		return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
+	}
+	return within(b.ExcludeTools, a.ExcludeTools) && (b.IncludeTools == nil || a.IncludeTools != nil && within(a.IncludeTools, b.IncludeTools))
+}
+
+// slot is one name in an agent's roster, for all projects or for one.
+type slot struct{ roster, project, name string }
+
+func slotOf(e *hosts.Entry) slot { return slot{e.File.Roster, e.Project, e.Name()} }
+
+// names returns the map that holds the slot.
+func (im *importer) names(at slot) map[string]string {
+	roster := im.rosters[at.roster]
+	if roster.Servers == nil {
+		roster.Servers = map[string]string{}
+	}
+	if roster.Projects == nil {
+		roster.Projects = map[string]map[string]string{}
+	}
+	if im.rosters[at.roster] = roster; at.project == "" {
+		return roster.Servers
+	}
+	if roster.Projects[at.project] == nil {
+		roster.Projects[at.project] = map[string]string{}
+	}
+	return roster.Projects[at.project]
+}
+
+// offered returns the server that the gateway has for a slot, if it is not withheld.
+func (im *importer) offered(at slot) (config.Server, bool) {
+	if s, ok := im.servers[im.names(at)[at.name]]; ok {
+		return s, true
+	}
+	if at.project != "" {
+		return im.offered(slot{at.roster, "", at.name})
+	}
+	s, ok := im.servers[at.name]
+	return s, ok && s.ImportedFrom == ""
+}
+
+// unmanaged says why pith's config does not have the entry's server, or returns "".
+func (im *importer) unmanaged(e *hosts.Entry) string {
+	if s, ok := im.offered(slotOf(e)); ok && sameConnection(s, e.Server) {
+		if s.Disabled && !e.Server.Disabled {
+			return "it is disabled in pith"
+		}
+		return ""
+	}
+	for _, roster := range im.rosters {
+		if s, ok := im.servers[roster.Servers[e.Name()]]; ok && !s.Disabled && sameConnection(s, e.Server) {
+			return ""
+		}
+	}
+	if s, ok := im.servers[e.Name()]; ok && !sameConnection(s, e.Server) {
+		return "pith has a different server of that name; pith quickstart imports this one too"
+	} else if ok && s.ImportedFrom == e.File.Roster {
+		return "pith has it for the shell only, as after a failed connection; pith quickstart checks it again"
+	}
+	return "pith does not manage it; pith quickstart imports it"
+}
+
+// bind makes the gateway offer the server in a slot, and returns pith's name for it.
+func (im *importer) bind(at slot, own config.Server) string {
+	s, ok := im.offered(at)
+	if !ok || !serves(s, own) {
+		if ok && sameConnection(s, own) { // pith's own lists must hold too
+			own.ExcludeTools = union(own.ExcludeTools, s.ExcludeTools)
+			if own.IncludeTools == nil {
+				own.IncludeTools = s.IncludeTools
+			}
+		}
+		s = im.ensure(at, own)
+	}
+	if im.names(at)[at.name] = s.Name; at.project == "" && s.ImportedFrom == "" && s.Name == at.name {
+		delete(im.names(at), at.name) // every agent has it anyway
+	}
+	return s.Name
+}
+
+func union(a, b []string) []string {
+	return slices.Concat(a, slices.DeleteFunc(slices.Clone(b), func(name string) bool { return slices.Contains(a, name) }))
+}
+
+// unbind takes a server out of a slot. Another server there was taken over
+// earlier, has no other way in, and stays.
+func (im *importer) unbind(at slot, own config.Server) {
+	if s, bound := im.servers[im.names(at)[at.name]]; bound && sameConnection(s, own) {
+		delete(im.names(at), at.name)
+	}
+}
+
+// withhold keeps a free slot from being filled by a server for all projects or all agents.
+func (im *importer) withhold(at slot) {
+	_, bound := im.servers[im.names(at)[at.name]]
+	if _, ok := im.offered(at); ok && !bound {
+		im.names(at)[at.name] = ""
+	}
+}
+
+// ensure returns the imported server with exactly this definition, adding it
+// under the first free name if there is none.
+func (im *importer) ensure(at slot, own config.Server) config.Server {
+	for _, name := range slices.Sorted(maps.Keys(im.servers)) {
+		s := im.servers[name]
+		if (name == at.name || strings.HasPrefix(name, at.name+"-")) && s.ImportedFrom != "" && definition(s) == definition(own) {
+			return s
+		}
+	}
+	own.ImportedFrom = at.roster
+	suffix := strings.ReplaceAll(at.roster, ":", "-")
+	if at.project != "" {
+		suffix = strings.Join(strings.Fields(filepath.Base(at.project)), "-")
+	}
+	own.Name = at.name
+	for n := 1; im.taken(own.Name); n++ {
+		own.Name = strings.TrimSuffix(fmt.Sprintf("%s-%s-%d", at.name, suffix, n), "-1")
+	}
+	return im.add(own)
+}
+
+func (im *importer) taken(name string) bool {
+	return slices.ContainsFunc(im.document.ServerNames(), func(other string) bool { return strings.EqualFold(other, name) })
+}
+
+func (im *importer) add(s config.Server) config.Server {
+	_, err := im.document.SetServer(s)
+	im.err, im.servers[s.Name], im.added = cmp.Or(im.err, err), s, append(im.added, s.Name)
+	return s
+}
+
+// mcptoon lists mcptoon's servers, and imports them if asked to. They were for
+// every agent, and stay so unless pith has another of the name.
+func (im *importer) mcptoon(write bool) (outcomes []*Outcome) {
+	theirs, err := config.LoadMcptoon()
+	if err != nil {
+		return []*Outcome{{Agent: "mcptoon", Label: "mcptoon", Path: config.McptoonHome(), Error: err.Error()}}
+	}
+	for _, s := range theirs.Servers {
+		if path := theirs.Source(s.Name); len(outcomes) == 0 || outcomes[len(outcomes)-1].Path != path {
+			outcomes = append(outcomes, &Outcome{Agent: "mcptoon", Label: "mcptoon", Path: path})
+		}
+		server := Server{Name: s.Name, Target: s.Display(), Disabled: s.Disabled, State: Direct}
+		switch have, ok := im.servers[s.Name]; {
+		case hosts.ProxyIn(s) != "":
+			server.Reason = "it runs " + hosts.ProxyIn(s) + " itself"
+		case ok && sameConnection(have, s):
+			if server.InPith = s.Name; write && im.document.Inherited != nil {
+				im.added = append(im.added, s.Name)
+			}
+		case write && im.taken(s.Name):
+			server.InPith = im.ensure(slot{roster: "mcptoon", name: s.Name}, s).Name
+		case write:
+			server.InPith = im.add(s).Name
+		}
+		out := outcomes[len(outcomes)-1]
+		out.Servers = append(out.Servers, server)
+	}
+	return outcomes
+}
+
+// remember adds the folders of path to those in which servers' programs are looked for.
+func (im *importer) remember(path string) {
+	absolute := slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return !filepath.IsAbs(dir) })
+	dirs := im.old.SearchPath
+	for _, dir := range absolute {
+		dirs = union(dirs, []string{dir})
+	}
+	if len(dirs) > len(im.old.SearchPath) {
+		im.err = cmp.Or(im.err, im.document.SetSearchPath(dirs))
+	}
+}
+
+// finish writes the rosters, and returns the step that saves the config if it changed.
+func (im *importer) finish() (plan.Step, error) {
+	for _, agent := range slices.Sorted(maps.Keys(im.rosters)) {
+		roster := im.rosters[agent]
+		maps.DeleteFunc(roster.Projects, func(_ string, names map[string]string) bool { return len(names) == 0 })
+		if !bytes.Equal(rawjson.Marshal(roster), rawjson.Marshal(im.old.Rosters[agent])) {
+			im.err = cmp.Or(im.err, im.document.SetRoster(agent, roster))
+		}
+	}
+	if im.err != nil || bytes.Equal(im.document.Data, im.before) {
+		return nil, im.err
+	}
+	file, err := plan.Read(config.Path(im.home))
+	return configWrite{plan.Write{File: file, New: im.document.Data, Mask: masker(file.Path)}, im.home, im.before}, err
+}
+
+// configWrite saves pith's config under the lock that its other editors take.
+type configWrite struct {
+	plan.Write
+	home   string
+	before []byte
+}
+
+func (w configWrite) Apply() error {
+	return config.Edit(context.Background(), w.home, func(document *config.Document) error {
+		if !bytes.Equal(document.Data, w.before) {
+			return fmt.Errorf("%s: %w", w.Path, plan.ErrChanged)
+		}
+		document.Data = w.New
+		return nil
+	})
+}

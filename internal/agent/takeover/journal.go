@@ -1,0 +1,161 @@
+package takeover
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/jsonc"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/base/tomledit"
+)
+
+const journalVersion = 1
+
+// journal lists the edits to undo. An edit enters it before it is made and
+// leaves after it is undone, and undoing one that was never made does nothing.
+// So after a kill at any point, restore can finish.
+type journal struct {
+	Version int      `json:"version"`
+	Files   []record `json:"files"`
+	path    string
+}
+
+// record is what pith did to one file.
+type record struct {
+	Path    string   `json:"path"`
+	Agent   string   `json:"agent"`
+	Label   string   `json:"label"`
+	Project string   `json:"project,omitempty"`
+	Created []string `json:"created,omitempty"` // the file and its folders that pith made, deepest first
+	Backup  string   `json:"backup,omitempty"`  // the hash of the .bak, if pith wrote it
+	LineEnd string   `json:"lineEnd,omitempty"` // as the first edit left the file, to notice a conversion
+	Edits   []edit   `json:"edits"`             // undone last one first, they give the old bytes
+}
+
+// edit adds or cuts one entry. One of the four ways back is set.
+type edit struct {
+	Path  []string      `json:"path"`
+	Value rawjson.Value `json:"value,omitempty"` // of the entry that was cut
+
+	JSONAdded *jsonc.Addition    `json:"jsonAdded,omitzero"`
+	JSONCut   *jsonc.Clipping    `json:"jsonCut,omitzero"`
+	TOMLAdded *tomledit.Addition `json:"tomlAdded,omitzero"`
+	TOMLCut   *tomledit.Clipping `json:"tomlCut,omitzero"`
+}
+
+func (e edit) name() string { return e.Path[len(e.Path)-1] }
+
+// tookServer reports whether the edit cut a server, rather than add or cut a gateway.
+func (e edit) tookServer() bool { return e.Value != nil && !isGateway(e.Value) }
+
+func isGateway(entry rawjson.Value) bool {
+	_, _, ok := hosts.GatewayIn(entry)
+	return ok
+}
+
+func add(file string, data []byte, path []string, value rawjson.Value) ([]byte, edit, error) {
+	if hosts.IsTOML(file) {
+		data, added, err := tomledit.Add(data, path, value)
+		return data, edit{Path: path, TOMLAdded: &added}, err
+	}
+	data, added, err := jsonc.Add(data, path, value)
+	return data, edit{Path: path, JSONAdded: &added}, err
+}
+
+func cut(file string, data []byte, path []string, value rawjson.Value) ([]byte, edit, error) {
+	if hosts.IsTOML(file) {
+		data, clip, err := tomledit.Cut(data, path)
+		return data, edit{Path: path, Value: value, TOMLCut: &clip}, err
+	}
+	data, clip, err := jsonc.Cut(data, path)
+	return data, edit{Path: path, Value: value, JSONCut: &clip}, err
+}
+
+// lookup returns the entry at path, or nil.
+func lookup(file string, data []byte, path []string) (rawjson.Value, error) {
+	if hosts.IsTOML(file) {
+		values, err := tomledit.Standardize(data)
+		return hosts.Lookup(rawjson.AsObject(values), path...), err
+	}
+	return jsonc.Get(data, path)
+}
+
+func (e edit) undo(data []byte) ([]byte, error) {
+	switch {
+	case e.JSONAdded != nil:
+		return jsonc.Retract(data, e.Path, *e.JSONAdded)
+	case e.JSONCut != nil:
+		return jsonc.Paste(data, e.Path, *e.JSONCut)
+	case e.TOMLAdded != nil:
+		return tomledit.Retract(data, e.Path, *e.TOMLAdded)
+	case e.TOMLCut != nil:
+		return tomledit.Paste(data, e.Path, *e.TOMLCut)
+	}
+	return nil, errors.New("the journal's record of it is damaged")
+}
+
+func loadJournal(home string) (*journal, error) {
+	j := &journal{Version: journalVersion, path: filepath.Join(home, "takeover.json")}
+	data, err := os.ReadFile(j.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return j, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// A decoder's error could quote an entry, secrets and all.
+	damaged := json.Unmarshal(data, j, rawjson.Lenient) != nil || slices.ContainsFunc(j.Files, func(r record) bool {
+		return slices.ContainsFunc(r.Edits, func(e edit) bool { return len(e.Path) < 2 })
+	})
+	switch {
+	case j.Version > journalVersion:
+		return nil, fmt.Errorf("%s has format version %d, and this pith reads version %d\nhint: update pith", j.path, j.Version, journalVersion)
+	case damaged:
+		return nil, fmt.Errorf("the undo journal %s is damaged\nhint: each edited config has a copy beside it, ending in .bak; put those back and delete the journal", j.path)
+	}
+	return j, nil
+}
+
+// find returns the record of a file, under any of its paths.
+func (j *journal) find(path string) (record, bool) {
+	if i := slices.IndexFunc(j.Files, func(r record) bool { return hosts.SameFile(r.Path, path) }); i >= 0 {
+		return j.Files[i], true
+	}
+	return record{}, false
+}
+
+// took reports whether a server of that name was taken from one of the agent's files.
+func (j *journal) took(agent, name string) bool {
+	return slices.ContainsFunc(j.Files, func(r record) bool {
+		return r.Agent == agent && slices.ContainsFunc(r.taken(), func(e edit) bool { return e.name() == name })
+	})
+}
+
+// put saves a file's record. One without edits is dropped.
+func (j *journal) put(r record) error {
+	j.Files = slices.DeleteFunc(j.Files, func(old record) bool { return old.Path == r.Path })
+	if len(r.Edits) > 0 {
+		j.Files = append(j.Files, r)
+	}
+	if len(j.Files) == 0 {
+		return ignoreAbsent(os.Remove(j.path))
+	}
+	return atomicfile.WritePrivate(j.path, rawjson.Marshal(j))
+}
+
+func ignoreAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

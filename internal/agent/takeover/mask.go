@@ -1,0 +1,106 @@
+package takeover
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+)
+
+// masker returns the function that makes the text of a config fit to be shown.
+// A diff also shows lines that pith knows nothing about, so it hides every
+// string and comment but those that say which server is meant.
+func masker(path string) func([]byte) string {
+	return func(data []byte) string {
+		tokens, comment := `"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*(?s:.*?)\*/`, "// …"
+		if hosts.IsTOML(path) {
+			tokens, comment = `"""(?s:\\.|.)*?"{3,5}|'''(?s:.*?)'{3,5}|"(?:[^"\\]|\\.)*"|'[^']*'|#[^\r\n]*`, "# …"
+		}
+		values, _ := hosts.Decode(path, data)
+		found := plainTexts{shown: map[string]bool{}, numbers: map[string]bool{}}
+		found.walk("", "", values.JSON())
+		longID := regexp.MustCompile(`[\w+=-]{20,}`)
+		return regexp.MustCompile(tokens+`|\b\d+\b`).ReplaceAllStringFunc(string(data), func(token string) string {
+			text := rawjson.Unquote(rawjson.Value(token))
+			if token[0] == '\'' {
+				text = strings.Trim(token, "'")
+			}
+			switch {
+			case strings.HasPrefix(token, "/*"):
+				return "/* … */"
+			case token[0] == '/' || token[0] == '#':
+				return comment
+			case token[0] != '"' && token[0] != '\'' && len(token) < len("1000000") && !found.numbers[token]:
+				return token
+			case !found.shown[text] || token[0] != '\'' && (token[0] != '"' || !rawjson.Valid([]byte(token))):
+				return `"***"`
+			}
+			shown := longID.ReplaceAllStringFunc(config.Redact(text, found.secrets), func(word string) string {
+				if strings.ContainsAny(word, "0123456789") && !isPath(text) { // a key passed with no flag to name it
+					return "***"
+				}
+				return word
+			})
+			if shown == text {
+				return token
+			}
+			return string(rawjson.Quote(shown))
+		})
+	}
+}
+
+func isPath(text string) bool { return strings.HasPrefix(text, "/") || strings.Contains(text, `:\`) }
+
+// plainTexts gathers the strings that may be shown, and the secrets inside them.
+type plainTexts struct {
+	shown   map[string]bool
+	numbers map[string]bool // values of variables and headers, to be hidden
+	secrets []string
+}
+
+func (p *plainTexts) walk(parent, key string, value rawjson.Value) {
+	switch text := rawjson.Unquote(value); {
+	case value.Kind() == '{':
+		for _, m := range rawjson.AsObject(value) {
+			p.shown[m.Name] = true
+			p.walk(key, m.Name, m.Value)
+		}
+	case key == config.ProjectVariable || key == homeVariable:
+		p.shown[text] = true
+	case slices.Contains([]string{"env", "environment", "headers", "http_headers"}, parent):
+		if p.numbers[string(value)] = true; onlyReference(text) {
+			p.shown[text] = true
+		} else {
+			p.hide(config.Server{Env: map[string]string{key: text}})
+		}
+	case slices.Contains([]string{
+		"type", "command", "path", "args", "cwd", "url", "serverUrl", "httpUrl", "importedFrom", "searchPath", "env_vars", "bearer_token_env_var",
+		"includeTools", "excludeTools", "disabledTools", "enabled_tools", "disabled_tools", "autoApprove", "alwaysAllow",
+	}, key):
+		items, _ := rawjson.ParseArray(value)
+		var words []string
+		for _, item := range append(items, value) {
+			words, p.shown[rawjson.Unquote(item)] = append(words, rawjson.Unquote(item)), true
+		}
+		p.hide(config.Server{Args: words})
+		p.hide(config.Server{Args: strings.Fields(strings.Join(words, " "))}) // a shell's command line
+	}
+}
+
+func (p *plainTexts) hide(s config.Server) {
+	defaults, _ := s.Expand(func(string) (string, bool) { return "", false })
+	p.secrets = append(append(p.secrets, config.Secrets(s, s)...), config.Secrets(defaults, s)...)
+}
+
+// onlyReference reports whether text is a reference to a variable, in any agent's syntax.
+func onlyReference(text string) bool {
+	return referencePattern().MatchString(text)
+}
+
+var referencePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(Bearer )?(\$?\{(env:)?\w+(:-)?\}|\$[A-Z_]+)$`)
+})

@@ -1,0 +1,194 @@
+package takeover
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/jsonc"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/base/tomledit"
+)
+
+// A run is repeatable unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "1") }
+
+// sample is a generated config, with a marker that stands for an unrelated setting.
+type sample struct {
+	file, root, text string
+	names            []string
+}
+
+func pick(t *rapid.T, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, "choice") }
+
+func drawSample(t *rapid.T) sample {
+	s := sample{names: rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b.c", "my é", "pith", "z"}), 0, 4, rapid.ID).Draw(t, "names")}
+	if rapid.Bool().Draw(t, "toml") {
+		s.file, s.root, s.text = codexFile, "mcp_servers", drawTOML(t, s.names)
+	} else {
+		s.file, s.root, s.text = cursorFile, "mcpServers", drawJSON(t, s.names)
+	}
+	s.text = pick(t, "", "\uFEFF") + strings.ReplaceAll(s.text+pick(t, "", "\n", "\n\n"), "\n", pick(t, "\n", "\r\n"))
+	return s
+}
+
+func drawJSON(t *rapid.T, names []string) string {
+	gap := func() string {
+		return pick(t, "", " ", "\n  ", "\n\n\t", " // note\n  ", " /* note */ ", " \n  // note\n")
+	}
+	var entries []string
+	for _, name := range names {
+		entries = append(entries, gap()+fmt.Sprintf(`%q:%s{"command": "run-%s"%s}`, name, gap(), name, pick(t, "", `, "envFile": "e"`, ", // inner\n"))+gap())
+	}
+	trailing := pick(t, "", ",")
+	if len(names) == 0 {
+		return `{"setting": "MARK"` + pick(t, trailing, `, "mcpServers": {`+gap()+`}`) + gap() + "}"
+	}
+	return `{` + gap() + `"mcpServers": {` + strings.Join(entries, ",") + trailing + gap() + `},` + gap() + `"setting": "MARK"}`
+}
+
+func drawTOML(t *rapid.T, names []string) string {
+	gap := func() string { return pick(t, "\n", "\n\n", " # note\n", "\n\n# note\n  ") }
+	top, inline, tables := `setting = "MARK"`, "", []string{"[other]"}
+	parent := pick(t, "dotted", "header", "braces")
+	var pairs []string
+	for _, name := range names {
+		switch own := rapid.Bool().Draw(t, "own table"); {
+		case parent == "braces":
+			pairs = append(pairs, fmt.Sprintf(`%q = {command = "run-%s"}`, name, name))
+		case own:
+			tables = append(tables, fmt.Sprintf("[mcp_servers.%q]%scommand = 'run-%s'", name, gap(), name), fmt.Sprintf("[mcp_servers.%q.env]\nK = '1'", name))
+		case parent == "dotted":
+			top += gap() + fmt.Sprintf(`mcp_servers.%q.command = "run-%s"`, name, name)
+		default:
+			inline += gap() + fmt.Sprintf(`%q = { command = "run-%s" }`, name, name)
+		}
+	}
+	switch parent {
+	case "braces":
+		top += gap() + "mcp_servers = {" + strings.Join(pairs, ",") + "}"
+	case "header":
+		tables = append(tables, "[mcp_servers]"+inline)
+	}
+	for _, table := range rapid.Permutation(tables).Draw(t, "order") {
+		top += gap() + table
+	}
+	return top
+}
+
+func (s sample) servers(w world, text string) map[string]string {
+	values, err := hosts.Decode(s.file, []byte(text))
+	w.must(err)
+	servers := map[string]string{}
+	for _, m := range values.Object(s.root) {
+		servers[m.Name] = string(rawjson.Minify(m.Value))
+	}
+	return servers
+}
+
+func forSamples(t *testing.T, property func(*rapid.T, sample, world)) {
+	t.Setenv("MCPTOON_HOME", t.TempDir())
+	dir := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		s := drawSample(t)
+		w := worldIn(t, dir, nil)
+		w.must(os.RemoveAll(dir))
+		w.write(s.file, s.text)
+		property(t, s, w)
+	})
+}
+
+func (w world) applyAny(t *rapid.T) {
+	steps := []func() (*Change, error){w.takeover, w.register, w.off}
+	step := steps[rapid.IntRange(0, 2).Draw(t, "command")]
+	if change := w.apply(step); change.Failed() {
+		t.Fatalf("%s", rawjson.Marshal(change.Files))
+	}
+	if again, err := step(); err != nil || !again.Empty() {
+		t.Fatalf("a second run would change something: %v", err)
+	}
+}
+
+func TestAnyCommandsThenRestoreGiveTheSameBytes(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample, w world) {
+		setting := "MARK"
+		for i := range rapid.IntRange(1, 4).Draw(t, "commands") {
+			w.applyAny(t)
+			if rapid.Bool().Draw(t, "edit a setting") {
+				w.write(s.file, strings.Replace(w.read(s.file), setting, fmt.Sprint("edit number ", i), 1))
+				setting = fmt.Sprint("edit number ", i)
+			}
+		}
+		w.apply(w.restore)
+		if got, want := w.read(s.file), strings.Replace(s.text, "MARK", setting, 1); got != want || exists(w.path(s.file+".bak")) {
+			t.Fatalf("restored\n%q\nwant\n%q", got, want)
+		}
+	})
+}
+
+func TestEditsToTheServersSurviveRestore(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample, w world) {
+		w.apply(w.takeover)
+		want, conflicts, notes := s.servers(w, s.text), 0, strings.Count(s.text, "note")
+		for i := range rapid.IntRange(1, 4).Draw(t, "edits") {
+			data, name := []byte(w.read(s.file)), pick(t, "a", "z", "new", "newer")
+			path, entry := []string{s.root, name}, fmt.Sprintf(`{"command":"mine-%d"}`, i)
+			present, here := s.servers(w, string(data))[name]
+			var err error
+			switch _, taken := want[name]; {
+			case rapid.IntRange(0, 4).Draw(t, "kind") == 0 && s.file == cursorFile: // the agent saves it in its own layout
+				plain, _ := jsonc.Standardize(data)
+				data, notes = rawjson.Indent(plain), 0
+			case here && strings.Contains(present, "envFile"):
+				data, err = jsonc.Delete(data, path)
+				delete(want, name)
+				notes = 0
+			case here:
+			case s.file == codexFile:
+				data, _, err = tomledit.Add(data, path, rawjson.Value(entry))
+				fallthrough
+			default:
+				if s.file == cursorFile {
+					data, err = jsonc.Set(data, path, rawjson.Value(entry))
+				}
+				if want[name] = entry; taken {
+					conflicts, notes = conflicts+1, 0 // its own comments stay away with it
+				}
+			}
+			w.must(err)
+			w.write(s.file, string(data))
+		}
+		if rapid.Bool().Draw(t, "off") {
+			w.apply(w.off)
+		}
+		change := w.apply(w.restore)
+		got := w.read(s.file)
+		if !maps.Equal(s.servers(w, got), want) || strings.Count(got, "note") < notes || !strings.Contains(got, "MARK") {
+			t.Fatalf("restored %q, want the servers %v", got, want)
+		}
+		if report := string(rawjson.Marshal(change.Files)); strings.Count(report, `"conflict"`) != conflicts || strings.Contains(report, `"error"`) {
+			t.Fatalf("%s, want %d conflicts", rawjson.Marshal(change.Files), conflicts)
+		}
+	})
+}
+
+func TestRestoreFollowsAConversionOfLineEnds(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample, w world) {
+		w.apply(w.takeover)
+		taken, end := []byte(w.read(s.file)), pick(t, "\n", "\r\n")
+		if lineEndOf(taken) == "" || lineEndOf(taken) != lineEndOf([]byte(s.text)) {
+			t.Skip("there are no lines to convert")
+		}
+		w.write(s.file, string(withLineEnd(taken, end)))
+		w.apply(w.restore)
+		if got, want := w.read(s.file), strings.ReplaceAll(strings.ReplaceAll(s.text, "\r\n", "\n"), "\n", end); got != want {
+			t.Fatalf("restored\n%q\nwant\n%q", got, want)
+		}
+	})
+}

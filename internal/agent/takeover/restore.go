@@ -1,0 +1,241 @@
+package takeover
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/rawjson"
+)
+
+// Off plans to remove the gateway's entries, and nothing else.
+func Off(scope Scope) (*Change, error) {
+	j, err := loadJournal(scope.Home)
+	if err != nil {
+		return nil, err
+	}
+	c := &Change{}
+	for _, f := range scope.editedFiles(j) {
+		out, d := outcomeOf(f), j.draftOf(f)
+		out.Servers = d.old.away(f)
+		out.plan(nil, scope.checkHome(j, f))
+		for _, e := range f.Entries {
+			if e.IsGateway() && out.Error == "" {
+				out.Gateway = Removed
+				out.plan(nil, d.removeGateway(e))
+			}
+		}
+		if out.Gateway != "" && len(d.record.Edits) < len(d.old.Edits) {
+			out.plan(d.backward())
+		} else if out.Gateway != "" {
+			out.plan(d.forward())
+		}
+		if out.Gateway != "" || out.Error != "" || out.Servers != nil {
+			c.Files = append(c.Files, out)
+		}
+	}
+	return c, nil
+}
+
+// editedFiles returns the files in scope, and every other that pith has edited:
+// those of other projects, and those that a variable once moved.
+func (s Scope) editedFiles(j *journal) []*hosts.File {
+	files := slices.DeleteFunc(s.files(), func(f *hosts.File) bool {
+		_, edited := j.find(f.Path)
+		return f.Project != "" && !s.Project && !edited
+	})
+	for _, r := range j.Files {
+		agent, err := hosts.Find(r.Agent)
+		if err == nil && s.has(r.Agent) && !slices.ContainsFunc(files, func(f *hosts.File) bool { return hosts.SameFile(f.Path, r.Path) }) {
+			files = append(files, s.Machine.File(agent, r.Path, r.Project))
+		}
+	}
+	return files
+}
+
+// taken returns the last edit that cut each server.
+func (r record) taken() (edits []edit) {
+	for i, e := range r.Edits {
+		if e.tookServer() && len(r.recuts(i)) == 0 {
+			edits = append(edits, e)
+		}
+	}
+	return edits
+}
+
+// recuts returns the servers that were cut later under the name that edit i cut.
+func (r record) recuts(i int) (values []rawjson.Value) {
+	for _, later := range r.Edits[i+1:] {
+		if later.tookServer() && slices.Equal(later.Path, r.Edits[i].Path) {
+			values = append(values, later.Value)
+		}
+	}
+	return values
+}
+
+// away returns the servers that were taken from the file and are not back.
+func (r record) away(f *hosts.File) (servers []Server) {
+	for _, e := range r.taken() {
+		if f.Err == nil && !f.Has(e.Path) {
+			servers = append(servers, Server{Name: e.name(), State: Away})
+		}
+	}
+	return servers
+}
+
+// Restore plans to remove the gateway's entries and put back what was taken.
+func Restore(scope Scope) (*Change, error) {
+	j, err := loadJournal(scope.Home)
+	if err != nil {
+		return nil, err
+	}
+	c := &Change{}
+	for _, f := range scope.editedFiles(j) {
+		out, d := outcomeOf(f), j.draftOf(f)
+		if err := scope.checkHome(j, f); err != nil {
+			out.fail(err)
+		} else if f.Err == nil {
+			out.plan(d.restore(scope, f, out))
+		} else if len(d.old.Edits) == 0 {
+			continue // malformed, and none of pith's business
+		}
+		if len(d.old.Edits) > 0 || out.Gateway != "" || out.Error != "" {
+			c.Files = append(c.Files, out)
+		}
+	}
+	return c, nil
+}
+
+func (d *draft) restore(scope Scope, f *hosts.File, out *Outcome) (plan.Step, error) {
+	d.record.Edits = nil
+	now := lineEndOf(d.data)
+	converted := now != "" && d.old.LineEnd != "" && now != d.old.LineEnd
+	if converted {
+		d.data = withLineEnd(d.data, d.old.LineEnd)
+	}
+	for i, e := range slices.Backward(d.old.Edits) {
+		if e.tookServer() && slices.ContainsFunc(d.old.recuts(i), func(later rawjson.Value) bool { return sameValue(later, e.Value) }) {
+			continue // it came back, and the later edit restores it
+		}
+		if err := d.undo(e, out); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Path, err)
+		}
+	}
+	if converted {
+		d.data = withLineEnd(d.data, now)
+	}
+	undone := d.data
+	if err := d.removeStrayGateways(f, out); err != nil {
+		return nil, fmt.Errorf("%s: %w", f.Path, err)
+	}
+	if !bytes.Equal(d.data, undone) && d.old.Backup == "" { // the record does not reach back to the first edit
+		out.Servers = append(out.Servers, scope.onlyInBackup(f, d.data)...)
+		if len(d.old.Edits) == 0 && out.Servers == nil {
+			out.Note = "pith has no record of editing this file, so no server is put back"
+		}
+	}
+	if out.Gateway == "" && out.Names(Restored) == nil && d.sameValues() {
+		d.data = d.file.Data // the edits were never made, or are undone already
+	}
+	if len(d.old.Edits) == 0 && out.Gateway == "" {
+		return nil, nil
+	}
+	return d.backward()
+}
+
+// undo reverses one edit, unless it is undone already or the user's own edit is in its way.
+func (d *draft) undo(e edit, out *Outcome) error {
+	// A lookup fails where a parent is no object now, and then the undo says so.
+	present, _ := lookup(d.file.Path, d.data, e.Path)
+	switch {
+	case present == nil:
+	case e.tookServer() && !sameValue(present, e.Value):
+		d.conflict(out, e, "another server has its name now, and is kept; to have both, rename that one and run pith restore again")
+		return nil
+	case e.Value != nil: // it is back already
+		return nil
+	case !isGateway(present): // the name is the user's now
+		return nil
+	}
+	data, err := e.undo(d.data)
+	switch {
+	case err != nil && !e.tookServer():
+		return err
+	case err != nil:
+		d.conflict(out, e, err.Error())
+	case e.tookServer():
+		out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Restored})
+		fallthrough
+	default:
+		d.data = data
+	}
+	return nil
+}
+
+// removeStrayGateways removes the gateways of pith's making that undoing the
+// edits has left or brought back: they were renamed, or their record is lost. A
+// gateway written by hand has no --agent, and stays.
+func (d *draft) removeStrayGateways(f *hosts.File, out *Outcome) error {
+	remove := func(path []string) (left rawjson.Value, err error) {
+		left, _ = lookup(f.Path, d.data, path)
+		if _, roster, _ := hosts.GatewayIn(left); roster != "" {
+			d.data, _, err = cut(f.Path, d.data, path, left)
+			return nil, err
+		}
+		return left, nil
+	}
+	for _, e := range d.old.Edits {
+		if isGateway(e.Value) {
+			if _, err := remove(e.Path); err != nil {
+				return err
+			}
+		}
+	}
+	for _, e := range f.Entries {
+		if e.IsGateway() {
+			if left, err := remove(e.Path); err != nil {
+				return err
+			} else if !sameValue(left, e.Value) {
+				out.Gateway = Removed
+			}
+		}
+	}
+	return nil
+}
+
+// conflict keeps an edit in the journal, for another restore to try.
+func (d *draft) conflict(out *Outcome, e edit, reason string) {
+	d.record.Edits = slices.Insert(d.record.Edits, 0, e)
+	out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Conflict, Reason: reason})
+}
+
+func (d *draft) sameValues() bool {
+	before, _ := hosts.Decode(d.file.Path, d.file.Data)
+	after, _ := hosts.Decode(d.file.Path, d.data)
+	return sameValue(before.JSON(), after.JSON())
+}
+
+// lineEndOf returns the line end that all of a text's lines have, or "".
+func lineEndOf(data []byte) string {
+	switch all, windows := bytes.Count(data, []byte("\n")), bytes.Count(data, []byte("\r\n")); {
+	case all > 0 && windows == 0:
+		return "\n"
+	case all > 0 && windows == all:
+		return "\r\n"
+	}
+	return ""
+}
+
+func withLineEnd(data []byte, end string) []byte {
+	return []byte(strings.NewReplacer("\r\n", end, "\n", end).Replace(string(data)))
+}
+
+// sameValue compares two values whatever their layout and key order.
+func sameValue(a, b rawjson.Value) bool {
+	a, b = a.Clone(), b.Clone()
+	_, _ = a.Canonicalize(rawjson.Lenient), b.Canonicalize(rawjson.Lenient) // nil stays nil
+	return bytes.Equal(a, b)
+}

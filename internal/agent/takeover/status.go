@@ -1,0 +1,137 @@
+package takeover
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/config"
+)
+
+// Status is the state of one agent's file.
+type Status struct {
+	Label   string
+	Summary string
+	Drift   []Drift
+	path    string
+}
+
+// Drift is a way in which a file and pith's config no longer agree.
+type Drift struct {
+	Fault        bool // servers are out of the agent's reach, or less safe
+	Detail, Hint string
+}
+
+// Inspect reports on each file that has the gateway or should.
+func Inspect(scope Scope, cfg *config.Config) ([]Status, error) {
+	j, err := loadJournal(scope.Home)
+	if err != nil {
+		return nil, err
+	}
+	var statuses []Status
+	for _, f := range scope.editedFiles(j) {
+		r, edited := j.find(f.Path)
+		status := Status{Label: f.Label(), path: f.Path}
+		if err := cmp.Or(f.Err, misshapen(f)); err != nil {
+			status.Drift = []Drift{{edited, err.Error(), "mend the file; pith leaves it alone until then"}}
+		} else if err := scope.checkHome(j, f); err != nil {
+			detail, hint, _ := strings.Cut(err.Error(), "\nhint: ")
+			status.Drift = []Drift{{false, detail, hint}}
+		} else if f.Primary || edited {
+			status.inspect(scope, cfg, f, r)
+		} else {
+			continue
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses, nil
+}
+
+func (s *Status) drift(fault bool, hint, format string, args ...any) {
+	s.Drift = append(s.Drift, Drift{fault, s.path + ": " + fmt.Sprintf(format, args...), hint})
+}
+
+func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r record) {
+	flags := " --agent " + f.Agent.ID
+	if f.Project != "" {
+		flags += " --project"
+	}
+	gateway, direct := f.Gateway(), 0
+	for _, e := range f.Entries {
+		if !e.IsGateway() {
+			direct++
+		}
+	}
+	var away, back, lost []string
+	for _, e := range r.taken() {
+		if f.Has(e.Path) {
+			back = append(back, e.name())
+		} else if away = append(away, e.name()); !known(cfg, f.Roster, e.name()) {
+			lost = append(lost, e.name())
+		}
+	}
+	s.Summary = fmt.Sprintf("not using pith (servers: %d direct)", direct)
+	if back != nil {
+		s.drift(false, "quit "+f.Agent.Name+", which may have saved an old copy, and run: pith sync --takeover"+flags,
+			"direct again since the takeover: %s", strings.Join(back, ", "))
+	}
+	if gateway == nil {
+		if away != nil && (f.Primary || f.Project != "") {
+			s.drift(true, "pith sync"+flags+" registers the gateway, and pith restore"+flags+" puts the servers back",
+				"has neither the gateway nor its servers: %s", strings.Join(away, ", "))
+		} else if last := len(r.Edits) - 1; last >= 0 && r.Edits[last].Value == nil && back == nil {
+			s.drift(false, "pith sync"+flags+" puts it back", "the gateway's entry was removed by another program")
+		}
+		return
+	}
+	offered := Offered(cfg, f.Roster, scope.Machine.Dir)
+	s.Summary = fmt.Sprintf("uses pith (servers: %d behind the gateway, %d direct)", len(offered), direct)
+	program, _, _ := hosts.GatewayIn(gateway.Value)
+	if _, err := exec.LookPath(program); err != nil {
+		s.drift(true, "pith sync"+flags+" corrects the path", "its gateway starts %s, which is not there", program)
+	} else if !sameValue(gateway.Value, f.GatewayEntry(program, scope.gatewayEnv(f), offeredAnywhere(cfg, f.Roster))) {
+		s.drift(false, "pith sync"+flags+" updates it", "its gateway's entry lacks an argument, a variable or a timeout that the servers need")
+	}
+	if reason := f.Barred(); reason != "" {
+		s.drift(away != nil, "allow it again, or run: pith restore"+flags, "%s", reason)
+	}
+	if lost != nil {
+		s.drift(false, "pith restore"+flags+" puts them back", "taken over, but now removed or disabled in pith's config: %s", strings.Join(lost, ", "))
+	}
+	if len(r.Edits) == 0 {
+		s.inspectBackup(scope, cfg, f)
+	}
+	for _, server := range offered {
+		if slices.ContainsFunc(f.Entries, func(e *hosts.Entry) bool {
+			return e.Name() == server.Name && e.Project == f.Project && e.Server.Disabled
+		}) {
+			s.drift(false, "pith sync"+flags+" switches it off there too", "%s is switched off here, but the gateway still offers it", server.Name)
+		}
+		for _, rule := range f.Unenforced(server) {
+			s.drift(true, "put the tools in that server's excludeTools in pith's config, or run: pith restore"+flags,
+				"%s does not reach %s behind the gateway", rule, server.Name)
+		}
+	}
+}
+
+// inspectBackup looks for servers that went with a deleted PITH_HOME.
+func (s *Status) inspectBackup(scope Scope, cfg *config.Config, f *hosts.File) {
+	var gone []string
+	for _, server := range scope.onlyInBackup(f, f.Data) {
+		if !known(cfg, f.Roster, server.Name) {
+			gone = append(gone, server.Name)
+		}
+	}
+	if gone != nil {
+		s.drift(false, "if pith's folder was deleted, copy them from "+f.Path+hosts.BackupSuffix,
+			"its backup has servers that neither it nor pith has: %s", strings.Join(gone, ", "))
+	}
+}
+
+// known reports whether pith's config has a server of this name for the agent, in any project.
+func known(cfg *config.Config, roster, name string) bool {
+	return slices.ContainsFunc(offeredAnywhere(cfg, roster), func(s config.Server) bool { return s.Name == name })
+}

@@ -1,0 +1,171 @@
+package daemon
+
+import (
+	"crypto/sha256"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+)
+
+// maxVariants bounds the idle copies of one server, for a caller whose
+// variables differ on every call.
+const maxVariants = 8
+
+// pool is the daemon's connections, one for each way to launch a server.
+type pool struct {
+	options mcpclient.Options
+	idle    time.Duration
+	closing sync.WaitGroup
+
+	mu       sync.Mutex
+	members  map[string]*member
+	callers  int
+	lastUsed time.Time
+	closed   bool
+}
+
+type member struct {
+	client    *mcpclient.Client
+	name, dir string
+	timeout   float64
+	cache     catalog.File
+	visits    map[*visit]struct{}
+	lastUsed  time.Time
+}
+
+// keyOf covers all that a server could notice of its caller, but for the
+// variables that a shell, or pith, rewrites for every command.
+func keyOf(wanted attachment) string {
+	launch, env := wanted.Launch, map[string]string{}
+	for _, variable := range launch.Env {
+		switch name, value, _ := strings.Cut(variable, "="); name {
+		case "_", "SHLVL", "PWD", "OLDPWD", "COLUMNS", "LINES", mcpclient.DepthVariable:
+		default:
+			env[name] = value
+		}
+	}
+	sum := sha256.Sum256(rawjson.Marshal(struct {
+		Words           []string
+		Env             map[string]string
+		Folder, Program identity
+		Umask           *fs.FileMode
+	}{[]string{launch.Name, launch.Server.Fingerprint(), launch.Program, launch.Dir}, env, wanted.Folder, wanted.Program, launch.Umask}))
+	return string(sum[:])
+}
+
+func (p *pool) enter() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.callers++
+	return !p.closed
+}
+
+// leave reports whether the caller asked the daemon to stop.
+func (p *pool) leave(v *visit) (stopping bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.callers--; v.member != nil {
+		delete(v.member.visits, v)
+		p.lastUsed = time.Now()
+		v.member.lastUsed = p.lastUsed
+	}
+	return v.stopping
+}
+
+func (p *pool) attach(v *visit, wanted attachment, caller wire.Caller) {
+	key := keyOf(wanted)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
+	m := p.members[key]
+	// A new timeout may be what lets a server start, but is no reason to stop one.
+	if m != nil && m.timeout != wanted.Launch.Server.Timeout && len(m.visits) == 0 && !m.client.Running() {
+		p.drop(key)
+		m = nil
+	}
+	if m == nil {
+		p.makeRoom(wanted.Launch.Name)
+		m = &member{name: wanted.Launch.Name, dir: wanted.Launch.Dir, timeout: wanted.Launch.Server.Timeout, cache: wanted.Cache, visits: map[*visit]struct{}{}}
+		options := p.options
+		options.Changed = func(change *wire.Message) { p.changed(m, change) }
+		m.client, p.members[key] = mcpclient.New(wanted.Launch, options), m
+	}
+	host := *caller.Host()
+	host.Unattended = wanted.Unattended
+	v.member, v.caller, v.host = m, caller, &host
+	m.visits[v], m.lastUsed = struct{}{}, time.Now()
+}
+
+func (p *pool) makeRoom(name string) {
+	var unused []string
+	for key, m := range p.members {
+		if m.name == name && len(m.visits) == 0 {
+			unused = append(unused, key)
+		}
+	}
+	if len(unused) >= maxVariants {
+		p.drop(slices.MinFunc(unused, func(a, b string) int { return p.members[a].lastUsed.Compare(p.members[b].lastUsed) }))
+	}
+}
+
+func (p *pool) drop(key string) {
+	p.closing.Go(p.members[key].client.Close)
+	delete(p.members, key)
+}
+
+// changed tells the callers, who list again. With none there, the cache is dropped.
+func (p *pool) changed(m *member, change *wire.Message) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for v := range m.visits {
+		v.caller.Notify(change)
+	}
+	if len(m.visits) == 0 && change.Method == wire.ToolsChanged {
+		_ = os.Remove(string(m.cache)) // a call lists again in any case
+	}
+}
+
+// sweep stops idle servers, and reports whether the daemon has nothing left to do.
+func (p *pool) sweep() (done bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for key, m := range p.members {
+		if len(m.visits) == 0 && time.Since(m.lastUsed) > p.idle {
+			p.drop(key)
+		}
+	}
+	p.closed = p.closed || p.callers == 0 && len(p.members) == 0 && time.Since(p.lastUsed) > p.idle
+	return p.closed
+}
+
+func (p *pool) list() []ServerStatus {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var servers []ServerStatus
+	for m := range maps.Values(p.members) {
+		servers = append(servers, ServerStatus{Name: m.name, Dir: m.dir, Running: m.client.Running(), LastUsed: m.lastUsed})
+	}
+	slices.SortFunc(servers, func(a, b ServerStatus) int { return strings.Compare(a.Name+"\x00"+a.Dir, b.Name+"\x00"+b.Dir) })
+	return servers
+}
+
+func (p *pool) close() {
+	p.mu.Lock()
+	p.closed = true
+	for key := range p.members {
+		p.drop(key)
+	}
+	p.mu.Unlock()
+	p.closing.Wait()
+}

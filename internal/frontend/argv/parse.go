@@ -1,0 +1,222 @@
+package argv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/tool/schema"
+)
+
+// Call is what a command line asks for.
+type Call struct {
+	Arguments rawjson.Object
+	Help      bool // show the help and call nothing
+	Quiet     bool
+}
+
+// Parse reads the words after a subcommand. It reads stdin only for "--json -".
+// Every error is a usage error, with a hint on its second line.
+func Parse(inputSchema rawjson.Value, words []string, stdin io.Reader) (Call, error) {
+	p := parser{flags: newFlagSet(schema.Parse(inputSchema)), words: words, texts: map[string][]string{}}
+	var first error
+	for len(p.words) > 0 { // go on after an error: a later --help still counts
+		if err := p.next(); first == nil {
+			first = err
+		}
+	}
+	if p.call.Help {
+		return Call{Help: true}, nil
+	}
+	if first != nil {
+		return Call{}, first
+	}
+	arguments, err := p.arguments(stdin)
+	if err != nil {
+		return Call{}, err
+	}
+	return Call{Arguments: arguments, Quiet: p.call.Quiet}, nil
+}
+
+type parser struct {
+	flags flagSet
+	words []string // not read yet
+	call  Call
+	json  *string
+	given []flag              // in order of first use
+	texts map[string][]string // by property
+}
+
+// next reads one flag and its value.
+func (p *parser) next() error {
+	word := p.shift()
+	name, text, joined := strings.Cut(strings.TrimPrefix(word, "--"), "=")
+	switch {
+	case word == "--":
+		return nil
+	case word == "-h" || word == "--help":
+		p.call.Help = true
+		return nil
+	case !strings.HasPrefix(word, "--"):
+		return p.stray(word)
+	case name == "quiet" || name == "help":
+		if joined && !isBoolean(text) {
+			return fmt.Errorf("--%s takes no value\nhint: --help lists the tool's own flags", name)
+		}
+		on := !joined || strings.EqualFold(text, "true")
+		p.call.Quiet, p.call.Help = p.call.Quiet || on && name == "quiet", p.call.Help || on && name == "help"
+		return nil
+	case name == "json":
+		if p.json != nil || !joined && !p.valueFollows() {
+			return errors.New("--json takes one JSON object, once\nhint: use --json '{\"key\": \"value\"}', or --json - to read standard input")
+		}
+		if !joined {
+			text = p.shift()
+		}
+		p.json = &text
+		return nil
+	}
+	f, negated, err := p.flags.find(name)
+	switch {
+	case err != nil:
+		return err
+	case negated && joined:
+		return fmt.Errorf("--%s takes no value\nhint: use --%s or --no-%s", name, f.name, f.name)
+	case negated:
+		text = "false"
+	case joined:
+	case f.isSwitch() && (!p.valueFollows() || strings.HasPrefix(p.words[0], "--") || p.words[0] == "-h"):
+		text = "true"
+	case p.valueFollows():
+		text = p.shift()
+	default:
+		return p.lacksValue(f)
+	}
+	if p.texts[f.property] == nil {
+		p.given = append(p.given, f)
+	}
+	p.texts[f.property] = append(p.texts[f.property], text)
+	return nil
+}
+
+func (p *parser) lacksValue(f flag) error {
+	return fmt.Errorf("--%s needs a value\nhint: use --%s %s, or --%s=VALUE if the value starts with --", f.name, f.name, placeholder(f.schema), f.name)
+}
+
+func (p *parser) shift() string {
+	word := p.words[0]
+	p.words = p.words[1:]
+	return word
+}
+
+// valueFollows reports whether the next word is a value. A flag of this
+// command is not one, even misspelled, but "-5" and "--force" can be passed on.
+func (p *parser) valueFollows() bool {
+	if len(p.words) == 0 {
+		return false
+	}
+	name, isFlag := strings.CutPrefix(p.words[0], "--")
+	name, _, _ = strings.Cut(name, "=")
+	if !isFlag || strings.HasPrefix(name, "-") || strings.ContainsAny(name, " \t\n") {
+		return true
+	}
+	_, declared := p.flags.declared(name)
+	_, negated := p.flags.declared(strings.TrimPrefix(name, "no-"))
+	misspelled := len(p.words) > 1 && !strings.HasPrefix(p.words[1], "-") // it has a value of its own
+	return !declared && !negated && !misspelled && !slices.Contains(ownFlags, name)
+}
+
+// stray explains a word that is neither a flag nor a value.
+func (p *parser) stray(word string) error {
+	name, _, _ := strings.Cut(strings.TrimPrefix(word, "-"), "=")
+	f, known := p.flags.declared(name)
+	var hint string
+	switch {
+	case strings.HasPrefix(word, "{"):
+		hint = "put --json before a JSON object"
+	case known:
+		hint = "did you mean --" + f.name + "?"
+	case strings.HasPrefix(word, "-"):
+		hint = p.flags.suggest(name)
+	case len(p.given) > 0:
+		hint = fmt.Sprintf("--%s takes one word: quote a value that has spaces, and repeat a flag for a list", p.given[len(p.given)-1].name)
+	default:
+		hint = "every value follows a flag; " + p.flags.suggest("")
+	}
+	return fmt.Errorf("unexpected argument %.40q\nhint: %s", name, hint)
+}
+
+// arguments lays the flags over the object from --json.
+func (p *parser) arguments(stdin io.Reader) (rawjson.Object, error) {
+	arguments := rawjson.Object{}
+	if p.json != nil {
+		var err error
+		if arguments, err = readObject(*p.json, stdin); err != nil {
+			return nil, err
+		}
+	}
+	for _, f := range p.given {
+		value, err := f.value(p.texts[f.property])
+		if err != nil {
+			return nil, err
+		}
+		arguments = arguments.With(f.property, value)
+	}
+	if missing := p.flags.root.Missing(arguments); missing != nil && p.json == nil {
+		var names, usages []string
+		for _, property := range missing {
+			f := p.flags.at(slices.Index(p.flags.properties, property))
+			names, usages = append(names, "--"+f.name), append(usages, f.usage())
+		}
+		return nil, fmt.Errorf("missing required %s\nhint: add %s", strings.Join(names, ", "), strings.Join(usages, " "))
+	}
+	return arguments, nil
+}
+
+// ReadsInput reports whether Parse may read stdin for these words.
+func ReadsInput(words []string) bool {
+	at := slices.Index(words, "--json")
+	return !slices.Contains(words, "--help") && (slices.Contains(words, "--json=-") || at >= 0 && at+1 < len(words) && words[at+1] == "-")
+}
+
+// ReadInput reads the JSON that is piped into a command, in the encoding that its byte order mark names.
+func ReadInput(stdin io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, fmt.Errorf("read standard input: %w\nhint: pipe a JSON object into the command", err)
+	}
+	return data, nil
+}
+
+func readObject(text string, stdin io.Reader) (rawjson.Object, error) {
+	data := []byte(text)
+	if text == "-" {
+		var err error
+		if stdin == nil {
+			data = nil
+		} else if data, err = ReadInput(stdin); err != nil {
+			return nil, err
+		}
+	}
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if len(data) == 0 {
+		return nil, errors.New("--json got no input\nhint: use --json '{}' for a call without arguments")
+	}
+	object, err := rawjson.ParseObject(rawjson.Minify(data))
+	if err != nil {
+		return nil, fmt.Errorf("--json takes a JSON object: %w\nhint: use --json '{\"key\": \"value\"}', with double quotes inside", err)
+	}
+	return object, nil
+}
+
+func isBoolean(text string) bool {
+	_, ok := schema.Boolean.Decode([]byte(text))
+	return ok
+}

@@ -1,0 +1,109 @@
+package argv
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/tool/schema"
+)
+
+// value returns the property's value, given the text of each use of the flag.
+func (f flag) value(texts []string) (rawjson.Value, error) {
+	if slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) }) {
+		return nil, fmt.Errorf("the value of --%s is not UTF-8 text\nhint: convert it with iconv, or encode it as the tool describes", f.name)
+	}
+	types := f.schema.Types()
+	if types&^schema.Null == schema.Boolean { // the last of --x and --no-x wins
+		texts = texts[len(texts)-1:]
+	}
+	if len(texts) == 1 {
+		if value, ok := convert(f.schema, texts[0]); ok && (value.Kind() != '[' || types == 0 || types.Has(schema.String)) {
+			return value, nil
+		}
+	}
+	if types != 0 && !types.Has(schema.Array) {
+		if len(texts) > 1 {
+			return nil, fmt.Errorf("--%s is given %d times, but takes one value\nhint: give it once, and quote a value that has spaces", f.name, len(texts))
+		}
+		return nil, f.badValue(f.schema, texts[0])
+	}
+	var items []rawjson.Value
+	for _, text := range texts {
+		item := f.schema.Item(len(items))
+		if list, ok := wholeList(item, text); ok {
+			items = append(items, list...)
+		} else if value, ok := convert(item, text); ok {
+			items = append(items, value)
+		} else {
+			return nil, f.badValue(item, text)
+		}
+	}
+	return rawjson.Array(items...), nil
+}
+
+// wholeList returns the items of a JSON array, unless only the text as a whole
+// fits as an item: a row of a table, or the string "[1]".
+func wholeList(item *schema.Schema, text string) ([]rawjson.Value, bool) {
+	value, ok := schema.Array.Decode([]byte(text))
+	if !ok {
+		return nil, false
+	}
+	items, _ := rawjson.ParseArray(value)
+	types := item.Types()
+	isItem := types.Has(schema.Array|schema.String) && len(items) > 0 && !types.Has(schema.TypeOf(items[0]))
+	return items, !isItem
+}
+
+// convert reads text as the schema's type. Where any string is allowed, text
+// stays a string even if it looks like a number or null; only an allowed object,
+// array or boolean is read as one. Untyped text is JSON if it parses.
+func convert(s *schema.Schema, text string) (rawjson.Value, bool) {
+	types, choices := s.Types(), s.Choices()
+	if slices.ContainsFunc(choices, func(choice rawjson.Value) bool { return choice.Kind() == '"' && rawjson.Unquote(choice) == text }) {
+		return rawjson.Quote(text), true
+	}
+	if slices.ContainsFunc(choices, func(choice rawjson.Value) bool { return string(choice) == text }) && types.Has(schema.TypeOf([]byte(text))) {
+		return rawjson.Value(text), true
+	}
+	decodable := types
+	switch {
+	case types == 0 && rawjson.Valid([]byte(text)):
+		decodable = schema.Any
+	case s.TakesAnyString():
+		decodable &= schema.Object | schema.Array | schema.Boolean
+	default:
+		decodable &^= schema.String
+	}
+	if value, ok := decodable.Decode([]byte(text)); ok {
+		return value, true
+	}
+	return rawjson.Quote(text), types == 0 || types.Has(schema.String)
+}
+
+func (f flag) badValue(s *schema.Schema, text string) error {
+	types := s.Types()
+	var example string
+	switch {
+	case len(s.Choices()) > 0:
+		example = choiceText(s.Choices()[0])
+	case types.Has(schema.Object):
+		example = `'{"key": "value"}'`
+	case types.Has(schema.Array):
+		example = "'[1, 2]'"
+	case types.Has(schema.Number):
+		example = "10"
+	case types.Has(schema.Boolean):
+		example = "true"
+	default:
+		example = "null"
+	}
+	// The text is not repeated: it may be a secret.
+	cause := fmt.Sprintf("--%s takes a value of type %s", f.name, strings.Join(types.Names(), " or "))
+	if _, err := rawjson.ParseObject([]byte(text)); types.Has(schema.Object) && err != nil {
+		cause += ", as JSON: " + err.Error()
+	}
+	return fmt.Errorf("%s\nhint: for example --%s %s", cause, f.name, example)
+}

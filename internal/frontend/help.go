@@ -1,0 +1,43 @@
+package frontend
+
+import (
+	"context"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+// Help is the surface of CLI mode: for each server, one tool that explains its command.
+type Help struct {
+	Backends
+	Commands []Command
+}
+
+// Command is a shell command that stands for a server.
+type Command struct {
+	Tool    string // the name of its help tool
+	Summary func() string
+	Help    func() string
+}
+
+// Handle implements mcpserver.Handler.
+func (h *Help) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	switch call.Method {
+	case wire.ListTools:
+		var tools []rawjson.Value
+		for _, command := range h.Commands {
+			tools = append(tools, ownTool{name: command.Tool, description: command.Summary(), readOnly: true}.json())
+		}
+		return listResponse("tools", tools), nil
+	case wire.CallTool:
+		var names []string
+		for _, command := range h.Commands {
+			if names = append(names, command.Tool); call.Params.Text("name") == command.Tool {
+				return textResponse(command.Help()), nil
+			}
+		}
+		return wire.Result(wire.ErrorResult("In CLI mode, tools are run in the shell.\nhint: call " + strings.Join(names, " or ") + " to see how")), nil
+	}
+	return h.Backends.Handle(ctx, call)
+}

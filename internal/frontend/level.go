@@ -1,0 +1,86 @@
+package frontend
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/signature"
+)
+
+// Level says how much of each tool the wrapper's listing shows.
+type Level string
+
+// The levels, from the longest listing to none.
+const (
+	Low    Level = "low"
+	Medium Level = "medium"
+	High   Level = "high"
+	Max    Level = "max"
+)
+
+// Levels lists them in that order.
+var Levels = []Level{Low, Medium, High, Max}
+
+// ParseLevel reads a level's name in any letter case.
+func ParseLevel(name string) (Level, error) {
+	for _, level := range Levels {
+		if strings.EqualFold(name, string(level)) {
+			return level, nil
+		}
+	}
+	return "", fmt.Errorf("%q is no compression level; use low, medium, high or max", name)
+}
+
+// line is one tool in a listing.
+func (level Level) line(tool *catalog.Tool) string {
+	text := ""
+	switch level {
+	case Low:
+		text = strings.TrimSpace(tool.Description())
+	case Medium:
+		text = signature.Sentence(tool.Description())
+	}
+	if text != "" {
+		text = ": " + text
+	}
+	return fmt.Sprintf("<tool>%s(%s)%s</tool>", tool.Name, strings.Join(tool.Schema().Names(), ", "), text)
+}
+
+func (level Level) listing(tools []*catalog.Tool) string {
+	lines := make([]string, len(tools))
+	for i, tool := range tools {
+		lines[i] = level.line(tool)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Describe is the wrapper's full account of a tool.
+func Describe(tool *catalog.Tool) string {
+	return Low.line(tool) + "\n\n" + string(rawjson.Indent(tool.InputSchema()))
+}
+
+// Prefix returns what a server name puts before the wrapper's tool names, by
+// mcp-compressor's rule.
+func Prefix(name string) string {
+	if name == "" {
+		return ""
+	}
+	prefix := strings.Map(func(r rune) rune {
+		if r == '.' || r == '-' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, name)
+	const longest = 128 - len("_get_tool_schema")
+	return strings.ToLower(prefix[:min(len(prefix), longest)]) + "_"
+}
+
+// Count words a number of things.
+func Count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}

@@ -1,0 +1,75 @@
+package shim
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/frontend/argv"
+)
+
+// Execute runs a CLI-mode command through the bridge of the agent that started
+// this process, or else any that is running. Bridges are looked for in each of homes.
+func Execute(homes []string, name string, words []string, stdin io.Reader) (string, error) {
+	var bridges []instance
+	for _, home := range slices.Compact(homes) {
+		bridges = append(bridges, running(instanceFolder(home, name))...)
+	}
+	if bridges == nil {
+		return "", fmt.Errorf("%s is not available: the pith that served it has stopped and is not running now\nhint: start or restart the agent that runs pith --cli-mode for it", name)
+	}
+	request := execution{Command: name, Argv: words}
+	if argv.ReadsInput(words) {
+		input, err := argv.ReadInput(stdin)
+		if err != nil {
+			return "", UsageError{err}
+		}
+		request.Stdin = string(input)
+	}
+	// JSON would carry such bytes as U+FFFD, and the tool would act on other text than was given.
+	if !utf8.ValidString(request.Stdin) || slices.ContainsFunc(words, func(word string) bool { return !utf8.ValidString(word) }) {
+		return "", UsageError{errors.New("the input is not UTF-8 text\nhint: convert it with iconv, or encode it as the tool describes")}
+	}
+	return nearest(bridges).send(request)
+}
+
+// send uses a bare connection: a client's pool and proxy settings only cost time here.
+func (bridge instance) send(request execution) (string, error) {
+	conn, err := net.Dial("tcp", bridge.Address)
+	if err != nil {
+		return "", fmt.Errorf("the pith that serves %s cannot be reached: %w\nhint: if this command runs in a sandbox, let it connect to 127.0.0.1", request.Command, err)
+	}
+	defer conn.Close()
+	post, err := http.NewRequest(http.MethodPost, "http://"+bridge.Address+"/exec", bytes.NewReader(rawjson.Marshal(request)))
+	if err != nil {
+		return "", err
+	}
+	post.Header.Set("Authorization", "Bearer "+bridge.Token)
+	post.Header.Set("Content-Type", "application/json")
+	var response *http.Response
+	var body []byte
+	if err = post.Write(conn); err == nil {
+		response, err = http.ReadResponse(bufio.NewReader(conn), post)
+	}
+	if err == nil {
+		defer response.Body.Close()
+		body, err = io.ReadAll(response.Body)
+	}
+	if err != nil {
+		return "", errors.New("pith stopped before it answered\nhint: the call was not repeated and may have taken effect")
+	}
+	switch response.StatusCode {
+	case http.StatusOK:
+		return string(body), nil
+	case statusUsage:
+		return "", UsageError{errors.New(string(body))}
+	}
+	return "", errors.New(string(body))
+}

@@ -1,0 +1,213 @@
+// Package shim turns a server into a shell command: the script that stands for
+// it, the reading of its words, and the bridge that it calls in CLI mode.
+package shim
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/frontend"
+	"github.com/pith/pith/internal/frontend/argv"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/search"
+)
+
+// UsageError is a mistake in a command's words.
+type UsageError struct{ Err error }
+
+func (u UsageError) Error() string { return u.Err.Error() }
+
+// Command is one server as a shell command.
+type Command struct {
+	Name    string // as it is typed
+	Gateway *gateway.Gateway
+	Server  *gateway.Server
+	Caller  wire.Caller
+	View    gateway.View
+}
+
+func toolNames(tools []*catalog.Tool) []string {
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.Name
+	}
+	return names
+}
+
+// Summary says in a few lines what the command is, for its help tool's description.
+func (c Command) Summary() string {
+	subcommands := argv.Subcommands(toolNames(c.Server.Tools()))
+	return fmt.Sprintf("Explains a shell command for %s. Run in the shell: %s SUBCOMMAND [--flag VALUE]...; --help works at both levels. Subcommands: %s",
+		frontend.Count(len(subcommands), "tool"), c.Name, gateway.Abridge(subcommands, 40))
+}
+
+// Help lists the subcommands.
+func (c Command) Help() string {
+	tools := c.Server.Tools()
+	rows := make([][2]string, len(tools))
+	for i, subcommand := range argv.Subcommands(toolNames(tools)) {
+		rows[i] = [2]string{subcommand, frontend.Summary(tools[i].Description())}
+	}
+	return fmt.Sprintf(`Usage: %[1]s SUBCOMMAND [--flag VALUE]... [--quiet]
+       %[1]s SUBCOMMAND --json '{...}'   (or --json - to read it from stdin)
+       %[1]s SUBCOMMAND --help
+
+Subcommands:
+%s`, c.Name, argv.Columns(rows))
+}
+
+// find returns the tool that a word names, and its subcommand.
+func (c Command) find(word string) (tool *catalog.Tool, subcommand string) {
+	tools := c.Server.Tools()
+	names := toolNames(tools)
+	if at, found := argv.Find(word, names); found {
+		return tools[at], argv.Subcommands(names)[at]
+	}
+	return nil, ""
+}
+
+func (c Command) noSubcommand(word string) error {
+	hint := "see " + c.Name + " --help"
+	if strings.HasPrefix(word, "-") {
+		hint = "the subcommand comes first; " + hint
+	} else if near := search.Nearest(word, argv.Subcommands(toolNames(c.Server.Tools())), 3); len(near) > 0 {
+		hint = "did you mean " + strings.Join(near, " or ") + "?"
+	}
+	word, _, _ = strings.Cut(word, "=") // a flag's value may be a secret
+	return UsageError{fmt.Errorf("%s has no subcommand %q\nhint: %s", c.Name, word, hint)}
+}
+
+// Run carries out the command's words, and returns what it prints.
+func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (string, error) {
+	if err := c.Gateway.Ready(ctx, c.Caller, c.Server); err != nil {
+		return "", err
+	}
+	if len(words) == 0 {
+		return c.Help(), nil
+	}
+	tool, subcommand := c.find(words[0])
+	switch first := words[0]; {
+	case first == "--help" || first == "-h" || first == "help" && tool == nil:
+		if len(words) == 1 || strings.HasPrefix(words[1], "-") {
+			return c.Help(), nil
+		}
+		return c.Run(ctx, []string{words[1], "--help"}, stdin)
+	case first == "--quiet" && len(words) > 1 && !strings.HasPrefix(words[1], "-"):
+		return c.Run(ctx, slices.Concat(words[1:2], words[:1], words[2:]), stdin)
+	}
+	if tool == nil && !strings.HasPrefix(words[0], "-") {
+		// The catalog may be behind the server. Resolving a name that it lacks reads it again.
+		_, _ = c.Gateway.Resolve(ctx, gateway.Lookup{Server: c.Server.Name, Tool: words[0], Caller: c.Caller, ToCall: true})
+		tool, subcommand = c.find(words[0])
+	}
+	if tool == nil {
+		return "", c.noSubcommand(words[0])
+	}
+	call, err := argv.Parse(tool.InputSchema(), words[1:], stdin)
+	if err != nil {
+		return "", UsageError{err}
+	}
+	if call.Help {
+		return argv.Help(c.Name+" "+subcommand, tool.Description(), tool.InputSchema()), nil
+	}
+	view := c.View
+	view.Quiet = call.Quiet
+	response, err := c.Gateway.Call(ctx, gateway.Request{
+		Server: c.Server.Name, Tool: tool.Name, Arguments: gateway.Arguments{Value: call.Arguments.JSON()}, Caller: c.Caller, View: view,
+	})
+	if err != nil {
+		return "", err
+	}
+	return Print(response, "")
+}
+
+// Print returns a response as a shell shows it, or the tool's failure as an
+// error. Binary blocks are saved in folder, or the temporary one, and their paths shown.
+func Print(response *wire.Message, folder string) (string, error) {
+	if fault := response.Fault(); fault != nil {
+		return "", fmt.Errorf("the server answered with error %d: %s", fault.Code, strings.TrimSpace(fault.Message+" "+string(fault.Data)))
+	}
+	var lines []string
+	for _, block := range response.Body.Array("content") {
+		lines = append(lines, printBlock(block, folder))
+	}
+	if structured := response.Body.Get("structuredContent"); structured != nil && !slices.ContainsFunc(lines, func(line string) bool { return line != "" }) {
+		lines = []string{string(structured)}
+	}
+	text := strings.Join(lines, "\n")
+	if response.Body.IsTrue("isError") {
+		return "", errors.New(cmp.Or(strings.TrimRight(text, "\n"), "the tool failed, and did not say why"))
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text, nil
+}
+
+// printBlock shows as JSON whatever it cannot show better, so that nothing is lost.
+func printBlock(raw rawjson.Value, folder string) string {
+	block := rawjson.AsObject(raw)
+	if block.Text("type") == "resource" {
+		block = block.Object("resource")
+	}
+	switch {
+	case block.Get("text").Kind() == '"':
+		return block.Text("text")
+	case block.Text("type") == "resource_link":
+		return strings.TrimSpace(block.Text("uri") + " " + block.Text("name") + " " + block.Text("description"))
+	case block.Has("data") || block.Has("blob"):
+		if path, err := save(block.Text("data")+block.Text("blob"), block.Text("mimeType"), folder); err == nil {
+			return path
+		}
+	}
+	return string(raw)
+}
+
+func save(encoded, mimeType, folder string) (string, error) {
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
+	if err != nil {
+		return "", err
+	}
+	if folder != "" {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return "", err
+		}
+	}
+	file, err := os.CreateTemp(folder, "pith-*."+extension(mimeType))
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
+// extension trusts only a short list, since a server could name one that runs when opened.
+func extension(mimeType string) string {
+	_, subtype, _ := strings.Cut(strings.ToLower(mimeType), "/")
+	subtype, _, _ = strings.Cut(strings.TrimPrefix(subtype, "x-"), ";")
+	switch subtype {
+	case "png", "gif", "webp", "bmp", "tiff", "wav", "ogg", "flac", "mp3", "mp4", "webm", "pdf", "zip", "json", "csv":
+		return subtype
+	case "jpeg", "jpg":
+		return "jpg"
+	case "mpeg":
+		return "mp3"
+	case "svg+xml":
+		return "svg"
+	case "gzip":
+		return "gz"
+	case "plain":
+		return "txt"
+	}
+	return "bin"
+}

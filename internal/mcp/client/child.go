@@ -1,0 +1,195 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/base/proc"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+const (
+	// stopGrace is short because hosts give pith itself about two seconds.
+	stopGrace = 700 * time.Millisecond
+	// drainLimit bounds the wait for a dead child's pipes, which a process that
+	// escaped its group may hold open.
+	drainLimit = 500 * time.Millisecond
+	tailLines  = 10
+	tailWidth  = 400
+)
+
+// child is the stdio transport: a server that runs as pith's child.
+type child struct {
+	session *session
+	tree    *proc.Tree
+	stdin   *os.File
+	outbox  *wire.Outbox
+
+	mu   sync.Mutex
+	tail []string
+}
+
+func startChild(s *session) error {
+	launch := s.client.launch
+	cmd := &exec.Cmd{Path: launch.Program, Args: append([]string{launch.Server.Command}, launch.Server.Args...), Dir: launch.Dir, Env: launch.Env}
+	// With pipes of our own, the child's exit is seen even while a grandchild holds them.
+	var ours, theirs [3]*os.File
+	defer func() { closeAll(theirs[:]...) }()
+	var errs [3]error
+	theirs[0], ours[0], errs[0] = os.Pipe()
+	ours[1], theirs[1], errs[1] = os.Pipe()
+	ours[2], theirs[2], errs[2] = os.Pipe()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
+	c, err := &child{session: s, stdin: ours[0]}, errors.Join(errs[:]...)
+	if launch.Umask != nil {
+		defer proc.UseUmask(*launch.Umask)()
+	}
+	if err == nil {
+		c.tree, err = proc.Start(cmd)
+	}
+	if err != nil {
+		closeAll(ours[:]...)
+		return fmt.Errorf("it could not be started: %w", err)
+	}
+	c.outbox, s.transport = wire.NewOutbox(c.pipe(c.stdin)), c
+	go c.supervise(ours[1], ours[2])
+	return nil
+}
+
+func (c *child) pipe(file *os.File) io.ReadWriter {
+	if c.session.client.options.BarePipes {
+		return wire.Bare(file)
+	}
+	return file
+}
+
+func closeAll(files ...*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+func (c *child) supervise(stdout, stderr *os.File) {
+	defer closeAll(c.stdin, stdout, stderr)
+	stdoutEnded, stderrEnded := make(chan struct{}), make(chan struct{})
+	go func() { defer close(stdoutEnded); c.readMessages(c.pipe(stdout)) }()
+	go func() { defer close(stderrEnded); c.readStderr(stderr) }()
+	select {
+	case <-c.tree.Exited():
+	case <-stdoutEnded:
+	}
+	c.session.retired.Store(true)
+	how := "closed its output"
+	limit, cancel := context.WithTimeout(context.Background(), drainLimit)
+	defer cancel()
+	for _, ended := range []<-chan struct{}{c.tree.Exited(), stdoutEnded, stderrEnded} {
+		select {
+		case <-ended:
+		case <-limit.Done():
+		}
+	}
+	select {
+	case <-c.tree.Exited():
+		how = "ended (" + c.tree.Status() + ")"
+	default:
+	}
+	c.session.end(c.obituary(how))
+	<-c.tree.Exited()
+}
+
+func (c *child) obituary(how string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	text := "it " + how
+	if len(c.tail) > 0 {
+		text += ". Its last output:\n  " + strings.Join(c.tail, "\n  ")
+	}
+	if c.session.version() == "" {
+		return errors.New(text + "\nhint: run its command by hand to see why it does not start")
+	}
+	return errors.New(text + "\nhint: this call was not repeated and may have taken effect; the next call restarts the server")
+}
+
+func (c *child) readMessages(stdout io.Reader) {
+	lines := wire.NewLineReader(stdout)
+	for {
+		line, err := lines.Next()
+		if errors.Is(err, wire.ErrTooLarge) {
+			if !c.session.receiveBroken(err) {
+				c.session.warn("skipped a line of output", err)
+			}
+			continue
+		} else if err != nil {
+			return
+		}
+		if c.session.receive(line, nil) {
+			continue
+		}
+		// A banner with no line end of its own runs into the message after it.
+		if at := bytes.Index(line, []byte(`{"`)); at > 0 && bytes.Contains(line[at:], []byte(`"jsonrpc"`)) && c.session.receive(line[at:], nil) {
+			line = line[:at]
+		}
+		c.printed(line)
+	}
+}
+
+func (c *child) readStderr(stderr io.Reader) {
+	lines := bufio.NewReaderSize(stderr, 16<<10)
+	for continued := false; ; {
+		line, unfinished, err := lines.ReadLine()
+		if err != nil {
+			return
+		}
+		if unfinished {
+			// Half is dropped so that no secret is cut in two, and so missed.
+			line = []byte(config.Redact(string(line), c.session.client.launch.Secrets))
+			line = line[:len(line)/2]
+		}
+		if !continued {
+			c.printed(line)
+		}
+		continued = unfinished
+	}
+}
+
+// printed logs a line of the child's that is no message, and keeps the last few.
+func (c *child) printed(line []byte) {
+	client := c.session.client
+	text := strings.TrimRight(config.Redact(string(line[:min(len(line), 64<<10)]), client.launch.Secrets), " \t\r")
+	if text == "" {
+		return
+	}
+	fmt.Fprintf(client.options.Output, "[%s] %.16000s\n", client.launch.Name, text)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tail = append(c.tail[max(0, len(c.tail)-tailLines+1):], fmt.Sprintf("%.*s", tailWidth, text))
+}
+
+func (c *child) request(m *wire.Message, _ *exchange) error {
+	if c.outbox.Backlog() > wire.MaxMessage {
+		return errors.New("it has stopped reading its input, so this call was not sent")
+	}
+	// After a failed write the child is dying, and its end gives the better error.
+	if err := c.outbox.Send(m); err != nil {
+		time.AfterFunc(2*drainLimit, func() { c.session.end(c.obituary("closed its input")) })
+	} else if c.session.pending.Len() == 1 {
+		c.outbox.Hurry()
+	}
+	return nil
+}
+
+func (c *child) tell(_ context.Context, m *wire.Message) error { return c.outbox.Send(m) }
+
+func (c *child) scoped() bool { return false }
+
+func (c *child) close() { c.tree.Stop(func() { c.stdin.Close() }, stopGrace) }

@@ -1,0 +1,195 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+// maxRounds bounds how often one call may come back for more input.
+const maxRounds = 32
+
+// do makes a call in the server's era, and answers in the host's.
+func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	switch {
+	case call.Method == wire.Subscribe || call.Method == wire.Unsubscribe:
+		return s.subscribe(ctx, call)
+	case !s.modern():
+		return s.doLegacy(ctx, call)
+	}
+	host := call.Caller.Host()
+	call.Params = s.modernParams(call.Params, host)
+	if host.Modern() {
+		return s.roundTrip(ctx, &exchange{Call: call})
+	}
+	first := call.Params
+	for round := range maxRounds {
+		response, err := s.roundTrip(ctx, &exchange{Call: call})
+		if err != nil {
+			if round > 0 && errors.Is(err, errNotRun) {
+				err = errors.New(err.Error()) // earlier rounds did run
+			}
+			return nil, err
+		}
+		if !response.Body.NeedsInput() {
+			return toLegacy(call.Method, response), nil
+		}
+		if call.Params, err = answerInputs(ctx, call.Caller, first, response.Body); err != nil {
+			return nil, err
+		}
+		if !call.Params.Has("inputResponses") { // it only wants to be asked again
+			wire.Sleep(ctx, min(50*time.Millisecond<<round, 2*time.Second))
+		}
+	}
+	return nil, fmt.Errorf("it asked for input %d times without finishing the call", maxRounds)
+}
+
+// modernParams adds what a modern server expects in every request.
+func (s *session) modernParams(params wire.Body, host *wire.Host) wire.Body {
+	meta := params.Meta()
+	if host.Modern() && meta.Has(wire.MetaVersion) {
+		if host.Capabilities.Object("extensions").Has(tasksExtension) {
+			return params.WithMeta(wire.MetaCapabilities, offered(host).JSON())
+		}
+		return params
+	}
+	capabilities, identity := offered(host), host.Info
+	if capabilities.Has("roots") {
+		capabilities = capabilities.With("roots", capabilities.Object("roots").Without("listChanged").JSON())
+	}
+	if identity == nil {
+		identity = rawjson.Marshal(s.client.options.Identity)
+	}
+	meta = meta.With(wire.MetaVersion, rawjson.Quote(wire.Modern)).With(wire.MetaClientInfo, identity).With(wire.MetaCapabilities, capabilities.JSON())
+	if host.LogLevel != "" {
+		meta = meta.With(wire.MetaLogLevel, rawjson.Quote(host.LogLevel))
+	}
+	return wire.BodyOf(params.With("_meta", meta.JSON()))
+}
+
+// answerInputs puts a modern server's input requests to a legacy host, and
+// returns the params of the next round.
+func answerInputs(ctx context.Context, caller wire.Caller, params, asked wire.Body) (wire.Body, error) {
+	next := params.Without("inputResponses", "requestState")
+	var answers rawjson.Object
+	for _, input := range asked.Object.Object("inputRequests") {
+		request := rawjson.AsObject(input.Value)
+		question := &wire.Message{Method: request.Text("method"), Body: wire.BodyFrom(request.Get("params"))}
+		if question.Method == wire.Elicit && question.Body.Text("mode") == "url" && !question.Body.Has("elicitationId") {
+			question.Body = wire.BodyOf(question.Body.With("elicitationId", rawjson.Quote(rand.Text())))
+		}
+		answer, err := caller.Ask(ctx, question)
+		if err == nil && answer.Error != nil {
+			err = answer.Fault()
+		}
+		if err != nil {
+			return wire.Body{}, fmt.Errorf("it needs an answer to %s to finish the call: %w", question.Method, err)
+		}
+		answers = answers.With(input.Name, answer.Body.JSON())
+	}
+	if answers != nil {
+		next = next.With("inputResponses", answers.JSON())
+	}
+	if asked.Has("requestState") {
+		next = next.With("requestState", asked.Get("requestState"))
+	}
+	return wire.BodyOf(next), nil
+}
+
+// toLegacy takes the modern era's marks off a response.
+func toLegacy(method string, response *wire.Message) *wire.Message {
+	if fault := response.Fault(); fault != nil {
+		switch {
+		case method == wire.ReadResource && fault.Code == wire.CodeInvalidParams && rawjson.AsObject(fault.Data).Has("uri"):
+			return response.WithCode(wire.CodeResourceNotFound)
+		case fault.Code <= wire.CodeHeaderMismatch && fault.Code >= wire.CodeUnsupportedVersion:
+			return response.WithCode(wire.CodeInternal)
+		}
+		return response
+	}
+	if response.Body.Object != nil {
+		response.Body = wire.BodyOf(response.Body.Without("resultType", "ttlMs", "cacheScope")).WithoutMeta(wire.MetaServerInfo)
+	}
+	// A legacy client refuses structured content that is no object.
+	if structured := response.Body.Get("structuredContent"); structured != nil && structured.Kind() != '{' {
+		body := response.Body.Without("structuredContent")
+		if len(body.Array("content")) == 0 {
+			body = body.With("content", rawjson.Array(wire.TextBlock(string(structured))))
+		}
+		response.Body = wire.BodyOf(body)
+	}
+	return response
+}
+
+func (s *session) doLegacy(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	host := call.Caller.Host()
+	if host.Modern() {
+		// This server gave no state, so the retry is of a call that has already run.
+		if call.Params.Text("requestState") != "" {
+			return wire.Failure(wire.Errorf(wire.CodeInvalidParams, "this requestState is unknown; the call was not run again")), nil
+		}
+		if wire.TakesInput(call.Method) {
+			s.askOrphans(ctx, call.Caller)
+		}
+		call.Params = wire.BodyOf(call.Params.Without("inputResponses", "requestState")).
+			WithoutMeta(wire.MetaVersion, wire.MetaClientInfo, wire.MetaCapabilities, wire.MetaLogLevel)
+	}
+	s.applyLogLevel(ctx, host)
+	response, err := s.inTurn(ctx, call)
+	if err != nil || response.Error == nil || !host.Modern() {
+		return response, err
+	}
+	// With this error a server refuses a call until the user has visited some pages.
+	if fault := response.Fault(); fault.Code == wire.CodeURLElicitation && visitAll(ctx, call.Caller, fault) {
+		if response, err = s.inTurn(ctx, call); err != nil || response.Error == nil {
+			return response, err
+		}
+	}
+	switch response.Fault().Code {
+	case wire.CodeResourceNotFound:
+		return response.WithCode(wire.CodeInvalidParams), nil
+	case wire.CodeURLElicitation:
+		return response.WithCode(wire.CodeInternal), nil
+	}
+	return response, nil
+}
+
+func visitAll(ctx context.Context, caller wire.Caller, fault *wire.Error) bool {
+	pages := rawjson.AsObject(fault.Data).Array("elicitations")
+	for _, page := range pages {
+		answer, err := caller.Ask(ctx, &wire.Message{Method: wire.Elicit, Body: wire.BodyFrom(page)})
+		if err != nil || answer.Body.Text("action") != "accept" {
+			return false
+		}
+	}
+	return len(pages) > 0
+}
+
+// applyLogLevel brings a legacy session's one log level in line with the host's.
+// A shared session only gets more verbose; each host's side filters for it.
+func (s *session) applyLogLevel(ctx context.Context, host *wire.Host) {
+	if host.LogLevel == "" {
+		return
+	}
+	s.mu.Lock()
+	served := s.logLevel == host.LogLevel ||
+		s.logLevel != "" && (s.client.options.Shared || host.Modern()) && wire.Severity(s.logLevel) < wire.Severity(host.LogLevel)
+	if !served {
+		s.logLevel = host.LogLevel
+	}
+	s.mu.Unlock()
+	if served || !s.capabilities().Has("logging") {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	params := wire.BodyOf(rawjson.Object{{Name: "level", Value: rawjson.Quote(host.LogLevel)}})
+	if _, err := s.handshake(ctx, wire.SetLevel, params); err != nil {
+		s.warn("could not set the log level", err)
+	}
+}

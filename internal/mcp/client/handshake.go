@@ -1,0 +1,238 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+const (
+	dialLimit = 10 * time.Second
+	// startLimit is long because a first npx or uvx start downloads the server.
+	startLimit = 5 * time.Minute
+	probeLimit = 2 * time.Second
+)
+
+// Timeout returns the time limit that a definition sets, or 0.
+func Timeout(server config.Server) time.Duration {
+	return time.Duration(min(server.Timeout, 1e9) * float64(time.Second))
+}
+
+// open connects, and finds out which era the server speaks.
+func (c *Client) open(caller wire.Caller) (*session, era, error) {
+	limit, kind := dialLimit, c.launch.Server.Type
+	if kind == config.Stdio {
+		limit = startLimit
+	}
+	limit = cmp.Or(Timeout(c.launch.Server), limit)
+	ctx, stop := c.patience(c.ctx, limit, fmt.Errorf("it did not answer within %v\nhint: check that it is an MCP server, or raise its timeout", limit))
+	defer stop()
+
+	c.mu.Lock()
+	known := c.era
+	c.mu.Unlock()
+	// Some legacy programs break on a probe, so one is sent only where the host
+	// could gain by it. Over HTTP it costs one request and harms nothing.
+	probe := known != legacyOnly && (kind == config.HTTP || kind == config.Stdio && (caller.Host().Modern() || known == modernOnly))
+	silenceLimit := min(probeLimit, limit/3)
+	if kind == config.HTTP { // where even an unknown request gets an answer, so silence is slowness
+		silenceLimit = limit * 2 / 3
+	}
+	for {
+		s, err := c.dial(ctx, kind, caller)
+		if err != nil {
+			return nil, known, err
+		}
+		if probe {
+			known, err = s.probeFirst(ctx, silenceLimit, known)
+		} else {
+			known, err = s.initializeFirst(ctx, known)
+		}
+		if err == nil {
+			s.watch(ctx)
+			return s, known, nil
+		}
+		died := s.retired.Load()
+		s.end(nil)
+		switch status, refused := errors.AsType[*statusError](err); {
+		case ctx.Err() != nil:
+			return nil, known, err
+		case kind == config.Stdio && probe && died:
+			probe, known = false, legacyOnly
+		case kind == config.HTTP && refused && status.suggestsSSE():
+			if s, spoken, sseErr := c.openSSE(ctx, caller); sseErr == nil {
+				return s, spoken, nil
+			}
+			fallthrough
+		default:
+			return nil, known, err
+		}
+	}
+}
+
+func (c *Client) openSSE(ctx context.Context, caller wire.Caller) (*session, era, error) {
+	s, err := c.dial(ctx, config.SSE, caller)
+	if err == nil {
+		if err = s.initialize(ctx); err != nil {
+			s.end(nil)
+		}
+	}
+	return s, legacyOnly, err
+}
+
+// patience returns a context that ends with cause after limit, not counting
+// the time that a login takes.
+func (c *Client) patience(parent context.Context, limit time.Duration, cause error) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	go func() {
+		const tick = 50 * time.Millisecond
+		for limit > 0 && wire.Sleep(ctx, min(tick, limit)) {
+			if c.loggingIn.Load() == 0 {
+				limit -= tick
+			}
+		}
+		cancel(cause)
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+func (s *session) initializeFirst(ctx context.Context, known era) (era, error) {
+	err := s.initialize(ctx)
+	if _, refused := errors.AsType[*wire.Error](err); refused {
+		if info, probeErr := s.discover(ctx); probeErr == nil {
+			s.info.Store(info)
+			return modernOnly, nil
+		}
+	}
+	return known, err
+}
+
+func (s *session) probeFirst(ctx context.Context, limit time.Duration, known era) (era, error) {
+	var info *Info
+	var probeErr error
+	probed := make(chan struct{})
+	go func() {
+		defer close(probed)
+		info, probeErr = s.discover(ctx)
+	}()
+	silence, stop := s.client.patience(ctx, limit, nil)
+	defer stop()
+	select {
+	case <-probed:
+		_, refused := errors.AsType[*wire.Error](probeErr)
+		status, rejected := errors.AsType[*statusError](probeErr)
+		if probeErr == nil {
+			if s.info.Store(info); s.transport.scoped() {
+				known = modernOnly // every host's start probes, so one session serves them all
+			}
+			return known, nil
+		} else if !refused && (!rejected || status.aboutLogin()) && !errors.Is(probeErr, errNoResponse) {
+			return known, probeErr
+		}
+		return legacyOnly, s.initialize(ctx)
+	case <-silence.Done():
+	}
+	// Silence may also be a slow start, so the probe's answer can still count.
+	err := s.initialize(ctx)
+	if _, refused := errors.AsType[*wire.Error](err); !refused {
+		return legacyOnly, err
+	}
+	select {
+	case <-probed:
+		if probeErr == nil {
+			s.info.Store(info)
+			return modernOnly, nil
+		}
+	case <-time.After(limit):
+	}
+	return known, err
+}
+
+func (s *session) discover(ctx context.Context) (*Info, error) {
+	params := s.modernParams(wire.BodyOf(nil), s.owner().Host())
+	result, err := s.handshake(ctx, wire.Discover, params)
+	if fault, ok := errors.AsType[*wire.Error](err); ok && fault.Code == wire.CodeUnsupportedVersion &&
+		names(rawjson.AsObject(fault.Data).Get("supported"), wire.Modern) {
+		// The specification has a client try again with a version that the error lists.
+		result, err = s.handshake(ctx, wire.Discover, params)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !names(result.Get("supportedVersions"), wire.Modern) {
+		return nil, wire.Errorf(wire.CodeUnsupportedVersion, "it does not speak protocol %s", wire.Modern)
+	}
+	info := newInfo(result, wire.Modern, result.Meta().Get(wire.MetaServerInfo))
+	info.MirrorsArguments = s.client.launch.Server.Type == config.HTTP
+	return info, nil
+}
+
+func names(list rawjson.Value, version string) bool {
+	var versions []string
+	return json.Unmarshal(list, &versions) == nil && slices.Contains(versions, version)
+}
+
+func (s *session) initialize(ctx context.Context) error {
+	host, wanted := s.owner().Host(), wire.Legacy
+	capabilities, identity := offered(host), host.Info
+	if s.client.options.Shared {
+		capabilities, identity = legacyProfile(host).capabilities(), nil
+	} else if wire.IsLegacy(host.Version) {
+		wanted = host.Version
+	}
+	if identity == nil {
+		identity = rawjson.Marshal(s.client.options.Identity)
+	}
+	result, err := s.handshake(ctx, wire.Initialize, wire.BodyOf(rawjson.Object{
+		{Name: "protocolVersion", Value: rawjson.Quote(wanted)},
+		{Name: "capabilities", Value: capabilities.JSON()},
+		{Name: "clientInfo", Value: identity},
+	}))
+	if err != nil {
+		return err
+	}
+	version := cmp.Or(result.Text("protocolVersion"), wanted)
+	if version >= wire.Modern {
+		return wire.Errorf(wire.CodeInternal, "it answered initialize with protocol %q, and pith speaks %s", version, strings.Join(wire.Versions, ", "))
+	}
+	s.info.Store(newInfo(result, version, result.Get("serverInfo")))
+	return s.transport.tell(ctx, &wire.Message{Method: wire.Initialized})
+}
+
+func (s *session) handshake(ctx context.Context, method string, params wire.Body) (wire.Body, error) {
+	response, err := s.roundTrip(ctx, &exchange{Call: wire.Call{Method: method, Params: params, Caller: wire.Nobody{}}})
+	if err != nil {
+		return wire.Body{}, err
+	}
+	if fault := response.Fault(); fault != nil {
+		fault.Message = fmt.Sprintf("it refused %s: %s", method, fault.Message)
+		return wire.Body{}, fault
+	}
+	return response.Body, nil
+}
+
+func newInfo(result wire.Body, version string, identity rawjson.Value) *Info {
+	return &Info{Epoch: rand.Text(), Version: version, Identity: identity, Capabilities: result.Get("capabilities"), Instructions: result.Text("instructions")}
+}
+
+const tasksExtension = "io.modelcontextprotocol/tasks"
+
+// offered returns the host's capabilities without tasks, which pith does not relay.
+func offered(host *wire.Host) rawjson.Object {
+	capabilities := host.Capabilities.Without("tasks")
+	if extensions := capabilities.Object("extensions"); extensions != nil {
+		capabilities = capabilities.With("extensions", extensions.Without(tasksExtension).JSON())
+	}
+	return capabilities
+}

@@ -1,0 +1,134 @@
+package client
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/oauth"
+)
+
+// Launch is a server's definition with everything settled that depends on the
+// process that asks for it, so that another process can act on its behalf.
+type Launch struct {
+	Name    string
+	Server  config.Server // variables expanded
+	Program string        `json:",omitempty"`
+	Dir     string        `json:",omitempty"`
+	Env     []string      `json:",omitempty"`
+	Umask   *fs.FileMode  `json:",omitzero"` // nil for that of the process that starts it
+	Secrets []string      `json:",omitempty"`
+	Unset   []string      `json:",omitempty"` // variables that stayed as written
+}
+
+// Resolve settles a definition against this process's folder and environment.
+// It refuses to send an unset variable to a remote server, where it would look
+// like a bad key. In a program's arguments it may be for a shell to expand.
+func Resolve(definition config.Server) (Launch, error) {
+	launch, err := ResolveLeniently(definition)
+	if unset := launch.UnsetError(); err == nil && unset != nil && definition.Type != config.Stdio {
+		err = fmt.Errorf("server %s: %w", launch.Name, unset)
+	}
+	return launch, err
+}
+
+// ResolveLeniently is Resolve, but leaves unset variables as written, as mcp-compressor does.
+func ResolveLeniently(definition config.Server) (Launch, error) {
+	server, unset := definition.Expand(os.LookupEnv)
+	launch := Launch{Name: definition.Name, Server: server, Secrets: config.Secrets(server, definition), Unset: unset}
+	var err error
+	if server.Type == config.Stdio {
+		err = launch.resolveProgram()
+	} else if address, parseErr := url.Parse(server.URL); parseErr != nil || address.Host == "" {
+		err = fmt.Errorf("%s is not a valid URL", definition.Display())
+	}
+	return launch, launch.explain(err)
+}
+
+func (l *Launch) resolveProgram() error {
+	depth, err := nextDepth()
+	if err != nil {
+		return err
+	}
+	if l.Dir, err = filepath.Abs(l.Server.Cwd); err != nil {
+		return err
+	}
+	if info, err := os.Stat(l.Dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("its working folder %s does not exist\nhint: correct its cwd", l.Dir)
+	}
+	l.Env = os.Environ()
+	searchPath := os.Getenv("PATH")
+	for _, name := range slices.Sorted(maps.Keys(l.Server.Env)) {
+		l.Env = append(l.Env, name+"="+l.Server.Env[name])
+		if name == "PATH" || name == "Path" {
+			searchPath = l.Server.Env[name]
+		}
+	}
+	l.Env = append(l.Env, depth) // last, so that no definition resets it
+	command, folders := l.Server.Command, filepath.SplitList(searchPath)
+	if filepath.Base(command) != command {
+		folders = []string{""}
+	}
+	var refused error
+	for _, folder := range folders {
+		candidate := filepath.Join(folder, command)
+		if !filepath.IsAbs(candidate) {
+			if filepath.Base(command) == command {
+				continue // as in os/exec, a relative entry of PATH does not count
+			}
+			candidate = filepath.Join(l.Dir, candidate)
+		}
+		if l.Program, err = exec.LookPath(candidate); err == nil {
+			return nil
+		} else if errors.Is(err, os.ErrPermission) {
+			refused = fmt.Errorf("%s is not executable\nhint: run chmod +x on it, or name its interpreter as the command", candidate)
+		}
+	}
+	return cmp.Or(refused, fmt.Errorf("program %q was not found\nhint: install it, put its folder on PATH, or give its full path", command))
+}
+
+// UnsetError names the variables that are not set, or is nil if all are.
+func (l *Launch) UnsetError() error {
+	if len(l.Unset) == 0 {
+		return nil
+	}
+	return fmt.Errorf("its definition uses %s, which is not set\nhint: set it where pith is started, or write a default as ${NAME:-default}", strings.Join(l.Unset, ", "))
+}
+
+// explained is an error whose text is safe to show. It does not unwrap: its
+// cause may hold a secret, or a code that is not about the host's request.
+type explained struct {
+	text  string
+	cause error
+}
+
+func (e *explained) Error() string { return e.text }
+
+func (e *explained) Is(target error) bool {
+	_, login := errors.AsType[*oauth.LoginRequiredError](e.cause)
+	return login && target == ErrLoginRequired || errors.Is(e.cause, target)
+}
+
+// ErrLoginRequired marks a call that did not run because the user has to log in.
+var ErrLoginRequired = errors.New("a login is required")
+
+// explain says which server failed, and keeps its secrets out.
+func (l *Launch) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	text := err.Error()
+	if unset := l.UnsetError(); unset != nil {
+		text += "\nalso, " + unset.Error()
+	}
+	return &explained{text: fmt.Sprintf("server %s: %s", l.Name, config.Redact(text, l.Secrets)), cause: err}
+}

@@ -1,0 +1,299 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+// transport carries one session's messages. It hands what arrives to the
+// session's receive, and its own death to the session's end.
+type transport interface {
+	// request sends a request and does not wait for the response.
+	request(*wire.Message, *exchange) error
+	// tell sends a notification or a response.
+	tell(context.Context, *wire.Message) error
+	// scoped reports whether what a server sends shows which call it belongs to.
+	scoped() bool
+	close()
+}
+
+// errNotRun marks a failure that is certain to have come before the server
+// acted on the call, which alone makes it safe to send the call again.
+var errNotRun = errors.New("the call did not run")
+
+// session is one run of a server, or one HTTP session with it.
+type session struct {
+	client    *Client
+	slot      *slot // guarded by client.mu
+	transport transport
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	info      atomic.Pointer[Info]
+	retired   atomic.Bool // takes no new calls
+	pending   wire.Pending[*exchange]
+	asks      wire.Running
+	turn      chan struct{}
+
+	mu       sync.Mutex
+	caller   wire.Caller // the latest; it speaks for the host unless the session is shared
+	logLevel string
+	orphans  []*question
+	crowd    crowd
+
+	listening    sync.Mutex
+	following    map[string]context.CancelFunc // a modern session's subscriptions, by URI
+	acknowledged chan struct{}
+}
+
+// exchange is one request in flight.
+type exchange struct {
+	wire.Call
+	token     string        // the key of the progress token as sent
+	hostToken rawjson.Value // the host's own, where it was replaced
+	abort     func()        // closes the request's HTTP stream
+	active    atomic.Int64  // when it last gave the server a reason to ask
+	asking    atomic.Int32
+	answered  atomic.Bool
+	abandoned atomic.Bool
+}
+
+func (c *Client) newSession(caller wire.Caller) *session {
+	s := &session{
+		client: c, caller: caller, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1),
+		crowd: crowd{abandoned: map[string]*exchange{}, open: map[*question]overdue{}, asks: map[topic]bool{}}, following: map[string]context.CancelFunc{},
+	}
+	s.ctx, s.cancel = context.WithCancelCause(c.ctx)
+	return s
+}
+
+func (c *Client) dial(ctx context.Context, kind config.Transport, caller wire.Caller) (*session, error) {
+	s := c.newSession(caller)
+	var err error
+	switch kind {
+	case config.Stdio:
+		err = startChild(s)
+	case config.SSE:
+		err = dialSSE(ctx, s)
+	default:
+		s.transport = &streamable{session: s}
+	}
+	if err != nil {
+		s.end(nil)
+		return nil, err
+	}
+	c.sessions.Go(func() {
+		<-s.ctx.Done()
+		s.end(context.Cause(s.ctx))
+		s.transport.close()
+	})
+	return s, nil
+}
+
+// end fails the calls in flight with cause, and stops the server.
+func (s *session) end(cause error) {
+	s.retired.Store(true)
+	s.cancel(cause)
+	s.pending.Close(context.Cause(s.ctx))
+}
+
+// expire ends a session that the server has forgotten, once the calls that
+// it did accept have their answers.
+func (s *session) expire() {
+	if s.retired.Swap(true) {
+		return
+	}
+	go func() {
+		for s.pending.Len() > 0 && wire.Sleep(s.ctx, 20*time.Millisecond) {
+		}
+		s.end(errExpired)
+	}()
+}
+
+func (s *session) version() string {
+	if info := s.info.Load(); info != nil {
+		return info.Version
+	}
+	return ""
+}
+
+func (s *session) modern() bool { return s.version() == wire.Modern }
+
+func (s *session) capabilities() rawjson.Object { return rawjson.AsObject(s.info.Load().Capabilities) }
+
+func (s *session) heardFrom(caller wire.Caller) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.caller = caller
+}
+
+func (s *session) owner() wire.Caller {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.caller
+}
+
+// tell sends a message that no caller waits for.
+func (s *session) tell(m *wire.Message) {
+	if err := s.transport.tell(s.ctx, m); err != nil {
+		s.warn("could not send "+cmp.Or(m.Method, "a response"), err)
+	}
+}
+
+// tellSoon is tell for a sender that must not wait for an HTTP request.
+func (s *session) tellSoon(m *wire.Message) {
+	if s.client.launch.Server.Type == config.Stdio {
+		s.tell(m)
+	} else {
+		go s.tell(m)
+	}
+}
+
+func (s *session) warn(what string, err error) {
+	s.client.options.Log.Warn(what, "error", config.Redact(err.Error(), s.client.launch.Secrets))
+}
+
+var progressTokens atomic.Int64
+
+// roundTrip sends one request and waits for its response.
+func (s *session) roundTrip(ctx context.Context, x *exchange) (*wire.Message, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	params := x.Params
+	if token := params.Meta().Get("progressToken"); token != nil {
+		if s.client.options.Shared { // two hosts may well choose the same token
+			x.hostToken, token = token, rawjson.Marshal(progressTokens.Add(1))
+			params = params.WithMeta("progressToken", token)
+		}
+		x.token = wire.Key(token)
+	}
+	x.active.Store(time.Now().UnixNano())
+	ticket, err := s.pending.Open(x)
+	if err != nil {
+		return nil, notRun{err}
+	}
+	if err := s.transport.request(&wire.Message{ID: ticket.ID, Method: x.Method, Body: params}, x); err != nil {
+		s.pending.Settle(ticket.ID, wire.Outcome{Err: err})
+	}
+	wire.Yield(ctx)
+	response, err := s.pending.Await(ctx, ticket, func(cancellation *wire.Message) { s.abandon(x, cancellation) })
+	x.answered.Store(err == nil)
+	if err == nil && x.abort != nil {
+		// A server should end the stream now, which leaves the connection fit for reuse.
+		time.AfterFunc(time.Second, x.abort)
+	}
+	return response, err
+}
+
+// notRun is errNotRun with the text of its cause.
+type notRun struct{ error }
+
+func (n notRun) Is(target error) bool { return target == errNotRun || errors.Is(n.error, target) }
+
+func (s *session) abandon(x *exchange, cancellation *wire.Message) {
+	s.remember(x, cancellation.Body.Get("requestId"))
+	if x.abort != nil {
+		x.abort()
+	}
+	// Over modern HTTP, closing the stream is the cancellation. A handshake has none.
+	if s.version() != "" && x.Method != wire.Discover && (x.abort == nil || !s.modern()) {
+		s.tellSoon(cancellation)
+	}
+}
+
+// receive takes the text of what a server sent. from is the call on whose
+// stream it came, if the transport knows. It reports whether it was a message.
+func (s *session) receive(data []byte, from *exchange) (understood bool) {
+	wire.ParseAll(data, func(m *wire.Message, err error) {
+		switch {
+		case err != nil:
+			understood = s.receiveBroken(err) || understood
+			return
+		case m.IsRequest():
+			s.serve(m, from)
+		case m.Method != "":
+			s.notified(m, from)
+		case s.pending.Settle(m.ID, wire.Outcome{Response: m}), s.forget(m.ID):
+		case m.Error != nil && (m.ID == nil || m.ID.Kind() == 'n'):
+			s.warn("the server reported an error for no call", m.Fault())
+		}
+		understood = true
+	})
+	return understood
+}
+
+// receiveBroken fails the one call that an unreadable message belongs to.
+func (s *session) receiveBroken(err error) (settled bool) {
+	broken, ok := errors.AsType[*wire.Broken](err)
+	if !ok || broken.ID == nil {
+		return false
+	}
+	if broken.Method != "" {
+		s.tellSoon(broken.Response())
+		return true
+	}
+	return s.pending.Settle(broken.ID, wire.Outcome{Err: unreadable(broken.Cause)})
+}
+
+func unreadable(cause error) error {
+	return fmt.Errorf("the call ran, but its response was dropped: %w\nhint: ask for less, with a filter or a page size", cause)
+}
+
+func (s *session) notified(m *wire.Message, from *exchange) {
+	switch m.Method {
+	case wire.Cancelled:
+		if s.asks.Cancel(m); s.modern() { // which is how it ends a subscription
+			s.pending.Settle(m.Body.Get("requestId"), wire.Outcome{Err: errNoResponse})
+		}
+	case wire.Acknowledged:
+		select {
+		case s.acknowledged <- struct{}{}:
+		default:
+		}
+	case wire.Progress:
+		s.progressed(m)
+	case wire.ToolsChanged, wire.PromptsChanged, wire.ResourcesChanged:
+		s.newEpoch()
+		fallthrough
+	case wire.ResourceUpdated:
+		if changed := s.client.options.Changed; changed != nil {
+			m.Body = m.Body.WithoutMeta(wire.MetaSubscription)
+			changed(m)
+		}
+	default:
+		if caller := s.addressee(from); caller != nil {
+			caller.Notify(m)
+		}
+	}
+}
+
+func (s *session) newEpoch() {
+	if old := s.info.Load(); old != nil {
+		info := *old
+		info.Epoch = rand.Text()
+		s.info.Store(&info)
+	}
+}
+
+func (s *session) progressed(m *wire.Message) {
+	token := wire.Key(m.Body.Get("progressToken"))
+	for _, x := range s.pending.Waiting() {
+		if x.token == token && token != "" {
+			if x.hostToken != nil {
+				m.Body = wire.BodyOf(m.Body.With("progressToken", x.hostToken))
+			}
+			x.Caller.Notify(m)
+			return
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+// Where several hosts share a legacy session, a question that names no call is
+// put to a host only when no other could be meant. Calls that may ask take
+// turns, so that this is nearly always so at once.
+const (
+	// turnLimit is how long a call that may or may not ask waits for its turn.
+	turnLimit = time.Second
+	// afterlife is how long a server takes to drop an abandoned call, and
+	// lingerLimit how long it is thought to go on with one regardless.
+	afterlife   = time.Second
+	lingerLimit = time.Minute
+	// askLimit is how long a question waits until its call is known, and a call
+	// that is known to ask waits for its turn.
+	askLimit = time.Minute
+	// answerLimit is how long a host may leave a question open while others wait.
+	answerLimit = 45 * time.Second
+	// stuckLimit is how long calls may all seem to wait for unclaimed questions.
+	stuckLimit = 2 * time.Second
+)
+
+var (
+	errUnclaimed = errors.New("pith cannot tell which client's call this request belongs to; try the call again")
+	errOverdue   = errors.New("the client did not answer, and other clients are waiting for this server")
+	errNoTurn    = errors.New("it is busy with another client's call that asks questions, so this one did not run\nhint: try again in a minute")
+)
+
+// crowd is what a shared session knows of its hosts' calls. session.mu guards it.
+type crowd struct {
+	abandoned map[string]*exchange // by the key of its id
+	unclaimed int
+	open      map[*question]overdue
+	// asks says whether a tool or prompt has been seen to ask, or to succeed without.
+	asks map[topic]bool
+}
+
+type overdue struct {
+	after    time.Time
+	withdraw context.CancelCauseFunc
+}
+
+type topic struct{ method, name string }
+
+func topicOf(call wire.Call) topic { return topic{call.Method, call.Params.Text("name")} }
+
+func oneHost(calls []*exchange) bool {
+	return !slices.ContainsFunc(calls, func(x *exchange) bool { return x.Caller.Host() != calls[0].Caller.Host() })
+}
+
+func (s *session) askShared(q *question, suspects []*exchange) (*wire.Message, error) {
+	x := s.claim(q, suspects)
+	if x == nil {
+		return nil, errUnclaimed
+	}
+	ctx, withdraw := context.WithCancelCause(q.ctx)
+	defer withdraw(nil)
+	s.mu.Lock()
+	s.crowd.open[q] = overdue{time.Now().Add(answerLimit), withdraw}
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.crowd.open, q)
+	}()
+	return x.ask(&question{Message: q.Message, ctx: ctx})
+}
+
+// claim waits until every call that could have asked is of one host. A call
+// that has been answered was not waiting on this question.
+func (s *session) claim(q *question, suspects []*exchange) *exchange {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.crowd.unclaimed++
+	defer func() { s.crowd.unclaimed-- }()
+	// A call abandoned a while ago counts only if nothing better explains the question.
+	prompted := slices.ContainsFunc(suspects, func(x *exchange) bool { return !x.abandoned.Load() && x.idle() < sameMoment })
+	suspects = slices.DeleteFunc(suspects, func(x *exchange) bool {
+		asks, known := s.crowd.asks[topicOf(x.Call)]
+		return x.abandoned.Load() && x.idle() > afterlife && (prompted || known && !asks)
+	})
+	for began := time.Now(); time.Since(began) < askLimit && q.ctx.Err() == nil; {
+		suspects = slices.DeleteFunc(suspects, func(x *exchange) bool { return x.answered.Load() })
+		if oneHost(suspects) || !slices.ContainsFunc(suspects, func(x *exchange) bool { return !x.Caller.Host().Unattended }) {
+			x := likeliest(suspects)
+			if len(suspects) == 1 && !x.Caller.Host().Unattended && x.Caller.Host().Capabilities.Has(wire.CapabilityFor(q.Method)) {
+				s.crowd.asks[topicOf(x.Call)] = true
+			}
+			return x
+		}
+		live := slices.DeleteFunc(slices.Clone(suspects), func(x *exchange) bool { return x.abandoned.Load() })
+		if time.Since(began) > stuckLimit && len(s.crowd.open) == 0 && s.crowd.unclaimed >= len(live) {
+			// None will end by itself. One is refused, and next time they take turns.
+			for _, x := range live {
+				s.crowd.asks[topicOf(x.Call)] = true
+			}
+			break
+		}
+		s.crowd.withdrawOverdue()
+		s.mu.Unlock()
+		wire.Sleep(q.ctx, recheck)
+		s.mu.Lock()
+	}
+	return nil
+}
+
+// withdrawOverdue keeps a user who has walked away from holding up the others.
+func (c *crowd) withdrawOverdue() {
+	for _, open := range c.open {
+		if time.Now().After(open.after) {
+			open.withdraw(errOverdue)
+		}
+	}
+}
+
+// inTurn is roundTrip for a legacy server. Only calls that are known not to
+// ask, or whose hosts cannot be asked, run side by side at once.
+func (s *session) inTurn(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	x := &exchange{Call: call}
+	if !s.client.options.Shared || !wire.TakesInput(call.Method) {
+		return s.roundTrip(ctx, x)
+	}
+	if held, err := s.takeTurn(ctx, call); err != nil {
+		return nil, err
+	} else if held {
+		defer func() {
+			if x.abandoned.Load() {
+				time.AfterFunc(afterlife+recheck, func() { <-s.turn })
+			} else {
+				<-s.turn
+			}
+		}()
+	}
+	response, err := s.roundTrip(ctx, x)
+	if err == nil && mayBeAsked(call.Caller.Host()) && response.Error == nil && !response.Body.IsTrue("isError") {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if about := topicOf(call); !s.crowd.asks[about] {
+			s.crowd.asks[about] = false
+		}
+	}
+	return response, err
+}
+
+func mayBeAsked(host *wire.Host) bool {
+	return !host.Unattended && (host.Capabilities.Has("elicitation") || host.Capabilities.Has("sampling"))
+}
+
+func (s *session) takeTurn(ctx context.Context, call wire.Call) (held bool, err error) {
+	host, about := call.Caller.Host(), topicOf(call)
+	for began := time.Now(); ; {
+		s.mu.Lock()
+		asks, known := s.crowd.asks[about]
+		if asks {
+			s.crowd.withdrawOverdue()
+		}
+		s.mu.Unlock()
+		waited := time.Since(began)
+		if !asks && (known || !mayBeAsked(host) || s.transport.scoped() || waited > turnLimit) {
+			return false, nil
+		}
+		if others := s.suspects(); len(others) > 0 && oneHost(others) && others[0].Caller.Host() == host && waited < recheck {
+			return false, nil
+		}
+		if waited > askLimit {
+			return false, errNoTurn
+		}
+		wire.Yield(ctx)
+		select {
+		case s.turn <- struct{}{}:
+			return true, nil
+		case <-time.After(5 * recheck):
+		case <-ctx.Done():
+			return false, context.Cause(ctx)
+		}
+	}
+}
+
+// remember keeps an abandoned call among the suspects of a shared session, or
+// its last question would go to whoever calls next.
+func (s *session) remember(x *exchange, id rawjson.Value) {
+	if !s.client.options.Shared {
+		return
+	}
+	x.active.Store(time.Now().UnixNano())
+	x.abandoned.Store(true)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.crowd.abandoned[wire.Key(id)] = x
+	time.AfterFunc(lingerLimit, func() { s.forget(id) })
+}
+
+// forget clears an abandoned call that has ended after all, and reports whether id was one's.
+func (s *session) forget(id rawjson.Value) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	x := s.crowd.abandoned[wire.Key(id)]
+	if x != nil {
+		x.answered.Store(true)
+		delete(s.crowd.abandoned, wire.Key(id))
+	}
+	return x != nil
+}
+
+func (x *exchange) idle() time.Duration { return time.Since(time.Unix(0, x.active.Load())) }

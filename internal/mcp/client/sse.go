@@ -1,0 +1,83 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+// sse is the HTTP transport of revision 2024-11-05: one stream from the
+// server, whose first event says where to post.
+type sse struct {
+	session  *session
+	endpoint string
+}
+
+func dialSSE(ctx context.Context, s *session) error {
+	// The stream outlives ctx, which bounds only the wait for its first event.
+	defer context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })()
+	response, err := s.client.fetch(s.ctx, http.MethodGet, s.client.launch.Server.URL, http.Header{"Accept": {"text/event-stream"}}, nil)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	context.AfterFunc(s.ctx, func() { response.Body.Close() })
+	if response.StatusCode != http.StatusOK || !isEventStream(response) {
+		status, _ := newStatusError(response)
+		return status
+	}
+	events := new(wire.EventReader)
+	events.Reset(response.Body)
+	var event wire.Event
+	for event.Name != "endpoint" {
+		if event, err = events.Next(); err != nil {
+			return cmp.Or(context.Cause(ctx), errors.New("its stream ended before it named an endpoint\nhint: check that it is an SSE server"))
+		}
+	}
+	endpoint, err := response.Request.URL.Parse(strings.TrimSpace(string(event.Data)))
+	if err != nil || !sameOrigin(endpoint, response.Request.URL) {
+		return errors.New("it named an endpoint on another origin, where pith sends nothing")
+	}
+	endpoint.User = response.Request.URL.User
+	s.transport = &sse{session: s, endpoint: endpoint.String()}
+	go func() { s.end(cmp.Or(s.readEvents(events, nil), errNoResponse)) }()
+	return nil
+}
+
+func (t *sse) request(m *wire.Message, _ *exchange) error {
+	go func() {
+		if err := t.post(t.session.ctx, m); err != nil {
+			t.session.pending.Settle(m.ID, wire.Outcome{Err: err})
+		}
+	}()
+	return nil
+}
+
+func (t *sse) tell(ctx context.Context, m *wire.Message) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return t.post(ctx, m)
+}
+
+func (t *sse) post(ctx context.Context, m *wire.Message) error {
+	response, err := t.session.client.fetch(ctx, http.MethodPost, t.endpoint, http.Header{}, m)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	switch status, _ := newStatusError(response); {
+	case status.code == http.StatusNotFound && t.session.version() != "":
+		t.session.expire()
+		return errExpired
+	case status.code >= 300:
+		return status
+	}
+	return nil
+}
+
+func (t *sse) scoped() bool { return false }
+func (t *sse) close()       {}

@@ -1,0 +1,189 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/pith/pith/internal/mcp/oauth"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+var (
+	errExpired    = notRun{errors.New("its session has expired")}
+	errNoResponse = errors.New("it closed the connection without a response\nhint: this call was not repeated and may have taken effect")
+)
+
+// maxResumes bounds the attempts in a row to resume a stream that bring nothing new.
+const maxResumes = 5
+
+// streamable is the streamable HTTP transport of both eras.
+type streamable struct {
+	session *session
+	id      atomic.Pointer[string]
+}
+
+func (t *streamable) header(accept string) http.Header {
+	header := http.Header{"Accept": {accept}}
+	if version := t.session.version(); version != "" {
+		header.Set(wire.HeaderVersion, version)
+	}
+	if id := t.id.Load(); id != nil {
+		header.Set(wire.HeaderSession, *id)
+	}
+	return header
+}
+
+func (t *streamable) fetch(ctx context.Context, method string, header http.Header, m *wire.Message) (*http.Response, error) {
+	return t.session.client.fetch(ctx, method, t.session.client.launch.Server.URL, header, m)
+}
+
+func (t *streamable) request(m *wire.Message, x *exchange) error {
+	ctx, cancel := context.WithCancel(t.session.ctx)
+	if x.abort = cancel; m.Method == wire.Listen {
+		ctx = oauth.InBackground(ctx)
+	}
+	go func() {
+		defer cancel()
+		err := t.post(ctx, m, x)
+		t.session.pending.Settle(m.ID, wire.Outcome{Err: cmp.Or(err, errNoResponse)})
+	}()
+	return nil
+}
+
+func (t *streamable) tell(ctx context.Context, m *wire.Message) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return t.post(ctx, m, nil)
+}
+
+func (t *streamable) post(ctx context.Context, m *wire.Message, x *exchange) error {
+	header := t.header("application/json, text/event-stream")
+	if x != nil && (t.session.modern() || m.Method == wire.Discover) {
+		maps.Copy(header, x.Header)
+		header.Set(wire.HeaderVersion, wire.Modern)
+		header.Set(wire.HeaderMethod, m.Method)
+		if name, needed := wire.NameOf(m); needed {
+			header.Set(wire.HeaderName, wire.EncodeHeader(name))
+		}
+	}
+	response, err := t.fetch(ctx, http.MethodPost, header, m)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= 300 {
+		return t.refused(response, m)
+	}
+	if id := response.Header.Get(wire.HeaderSession); id != "" && m.Method == wire.Initialize {
+		t.id.Store(&id)
+	}
+	switch {
+	case x == nil:
+		return nil
+	case isEventStream(response):
+		return t.follow(ctx, response, m, x)
+	}
+	body, err := wire.ReadAll(response.Body, response.ContentLength)
+	if errors.Is(err, wire.ErrTooLarge) {
+		return unreadable(err)
+	}
+	if err == nil && len(body) > 0 && !t.session.receive(body, x) {
+		return &statusError{code: response.StatusCode, body: "the body is no MCP message; check the URL"}
+	}
+	return nil
+}
+
+func (t *streamable) refused(response *http.Response, m *wire.Message) error {
+	status, body := newStatusError(response)
+	// The specification says 404. Servers built on the TypeScript SDK's examples say 400.
+	if t.id.Load() != nil && (status.code == http.StatusNotFound ||
+		status.code == http.StatusBadRequest && strings.Contains(strings.ToLower(status.body), "session id")) {
+		t.session.expire()
+		return errExpired
+	}
+	if m != nil && m.IsRequest() && !status.aboutLogin() {
+		if failure, err := wire.Parse(body); err == nil && failure.Error.Kind() == '{' {
+			t.session.pending.Settle(m.ID, wire.Outcome{Response: failure})
+		}
+	}
+	return status
+}
+
+// follow reads a call's stream. A legacy server may break it off and go on
+// where it stopped; asking for the rest does not repeat the call.
+func (t *streamable) follow(ctx context.Context, response *http.Response, m *wire.Message, x *exchange) error {
+	var events wire.EventReader
+	for idle := 0; ; {
+		before := events.LastID
+		events.Reset(response.Body)
+		err := t.session.readEvents(&events, x)
+		response.Body.Close()
+		if idle++; events.LastID != before {
+			idle = 0
+		}
+		if err != nil || !t.session.pending.Has(m.ID) || events.LastID == "" || t.session.modern() || idle > maxResumes ||
+			!wire.Sleep(ctx, cmp.Or(events.Retry, 200*time.Millisecond)) {
+			return err
+		}
+		if response, err = t.get(ctx, events.LastID); err != nil {
+			return errNoResponse
+		}
+	}
+}
+
+func (t *streamable) get(ctx context.Context, lastEvent string) (*http.Response, error) {
+	header := t.header("text/event-stream")
+	if lastEvent != "" {
+		header.Set("Last-Event-Id", lastEvent)
+	}
+	response, err := t.fetch(ctx, http.MethodGet, header, nil)
+	if err == nil && (response.StatusCode != http.StatusOK || !isEventStream(response)) {
+		response.Body.Close()
+		return nil, &statusError{code: response.StatusCode}
+	}
+	return response, err
+}
+
+// openStream keeps open the stream on which a legacy server speaks unasked.
+func (t *streamable) openStream(ctx context.Context) {
+	s, opened := t.session, make(chan struct{}, 1)
+	var events wire.EventReader
+	go s.keepOpen(s.ctx, func() (again bool) {
+		response, err := t.get(oauth.InBackground(s.ctx), events.LastID)
+		select {
+		case opened <- struct{}{}:
+		default:
+		}
+		if err != nil {
+			status, refused := errors.AsType[*statusError](err)
+			return !refused || status.code >= 500
+		}
+		defer response.Body.Close()
+		events.Reset(response.Body)
+		return s.readEvents(&events, nil) == nil
+	})
+	select {
+	case <-opened:
+	case <-ctx.Done():
+	case <-time.After(streamWait):
+	}
+}
+
+func (t *streamable) scoped() bool { return true }
+
+func (t *streamable) close() {
+	if t.id.Load() == nil || errors.Is(context.Cause(t.session.ctx), errNotRun) {
+		return
+	}
+	ctx, cancel := context.WithTimeout(oauth.InBackground(context.Background()), stopGrace)
+	defer cancel()
+	if response, err := t.fetch(ctx, http.MethodDelete, t.header("application/json"), nil); err == nil {
+		response.Body.Close()
+	}
+}

@@ -1,0 +1,218 @@
+package oauth
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+)
+
+const recordVersion = 1
+
+// record is the file kept for a server that has asked for a login.
+type record struct {
+	Version int      `json:"version"`
+	Name    string   `json:"name,omitempty"`
+	URL     string   `json:"url"`              // masked
+	Wanted  []string `json:"wanted,omitempty"` // scopes demanded where nobody could be asked
+	Login   *login   `json:"login,omitzero"`
+	Sealed  []byte   `json:"sealed,omitempty"` // the login, under a key in the OS keyring
+
+	unreadable error // why Login is nil though there was one
+}
+
+// store keeps one server's record: in a file that other processes share, or,
+// without a home, in memory.
+type store struct {
+	path      string
+	server    config.Server
+	vault     *vault
+	warnings  io.Writer
+	busy      chan struct{} // held during an update
+	loggingIn chan struct{}
+
+	mu     sync.Mutex
+	cached record
+	read   fs.FileInfo // the file that cached stands for; nil when there was none
+	ahead  bool        // cached could not be written, and is newer than that file
+}
+
+func storeDir(home string) string { return filepath.Join(home, "oauth") }
+
+func newStore(path string, opts Options) *store {
+	return &store{
+		path: path, server: opts.Server, warnings: opts.Stderr,
+		vault: &vault{dir: filepath.Dir(path)}, busy: make(chan struct{}, 1), loggingIn: make(chan struct{}, 1),
+	}
+}
+
+// recordPath returns where a server's record is kept, or "" without a home.
+func recordPath(endpoint *url.URL, opts Options) string {
+	if opts.Home == "" {
+		return ""
+	}
+	name := identify(endpoint)
+	if opts.Server.OAuth.Grant == clientCredentials {
+		name += "-" + digest(opts.Server.OAuth.ClientID) // another principal than the user
+	}
+	return filepath.Join(storeDir(opts.Home), name+".json")
+}
+
+// identify gives one name to the spellings of an endpoint.
+func identify(endpoint *url.URL) string {
+	return digest(origin(endpoint) + strings.TrimSuffix(endpoint.EscapedPath(), "/") + "?" + endpoint.RawQuery)
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:16])
+}
+
+// current returns the record at the cost of one stat, unless the file has changed.
+func (s *store) current(ctx context.Context) (record, error) { return s.fetch(ctx, false) }
+
+// load reads the record afresh.
+func (s *store) load(ctx context.Context) (record, error) { return s.fetch(ctx, true) }
+
+func (s *store) fetch(ctx context.Context, afresh bool) (record, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.path == "" {
+		return s.cached, nil
+	}
+	info, _ := os.Stat(s.path) // a home that cannot be read must not stop servers that need no login
+	unchanged := info == nil && s.read == nil ||
+		info != nil && s.read != nil && os.SameFile(info, s.read) && info.ModTime().Equal(s.read.ModTime())
+	if unchanged && (s.ahead || !afresh) {
+		return s.cached, nil
+	}
+	var saved record
+	if info != nil {
+		var err error
+		if saved, err = readRecord(s.path); err != nil {
+			return saved, err
+		}
+	}
+	if saved.Sealed == nil {
+		s.vault.forgetKey()
+	} else if saved.Login, saved.unreadable = s.vault.open(ctx, saved.Sealed); saved.Login != nil {
+		saved.Sealed = nil
+	}
+	s.cached, s.read, s.ahead = saved, info, false
+	return saved, nil
+}
+
+// readRecord reads a record without opening its seal. A damaged one reads as
+// empty, since logging in again repairs it.
+func readRecord(path string) (record, error) {
+	var saved record
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return saved, nil
+	}
+	if err != nil {
+		return saved, err
+	}
+	err = json.Unmarshal(data, &saved)
+	if saved.Version > recordVersion {
+		return record{}, fmt.Errorf("%s was written by a newer pith\nhint: upgrade, or run `pith logout --all`", path)
+	}
+	if err != nil {
+		return record{unreadable: fmt.Errorf("%s is damaged", path)}, nil
+	}
+	return saved, nil
+}
+
+// update changes the record as it is now, while no other process can.
+func (s *store) update(ctx context.Context, change func(*record) error) error {
+	unlock, err := s.lock(ctx, s.busy, s.path+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	saved, err := s.load(ctx)
+	if err != nil {
+		return err
+	}
+	before := rawjson.Marshal(saved)
+	if err := change(&saved); err != nil {
+		return err
+	}
+	saved.Version, saved.Name, saved.URL = recordVersion, cmp.Or(s.server.Name, saved.Name), s.server.Masked().URL
+	if saved.Login != nil {
+		saved.Sealed, saved.unreadable = nil, nil
+	}
+	if bytes.Equal(before, rawjson.Marshal(saved)) {
+		return nil
+	}
+	s.mu.Lock() // or a fetch meanwhile could have the vault forget its key
+	defer s.mu.Unlock()
+	if s.path != "" {
+		err = s.write(context.WithoutCancel(ctx), saved)
+	}
+	if err != nil {
+		// The old refresh token is spent, so the new one must live on here.
+		fmt.Fprintf(s.warnings, "warning: the login will last only until pith exits: %v\n", err)
+	}
+	s.cached, s.ahead = saved, err != nil
+	s.read, _ = os.Stat(s.path)
+	return nil
+}
+
+func (s *store) write(ctx context.Context, saved record) error {
+	if saved.Login != nil {
+		if sealed, ok := s.vault.seal(ctx, saved.Login); ok {
+			saved.Login, saved.Sealed = nil, sealed
+		}
+	}
+	return atomicfile.WritePrivate(s.path, rawjson.Marshal(saved))
+}
+
+// lockLogins waits until no other login is under way, for any server in any
+// process, and calls slow if that takes long enough to need explaining.
+func (s *store) lockLogins(ctx context.Context, slow func()) (unlock func(), err error) {
+	path := filepath.Join(filepath.Dir(s.path), "login.lock")
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if unlock, err = s.lock(brief, s.loggingIn, path); err == nil || ctx.Err() != nil || brief.Err() == nil {
+		return unlock, err
+	}
+	if len(s.loggingIn) == 0 { // otherwise this process has already shown an address
+		slow()
+	}
+	return s.lock(ctx, s.loggingIn, path)
+}
+
+// lock takes turn among goroutines, then the file at path among processes.
+func (s *store) lock(ctx context.Context, turn chan struct{}, path string) (unlock func(), err error) {
+	select {
+	case turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	unlockFile := func() {}
+	if s.path != "" {
+		if unlockFile, err = atomicfile.Lock(ctx, path); err != nil {
+			<-turn
+			return nil, err
+		}
+	}
+	return func() { unlockFile(); <-turn }, nil
+}

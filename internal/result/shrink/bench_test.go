@@ -1,0 +1,96 @@
+package shrink
+
+import (
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pith/pith/internal/base/rawjson"
+)
+
+// filled joins items until they take about size bytes.
+func filled(size int, separator string, item func(i int) string) string {
+	return repeat(size/len(item(100_000)+separator), separator, item)
+}
+
+// largeShapes make a text of about the given size. Most are awkward on purpose.
+func largeShapes() map[string]func(size int) string {
+	array := func(item func(int) string) func(int) string {
+		return func(size int) string { return "[" + filled(size, ",", item) + "]" }
+	}
+	object := func(member func(int) string) func(int) string {
+		return func(size int) string { return "{" + filled(size, ",", member) + "}" }
+	}
+	flat := object(func(i int) string { return fmt.Sprintf(`"setting_%d":%d`, i, i) })
+	return map[string]func(int) string{
+		"rows":       array(func(i int) string { return job(i, "") }),
+		"failedRows": array(func(i int) string { return job(i, fmt.Sprintf(`"status":"failed","error":"%s failed"`, phrase(i, 3))) }),
+		"uniqueKeys": array(func(i int) string { return fmt.Sprintf(`{"id":%d,"key_%d":"value"}`, i, i) }),
+		"numbers":    array(func(i int) string { return fmt.Sprint(i * 7919 % 100_003) }),
+		"tree":       array(func(i int) string { return directory(fmt.Sprint("d", i), 3) }),
+		"deep":       array(func(i int) string { return strings.Repeat(`{"a":`, 9990) + fmt.Sprint(i) + strings.Repeat("}", 9990) }),
+		"manyLists":  object(func(i int) string { return fmt.Sprintf(`"list%d":%s`, i, jobs(100)) }),
+		"tenLists": func(size int) string {
+			return "{" + repeat(10, ",", func(i int) string { return fmt.Sprintf(`"list%d":%s`, i, jobs(size/4500)) }) + "}"
+		},
+		"flatObject": flat,
+		"wideRows":   func(size int) string { return "[" + flat(size/2) + "," + flat(size/2) + "]" },
+		"JSONLines":  func(size int) string { return filled(size, "\n", func(i int) string { return job(i, "") }) },
+		"log":        func(size int) string { return logOf(size/72, nil) },
+		"CSV": func(size int) string {
+			return "id,city,amount,status\n" + filled(size, "\n", func(i int) string { return fmt.Sprintf("%d,%s,%d,paid", i, phrase(i, 3), i*37%1001) })
+		},
+		"YAML": func(size int) string {
+			return "items:\n" + filled(size, "\n", func(i int) string {
+				return fmt.Sprintf("- metadata:\n    name: pod-%d\n  status:\n    phase: Running", i)
+			})
+		},
+	}
+}
+
+// BenchmarkLarge shows that time and memory are linear: MB/s and the bytes
+// allocated for each byte of input hold from 5 MB to 50 MB. The scan, which only
+// validates the same bytes, is the limit to compare with on a noisy machine.
+func BenchmarkLarge(b *testing.B) {
+	run := func(name string, text func(int) string, work func(rawjson.Object)) {
+		for _, megabytes := range []int{5, 50} {
+			b.Run(fmt.Sprintf("%s/%dMB", name, megabytes), func(b *testing.B) {
+				var before, after runtime.MemStats
+				result := resultOf(text(megabytes * 1_000_000))
+				b.SetBytes(int64(result.Size()))
+				runtime.ReadMemStats(&before)
+				for b.Loop() {
+					work(result)
+				}
+				runtime.ReadMemStats(&after)
+				b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N*result.Size()), "allocated/byte")
+			})
+		}
+	}
+	shapes := largeShapes()
+	run("scan", shapes["rows"], func(result rawjson.Object) { rawjson.Valid(result.Get("content")) })
+	run("lossless", shapes["rows"], func(result rawjson.Object) { Result(result, Options{Mode: Lossless}) })
+	run("toonify", shapes["rows"], func(result rawjson.Object) { Toonify(result, false) })
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		run(name, shapes[name], func(result rawjson.Object) { Result(result, smart) })
+	}
+}
+
+func BenchmarkAccounting(b *testing.B) {
+	small, large := resultOf("The sum of 2 and 40 is 42."), resultOf(jobs(22_000))
+	for name, work := range map[string]func(){
+		"Result/small": func() { Result(small, smart) },
+		"Cost/small":   func() { Cost(small) },
+		"Cost/10MB":    func() { Cost(large) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				work()
+			}
+		})
+	}
+}

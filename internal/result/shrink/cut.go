@@ -1,0 +1,96 @@
+package shrink
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/result/shrink/fit"
+)
+
+// closingLine says what a view lacks and how to get it.
+type closingLine struct {
+	omitted []string
+	jq      string
+}
+
+func (c *closingLine) text(handle string) string {
+	omitted := "only the layout"
+	if len(c.omitted) > 0 {
+		omitted = strings.Join(c.omitted, "; ")
+	}
+	narrow := "grep, offset or limit"
+	if c.jq != "" {
+		narrow = "jq (such as " + c.jq + "), " + narrow
+	}
+	return "[pith left out: " + omitted + ". For the original: pith_retrieve handle=" + handle + " with " + narrow + "]"
+}
+
+// size is taken before the handle is asked for, with one as costly as any.
+func (c *closingLine) size() fit.Room { return fit.Of("\n" + c.text("a1b2c3d4e5f6a7b8")) }
+
+// cut shortens the parts that bear it, so that all fit room if they can. It
+// returns nil if it cut none.
+func cut(parts []*part, room fit.Room) *closingLine {
+	const mostParts = 8 // more than this cannot each have a useful share
+	closing := &closingLine{}
+	spare := room.Minus(closing.size()).Minus(fit.Room{Tokens: 12, Bytes: 40})
+	var large []*part
+	cutters := map[*part]fit.Cutter{}
+	for _, p := range parts {
+		if len(p.view) >= min(shortResult, room.Bytes/4) {
+			cutters[p] = p.cutter()
+		}
+		if cutters[p] != nil {
+			large = append(large, p)
+		} else {
+			spare = spare.Minus(fit.Of(p.view))
+		}
+	}
+	// Text that must stay whole does not squeeze the rest to nothing.
+	if len(large) < len(parts) && !spare.Holds(room.Share(1, 4)) {
+		spare = room.Share(1, 2)
+	}
+	slices.SortStableFunc(large, func(a, b *part) int { return len(a.view) - len(b.view) })
+	changed := false
+	for i, p := range large {
+		share := spare.Share(1, len(large)-i)
+		if floor := room.Share(1, mostParts+2); !share.Holds(floor) {
+			share = floor
+		}
+		size := fit.Of(p.view)
+		if !share.Holds(size) {
+			if view := p.drawWithin(cutters[p], share); view.Size().Tokens < size.Tokens {
+				p.view, size, changed = view.Text, view.Size(), true
+				closing.add(view, p.structured)
+			}
+		}
+		spare = spare.Minus(size)
+	}
+	if !changed {
+		return nil
+	}
+	return closing
+}
+
+// drawWithin draws a view, again and smaller while it overruns.
+func (p *part) drawWithin(draw fit.Cutter, room fit.Room) fit.View {
+	for _, percent := range []int{100, 92, 80, 60, 40} {
+		if view := draw(room.Share(percent, 100)); room.Holds(view.Size()) {
+			return view
+		}
+	}
+	return fit.Ends(p.text)(room)
+}
+
+func (c *closingLine) add(view fit.View, structured bool) {
+	for _, phrase := range view.Omitted {
+		if !slices.Contains(c.omitted, phrase) {
+			c.omitted = append(c.omitted, phrase)
+		}
+	}
+	if structured {
+		c.jq = strings.Replace("$structured"+view.JQ, "$structured.[", "$structured[", 1)
+	} else if c.jq == "" {
+		c.jq = view.JQ
+	}
+}

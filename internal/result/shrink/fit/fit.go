@@ -1,0 +1,75 @@
+// Package fit holds what every kind of view shares: the room it may take, and
+// the means to shorten text and to spot trouble in it.
+package fit
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pith/pith/internal/result/tokens"
+)
+
+// View is a shortened text.
+type View struct {
+	Text    string
+	Omitted []string // what is missing from it, a phrase each
+	JQ      string   // a filter that leads to what is missing, if the original is JSON
+}
+
+// Size returns the room that the view takes, with its share of the closing line.
+func (v View) Size() Room { return Of(v.Text + strings.Join(v.Omitted, "; ") + v.JQ) }
+
+// A Cutter draws a view of one text in a given room.
+type Cutter func(Room) View
+
+// Room is an amount of text, in both of the units that hosts limit.
+type Room struct{ Tokens, Bytes int }
+
+// Of returns the room that text takes.
+func Of(text string) Room { return Room{tokens.EstimateString(text), len(text)} }
+
+// Holds reports whether need fits.
+func (r Room) Holds(need Room) bool { return need.Tokens <= r.Tokens && need.Bytes <= r.Bytes }
+
+// Fits reports whether text fits.
+func (r Room) Fits(text string) bool { return len(text) <= r.Bytes && r.Holds(Of(text)) }
+
+// Plus returns the sum of two rooms.
+func (r Room) Plus(other Room) Room { return Room{r.Tokens + other.Tokens, r.Bytes + other.Bytes} }
+
+// Minus returns what is left of r after other.
+func (r Room) Minus(other Room) Room { return Room{r.Tokens - other.Tokens, r.Bytes - other.Bytes} }
+
+// Share returns the fraction part/whole of r.
+func (r Room) Share(part, whole int) Room {
+	return Room{r.Tokens * part / whole, r.Bytes * part / whole}
+}
+
+// Take removes need from r, if it fits.
+func (r *Room) Take(need Room) bool {
+	if !r.Holds(need) {
+		return false
+	}
+	*r = r.Minus(need)
+	return true
+}
+
+// Clip shortens text to about size bytes, between characters, and marks the cut.
+func Clip(text string, size int) string {
+	if len(text) <= size+len("…") {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size] + "…"
+}
+
+// Count returns "1 row" or "2 rows".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

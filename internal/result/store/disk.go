@@ -1,0 +1,124 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/base/atomicfile"
+)
+
+const (
+	extension = ".pith"
+	lockWait  = 5 * time.Second // a stopped process may hold the lock for ever
+)
+
+// disk keeps a file for each original. Readers take no lock.
+type disk struct {
+	dir         string
+	limits      Limits
+	mcptoonHome func() string // nil where no environment is read
+	turn        sync.Mutex    // spares this process's writers from polling the file lock
+}
+
+// NewDisk returns a store in dir, which processes may share. It reads no environment.
+func NewDisk(dir string, limits Limits) Store { return &disk{dir: dir, limits: limits} }
+
+func (d *disk) path(handle string) string { return filepath.Join(d.dir, handle+extension) }
+
+func (d *disk) Put(ctx context.Context, o Original) error {
+	o.Time = o.when()
+	record := encodeRecord(o)
+	if err := d.limits.admit(o.Handle, len(record)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(d.dir, 0o700); err != nil {
+		return err
+	}
+	// The slow part, writing and syncing, comes before the lock. The lock is then
+	// held until the file has its name, so that no sweep can miss it.
+	release := func() {}
+	defer func() { release() }()
+	err := atomicfile.WriteIf(d.path(o.Handle), record, 0o600, func() error {
+		ctx, cancel := context.WithTimeout(ctx, lockWait)
+		defer cancel()
+		d.turn.Lock()
+		unlock, err := atomicfile.Lock(ctx, filepath.Join(d.dir, ".pith-lock"))
+		if err != nil {
+			d.turn.Unlock()
+			return err
+		}
+		release = func() { unlock(); d.turn.Unlock() }
+		return d.makeRoom(o.Handle, int64(len(record)))
+	})
+	if err == nil {
+		// Sweeps order files by this time, and the system's own is too coarse.
+		_ = os.Chtimes(d.path(o.Handle), time.Time{}, time.Now())
+	}
+	return err
+}
+
+func (d *disk) Get(_ context.Context, handle string) (Original, error) {
+	if handle = tidy(handle); !isHandle(handle, handleLength) {
+		return d.getMcptoon(handle)
+	}
+	record, err := os.ReadFile(d.path(handle))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Original{}, notFound(handle)
+	} else if err != nil {
+		return Original{}, err
+	}
+	return decodeRecord(handle, record, d.limits)
+}
+
+func (d *disk) List(ctx context.Context) ([]Entry, error) {
+	files, err := os.ReadDir(d.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	entries, head := d.listMcptoon(), make([]byte, maxHeader)
+	for _, file := range files {
+		if handle, ours := handleOf(file); ours && ctx.Err() == nil {
+			if f, err := os.Open(d.path(handle)); err == nil { // else evicted just now
+				n, _ := io.ReadFull(f, head)
+				_ = f.Close()
+				entries = appendEntry(entries, handle, head[:n], d.limits)
+			}
+		}
+	}
+	return newestFirst(entries), ctx.Err()
+}
+
+func (d *disk) Close() error { return nil }
+
+// Check reports why a store could not keep an original, and stores none.
+func Check(ctx context.Context, s Store) error {
+	if _, err := s.List(ctx); err != nil {
+		return err
+	}
+	d, onDisk := s.(*disk)
+	if !onDisk {
+		return nil
+	}
+	if err := os.MkdirAll(d.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(d.dir, ".pith-check")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(make([]byte, 4096))
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+}
+
+// handleOf tells pith's originals from whatever else is in the folder.
+func handleOf(file fs.DirEntry) (handle string, ours bool) {
+	handle, ours = strings.CutSuffix(file.Name(), extension)
+	return handle, ours && isHandle(handle, handleLength) && file.Type().IsRegular()
+}

@@ -1,0 +1,220 @@
+package usage
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/pith/pith/internal/result/store/valkey/valkeytest"
+)
+
+func TestMain(m *testing.M) {
+	_ = os.Setenv("PITH_STORE", "disk")
+	m.Run()
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Error(err)
+	}
+}
+
+func open(t testing.TB, home string) *Ledger {
+	ledger, err := Open(home)
+	must(t, err)
+	t.Cleanup(func() { _ = ledger.Close() })
+	return ledger
+}
+
+func totals(t *testing.T, l *Ledger) Totals {
+	t.Helper()
+	sum, err := l.Totals(t.Context())
+	must(t, err)
+	return sum
+}
+
+// eachBook gives check a way to open one ledger as often as processes would.
+func eachBook(t *testing.T, check func(t *testing.T, another func() *Ledger)) {
+	t.Run("memory", func(t *testing.T) {
+		ledger := NewMemory()
+		check(t, func() *Ledger { return ledger })
+	})
+	t.Run("disk", func(t *testing.T) {
+		home := t.TempDir()
+		check(t, func() *Ledger { return open(t, home) })
+	})
+	t.Run("valkey", func(t *testing.T) {
+		t.Setenv("PITH_STORE", valkeytest.Start(t).URL)
+		check(t, func() *Ledger { return open(t, t.TempDir()) })
+	})
+}
+
+func TestSavingsAreNetAndCapped(t *testing.T) {
+	eachBook(t, func(t *testing.T, another func() *Ledger) {
+		if sum := totals(t, another()); !sum.Since.IsZero() || sum.All != (Counts{}) {
+			t.Errorf("a new ledger holds %+v", sum)
+		}
+		first, second := another(), another()
+		first.Record(Event{Server: "b:1", Original: 12_000_000, Sent: 2000}) // 50 MB, which a host would have cut
+		first.Record(Event{Server: "a", Original: 90_000, Sent: 90_000})
+		must(t, first.Close())
+		second.Record(Event{Server: "b:1", Kind: Retrieval, Original: 7, Sent: 1500})
+		second.Record(Event{Kind: Lookup, Sent: 300})
+		sum := totals(t, second)
+		want := []ServerCounts{
+			{"a", Counts{Calls: 1, Original: HostLimit, Sent: HostLimit}},
+			{"b:1", Counts{Calls: 1, Original: HostLimit, Sent: 2000, Retrievals: 1, RetrievalTokens: 1500}},
+		}
+		if !slices.Equal(sum.Servers, want) || sum.All.Saved() != HostLimit-2000-1500-300 || time.Since(sum.Since) > time.Hour {
+			t.Errorf("got %+v", sum)
+		}
+	})
+}
+
+func TestConcurrentWritersAreExact(t *testing.T) {
+	eachBook(t, func(t *testing.T, another func() *Ledger) {
+		lasting := another()
+		var writers sync.WaitGroup
+		for range 6 {
+			writers.Go(func() {
+				for range 20 {
+					brief := another()
+					brief.Record(Event{Server: "s", Original: 3, Sent: 1})
+					must(t, brief.Close())
+					lasting.Record(Event{Server: "s", Original: 3, Sent: 1})
+					totals(t, lasting)
+				}
+			})
+		}
+		writers.Wait()
+		if got := totals(t, another()).All; got != (Counts{Calls: 240, Original: 720, Sent: 240}) {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
+func TestManyServersShareARow(t *testing.T) {
+	eachBook(t, func(t *testing.T, another func() *Ledger) {
+		for batch := range 12 {
+			ledger := another()
+			for n := range 400 {
+				ledger.Record(Event{Server: fmt.Sprint(batch, "-", n, strings.Repeat("名", 200)), Original: 1})
+			}
+			must(t, ledger.Close())
+		}
+		if sum := totals(t, another()); sum.All.Calls != 4800 || len(sum.Servers) < maxServers || len(sum.Servers) > maxServers+1 {
+			t.Errorf("%d calls in %d rows", sum.All.Calls, len(sum.Servers))
+		}
+	})
+}
+
+func TestTheFileIsBounded(t *testing.T) {
+	home := t.TempDir()
+	book, batch := diskBook{dir: filepath.Join(home, "usage")}, sheet{since: time.Unix(1e9, 0)}
+	batch.row(strings.Repeat("s", maxName)).Calls = 1
+	for range 4000 {
+		must(t, book.add(t.Context(), batch))
+	}
+	info, err := os.Stat(book.path())
+	if sum := totals(t, open(t, home)); err != nil || info.Size() > compactAbove || sum.All.Calls != 4000 || sum.Since.Unix() != 1e9 {
+		t.Errorf("%d calls since %v in %d bytes", sum.All.Calls, sum.Since, info.Size())
+	}
+}
+
+func TestFlushesInTheBackgroundAndRetries(t *testing.T) {
+	home := t.TempDir()
+	obstacle := filepath.Join(home, "usage", "lock")
+	synctest.Test(t, func(t *testing.T) {
+		writer, reader := open(t, home), open(t, home)
+		seen := func(want int64) {
+			t.Helper()
+			if got := totals(t, reader).All.Calls; got != want {
+				t.Errorf("another process sees %d calls, want %d", got, want)
+			}
+		}
+		writer.Record(Event{Server: "s"})
+		seen(0)
+		if files, _ := os.ReadDir(home); len(files) > 0 {
+			t.Errorf("recording and reading made %v", files)
+		}
+		time.Sleep(2 * flushDelay)
+		seen(1)
+
+		must(t, os.RemoveAll(obstacle))
+		must(t, os.Symlink(obstacle, obstacle)) // a loop, which no one can open
+		for range 2 {
+			writer.Record(Event{Server: "s"})
+			time.Sleep(2 * flushDelay)
+		}
+		seen(1)
+		if got := totals(t, writer).All.Calls; got != 3 {
+			t.Errorf("the writer sees %d calls", got)
+		}
+		must(t, os.Remove(obstacle))
+		time.Sleep(2 * flushDelay)
+		seen(3)
+	})
+}
+
+func TestALostReplyCountsOnce(t *testing.T) {
+	server := valkeytest.Start(t)
+	t.Setenv("PITH_STORE", server.URL)
+	ledger := open(t, t.TempDir())
+	for _, fault := range []valkeytest.Fault{valkeytest.LosesReply, valkeytest.Down} {
+		server.Fail(fault)
+		ledger.Record(Event{Server: "s", Original: 5})
+		if ledger.flushing.Lock(); ledger.flush(t.Context()) == nil {
+			t.Errorf("fault %d went unnoticed", fault)
+		}
+		ledger.flushing.Unlock()
+	}
+	server.Fail(valkeytest.None)
+	if got := totals(t, ledger).All; got != (Counts{Calls: 2, Original: 10}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// FuzzTornWrite checks that a batch cut off anywhere counts for nothing, and
+// harms neither neighbour.
+func FuzzTornWrite(f *testing.F) {
+	f.Add("s", uint8(1))
+	f.Add("a\n\"}}", uint8(14))
+	f.Add("", uint8(0))
+	f.Fuzz(func(t *testing.T, server string, missing uint8) {
+		book, batch := diskBook{dir: t.TempDir()}, sheet{since: time.Now()}
+		batch.row(server).Calls = 1
+		line := encodeLine(batch)
+		must(t, os.WriteFile(book.path(), slices.Concat(line, line[:max(0, len(line)-int(missing))], line), 0o600))
+		want := int64(2)
+		if missing == 0 {
+			want++
+		}
+		if sum, err := book.read(t.Context()); err != nil || sum.row(server).Calls != want {
+			t.Errorf("got %+v, %v", sum.row(server), err)
+		}
+	})
+}
+
+func BenchmarkRecord(b *testing.B) {
+	ledger := open(b, b.TempDir())
+	b.ReportAllocs()
+	for b.Loop() {
+		ledger.Record(Event{Server: "github", Original: 900, Sent: 300})
+	}
+}
+
+func BenchmarkShellCall(b *testing.B) {
+	home := b.TempDir()
+	for b.Loop() {
+		ledger, _ := Open(home)
+		ledger.Record(Event{Server: "github", Original: 900, Sent: 300})
+		must(b, ledger.Close())
+	}
+}

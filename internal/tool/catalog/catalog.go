@@ -1,0 +1,92 @@
+// Package catalog holds what a server offers, as the server listed it, and
+// caches that on disk so that a server need not run to be searched.
+package catalog
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/tool/schema"
+)
+
+// Catalog is one server's lists. It does not change once it is shared.
+type Catalog struct {
+	// Epoch names the run of the server that listed the tools.
+	Epoch  string
+	Listed time.Time
+	// TTL is how long the server says that the list of tools holds, if it does.
+	TTL          time.Duration
+	Capabilities rawjson.Value
+	Tools        []*Tool
+	// Extras holds the resources, templates and prompts by the method that lists
+	// them. It is nil until they have been listed.
+	Extras map[string][]rawjson.Value
+
+	byName map[string]*Tool
+}
+
+// Tool is one tool as its server described it.
+type Tool struct {
+	Name    string
+	Raw     rawjson.Value
+	Members rawjson.Object
+
+	parse  sync.Once
+	schema *schema.Schema
+}
+
+// add takes a tool of a list. One with no name, or the name of another, cannot be called.
+func (c *Catalog) add(members rawjson.Object, raw rawjson.Value) {
+	tool := &Tool{Name: members.Text("name"), Raw: raw, Members: members}
+	if tool.Name == "" || c.byName[tool.Name] != nil {
+		return
+	}
+	if c.byName == nil {
+		c.byName = map[string]*Tool{}
+	}
+	c.Tools, c.byName[tool.Name] = append(c.Tools, tool), tool
+}
+
+// Tool returns the named tool, or nil. A nil catalog has none.
+func (c *Catalog) Tool(name string) *Tool {
+	if c == nil {
+		return nil
+	}
+	return c.byName[name]
+}
+
+// Offers reports whether the server declared a capability.
+func (c *Catalog) Offers(capability string) bool {
+	return c != nil && rawjson.AsObject(c.Capabilities).Has(capability)
+}
+
+// SameTools reports whether two catalogs list the same tools.
+func (c *Catalog) SameTools(other *Catalog) bool {
+	return slices.EqualFunc(c.Tools, other.Tools, func(a, b *Tool) bool { return bytes.Equal(a.Raw, b.Raw) })
+}
+
+// Description returns the tool's description.
+func (t *Tool) Description() string { return t.Members.Text("description") }
+
+// InputSchema returns the input schema as it was sent, or an empty one.
+func (t *Tool) InputSchema() rawjson.Value {
+	if !t.Members.Has("inputSchema") {
+		return rawjson.Value(`{"type":"object"}`)
+	}
+	return t.Members.Get("inputSchema")
+}
+
+// Schema returns the parsed input schema.
+func (t *Tool) Schema() *schema.Schema {
+	t.parse.Do(func() { t.schema = schema.Parse(t.InputSchema()) })
+	return t.schema
+}
+
+// ReadOnly reports whether the server marks the tool as changing nothing. A
+// tool that also asks for the user's say on each call is not counted.
+func (t *Tool) ReadOnly() bool {
+	return t.Members.Object("annotations").IsTrue("readOnlyHint") && !t.Members.Object("_meta").IsTrue("anthropic/requiresUserInteraction")
+}

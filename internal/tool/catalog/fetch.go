@@ -1,0 +1,78 @@
+package catalog
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+// maxPages ends a list whose server invents cursors for ever.
+const maxPages = 10_000
+
+// Requester sends one request to a server.
+type Requester func(method string, params wire.Body) (*wire.Message, error)
+
+// List describes one of the lists that a server may offer.
+type List struct {
+	Method     string
+	Capability string
+	Member     string // of the result that holds the items
+	Key        string // the member that identifies an item
+}
+
+// The lists of MCP.
+var (
+	tools     = List{wire.ListTools, "tools", "tools", "name"}
+	Resources = List{wire.ListResources, "resources", "resources", "uri"}
+	Templates = List{wire.ListTemplates, "resources", "resourceTemplates", "uriTemplate"}
+	Prompts   = List{wire.ListPrompts, "prompts", "prompts", "name"}
+)
+
+// Extras are the lists beside the tools.
+var Extras = []List{Resources, Templates, Prompts}
+
+// Fetch reads every page of the list. A server that lacks the method has an empty one.
+func (l List) Fetch(request Requester) (items []rawjson.Value, ttl time.Duration, err error) {
+	params, seen := wire.BodyOf(nil), map[string]bool{}
+	for range maxPages {
+		response, err := request(l.Method, params)
+		if err != nil {
+			return nil, 0, err
+		}
+		if fault := response.Fault(); fault != nil {
+			if fault.Code == wire.CodeMethodNotFound && len(seen) == 0 {
+				return nil, 0, nil
+			}
+			return nil, 0, fmt.Errorf("%s failed: %s", l.Method, fault.Message)
+		}
+		items = append(items, response.Body.Array(l.Member)...)
+		if ms, _ := strconv.ParseInt(string(response.Body.Get("ttlMs")), 10, 40); ms > 0 {
+			ttl = time.Duration(ms) * time.Millisecond
+		}
+		cursor := response.Body.Text("nextCursor")
+		if cursor == "" || seen[cursor] {
+			return items, ttl, nil
+		}
+		seen[cursor] = true
+		params = wire.BodyOf(rawjson.Object{{Name: "cursor", Value: response.Body.Get("nextCursor")}})
+	}
+	return nil, 0, fmt.Errorf("%s did not end after %d pages", l.Method, maxPages)
+}
+
+// Fetch lists a server's tools, leaving out those that keep refuses.
+func Fetch(request Requester, keep func(*Tool) bool) (*Catalog, error) {
+	items, ttl, err := tools.Fetch(request)
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalog{Listed: time.Now(), TTL: ttl}
+	for _, item := range items {
+		if members := rawjson.AsObject(item); keep(&Tool{Name: members.Text("name"), Members: members}) {
+			c.add(members, item)
+		}
+	}
+	return c, nil
+}

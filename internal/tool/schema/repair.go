@@ -1,0 +1,112 @@
+package schema
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/pith/pith/internal/base/rawjson"
+)
+
+// Repair mends what models and hosts mangle, at any depth: an object, array,
+// number or boolean sent inside a string where the schema allows no string.
+// Every other byte stays. It reports whether anything changed, never alters
+// args, and allocates nothing when there is nothing to mend.
+func (s *Schema) Repair(args rawjson.Object) (rawjson.Object, bool) {
+	changed := false
+	for i, member := range args {
+		if mended := s.Property(member.Name).mend(member.Value); mended != nil {
+			if !changed {
+				args, changed = slices.Clone(args), true
+			}
+			args[i].Value = mended
+		}
+	}
+	return args, changed
+}
+
+// mend returns the repaired value, or nil if it needs no repair.
+func (s *Schema) mend(value rawjson.Value) rawjson.Value {
+	kind := value.Kind()
+	if kind == '"' {
+		return s.unwrap(value)
+	}
+	if !s.describesInside(kind) {
+		return nil
+	}
+	m := mender{text: value}
+	if err := rawjson.Scan(value, func(scanner *rawjson.Scanner) error { return m.walk(scanner, s) }); err != nil || m.out == nil {
+		return nil
+	}
+	return append(m.out, value[m.copied:]...)
+}
+
+func (s *Schema) describesInside(kind jsontext.Kind) bool {
+	return kind == '{' && (s.names != nil || s.others != nil) || kind == '[' && (s.tuple != nil || s.items != nil)
+}
+
+// unwrap returns the value that a string holds, or nil if it should stay a string.
+func (s *Schema) unwrap(quoted rawjson.Value) rawjson.Value {
+	if s.allowed.Has(String) || len(quoted) < 2 {
+		return nil
+	}
+	text := quoted[1 : len(quoted)-1]
+	if bytes.IndexByte(text, '\\') >= 0 {
+		var err error
+		if text, err = jsontext.AppendUnquote(make([]byte, 0, len(text)), quoted); err != nil {
+			return nil // decoding would replace a lone surrogate
+		}
+	}
+	value, ok := (s.allowed &^ Null).Decode(text)
+	if !ok {
+		return nil
+	}
+	if mended := s.mend(value); mended != nil {
+		return mended
+	}
+	return value
+}
+
+// mender splices repairs into one text in a single pass.
+type mender struct {
+	text   []byte
+	out    []byte // text[:copied] with its repairs; nil before the first
+	copied int
+}
+
+func (m *mender) walk(scanner *rawjson.Scanner, s *Schema) (err error) {
+	switch kind := scanner.Peek(); {
+	case !s.describesInside(kind):
+		var value rawjson.Value
+		if value, err = scanner.Value(); err != nil || kind != '"' {
+			return err
+		}
+		if mended := s.unwrap(value); mended != nil {
+			m.out = append(append(m.out, m.text[m.copied:scanner.Offset()-len(value)]...), mended...)
+			m.copied = scanner.Offset()
+		}
+	case kind == '{':
+		_, err = scanner.Members(func(key rawjson.Value) error { return m.walk(scanner, s.member(key)) })
+	default:
+		index := -1
+		_, err = scanner.Items(func() error {
+			index++
+			return m.walk(scanner, s.Item(index))
+		})
+	}
+	return err
+}
+
+// member is Property for a quoted name, without the allocation.
+func (s *Schema) member(key rawjson.Value) *Schema {
+	name := []byte(key[1 : len(key)-1])
+	if bytes.IndexByte(name, '\\') >= 0 {
+		var buffer [128]byte
+		name, _ = jsontext.AppendUnquote(buffer[:0], key)
+	}
+	if property := s.properties[string(name)]; property != nil {
+		return property
+	}
+	return orAnything(s.others)
+}
