@@ -1,7 +1,6 @@
 package pith_test
 
 import (
-	"flag"
 	"fmt"
 	"go/ast"
 	"go/format"
@@ -20,8 +19,6 @@ import (
 
 	"github.com/pith/pith/internal/testkit"
 )
-
-var update = flag.Bool("update", false, "record the exported API")
 
 // exported returns a line for each exported name of a file.
 func exported(t *testing.T, name string) (lines []string) {
@@ -80,7 +77,7 @@ func TestAPIIsAsRecorded(t *testing.T) {
 	slices.Sort(lines)
 	const record = "testdata/api.txt"
 	listing := strings.Join(lines, "\n") + "\n"
-	if *update {
+	if *testkit.Update {
 		write(t, record, listing)
 	}
 	if diff := udiff.Unified(record, "now", string(must(os.ReadFile(record))), listing); diff != "" {

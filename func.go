@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
@@ -45,7 +46,7 @@ func newFuncSet(definition *config.Server, funcs []Func) (funcSet, error) {
 	var tools []rawjson.Value
 	for _, f := range funcs {
 		if _, taken := set.byName[f.Name]; taken {
-			return set, fmt.Errorf("two functions are named %q\nhint: rename one", f.Name)
+			return set, hint.Errorf("two functions are named %q", f.Name).Hintf("rename one")
 		}
 		tool, err := f.tool()
 		if err != nil {
@@ -116,7 +117,7 @@ func (s *funcServer) call(ctx context.Context, f Func, arguments rawjson.Value) 
 		var body wire.Body
 		defer func() {
 			if body.Object == nil {
-				body = wire.ErrorResult(fmt.Sprintf("%s panicked: %v\nhint: it may have taken effect", f.Name, recover()))
+				body = wire.FailedResult(hint.Errorf("%s panicked: %v", f.Name, recover()).Hintf("it may have taken effect"))
 			}
 			answer <- body
 		}()
@@ -136,11 +137,11 @@ func (f Func) run(ctx context.Context, arguments rawjson.Value) wire.Body {
 		err = context.Cause(ctx) // it names the timeout
 	}
 	if err != nil {
-		return wire.ErrorResult(err.Error())
+		return wire.FailedResult(err)
 	}
 	body, err := result.body()
 	if err != nil {
-		return wire.ErrorResult(fmt.Sprintf("%s ran, but %v", f.Name, err))
+		return wire.FailedResult(fmt.Errorf("%s ran, but %w", f.Name, err))
 	}
 	return wire.BodyFrom(wire.OneLine(body.JSON()))
 }

@@ -2,8 +2,8 @@ package pith
 
 import (
 	"cmp"
-	"fmt"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
 	mcpserver "github.com/pith/pith/internal/mcp/server"
@@ -36,7 +36,7 @@ func (l Level) open(options gateway.Options, identity wire.Implementation) (*gat
 		for _, server := range options.Config.Servers {
 			prefix := frontend.Prefix(server.Name)
 			if other, taken := owners[prefix]; taken {
-				return nil, nil, fmt.Errorf("the servers %q and %q would both have tools named %s…\nhint: rename one", other, server.Name, prefix)
+				return nil, nil, hint.Errorf("the servers %q and %q would both have tools named %s…", other, server.Name, prefix).Hintf("rename one")
 			}
 			prefixes[server.Name], owners[prefix] = prefix, server.Name
 		}
@@ -44,5 +44,5 @@ func (l Level) open(options gateway.Options, identity wire.Implementation) (*gat
 		g := gateway.New(options)
 		return g, &frontend.Wrapper{Backends: frontend.Backends{Gateway: g, Identity: identity}, Level: frontend.Level(l), Prefixes: prefixes, Retrieval: true}, nil
 	}
-	return nil, nil, fmt.Errorf("%q is no level\nhint: use compact, full, low, medium, high or max", l)
+	return nil, nil, hint.Errorf("%q is no level", l).Hintf("use compact, full, low, medium, high or max")
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
@@ -108,7 +109,7 @@ func (o Options) load() (cfg *config.Config, funcs map[string]funcSet, err error
 	funcs = map[string]funcSet{}
 	for i, server := range o.Servers {
 		if slices.ContainsFunc(o.Servers[:i], func(other Server) bool { return other.Name == server.Name }) {
-			return nil, nil, fmt.Errorf("two servers are named %q\nhint: rename one", server.Name)
+			return nil, nil, hint.Errorf("two servers are named %q", server.Name).Hintf("rename one")
 		}
 		definition, err := server.definition()
 		if err != nil {
@@ -135,7 +136,7 @@ func (o Options) loadFile() (*config.Config, error) {
 		return nil, err
 	}
 	for _, warning := range cfg.Warnings {
-		cmp.Or(o.Log, slog.New(slog.DiscardHandler)).Warn(warning)
+		cmp.Or(o.Log, slog.New(slog.DiscardHandler)).Warn(hint.Text(warning))
 	}
 	folder, _ := os.Getwd() // without one, no project's own servers are offered
 	cfg.Servers = cfg.ForAgent("", folder)

@@ -21,6 +21,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/gateway"
@@ -55,6 +56,11 @@ type Proxy struct {
 // Servers start when they are first needed, and again after they die. The
 // context covers only the opening.
 func Open(ctx context.Context, options Options) (*Proxy, error) {
+	p, err := open(ctx, options)
+	return p, hint.Rendered(err)
+}
+
+func open(ctx context.Context, options Options) (*Proxy, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -123,7 +129,7 @@ func run[T any](ctx context.Context, p *Proxy, work func(context.Context) (T, er
 	if value, err = work(ctx); err != nil {
 		err = cmp.Or(p.interruption(ctx), err)
 	}
-	return value, err
+	return value, hint.Rendered(err)
 }
 
 // Serve speaks MCP to one client, a message a line as over stdio. It returns

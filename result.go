@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"strings"
 	"unicode"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -59,7 +59,7 @@ func (r Result) body() (wire.Body, error) {
 	}
 	members, err := rawjson.ParseObject(text)
 	if err != nil || members.Get("content").Kind() != '[' && !members.Has("structuredContent") {
-		return wire.Body{}, fmt.Errorf("the result is not an MCP CallToolResult\nhint: wrap data with pith.TextResult, or give %s", `{"content":[…]}`)
+		return wire.Body{}, hint.Errorf("the result is not an MCP CallToolResult").Hintf("wrap data with pith.TextResult, or give %s", `{"content":[…]}`)
 	}
 	return wire.BodyFrom(text), nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
@@ -105,14 +106,14 @@ func (p *Proxy) Call(ctx context.Context, name string, arguments json.RawMessage
 		params := rawjson.Object{{Name: "name", Value: rawjson.Quote(name)}}
 		if arguments = bytes.TrimSpace(arguments); len(arguments) > 0 {
 			if !rawjson.Valid(arguments) {
-				return resultOf(wire.ErrorResult(name + " did not run: its arguments are not valid JSON\nhint: send one JSON object of names and values")), nil
+				return resultOf(wire.FailedResult(hint.Errorf("%s did not run: its arguments are not valid JSON", name).Hintf("send one JSON object of names and values"))), nil
 			}
 			params = params.With("arguments", wire.OneLine(bytes.Clone(arguments)))
 		}
 		response, err := p.handler.Handle(ctx, wire.Call{Method: wire.CallTool, Params: wire.BodyOf(params), Caller: wire.Nobody{}})
 		switch {
 		case err != nil:
-			response = wire.Result(wire.ErrorResult(err.Error()))
+			response = wire.Result(wire.FailedResult(err))
 		case response.Error != nil:
 			response = wire.Result(wire.ErrorResult(fmt.Sprintf("the server answered with the error %s", []byte(response.Error))))
 		}

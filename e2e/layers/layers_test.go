@@ -38,7 +38,7 @@ var layers = []string{
 	"mcp/wire mcp/oauth",
 	"config",
 	"base/jsonc base/tomledit base/atomicfile",
-	"base/rawjson base/proc base/version base/hint",
+	"base/rawjson base/proc base/version base/hint base/phrase",
 }
 
 // unit returns the name under which the table lists the package in a folder: its own, or the nearest above it.

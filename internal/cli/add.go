@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
@@ -87,9 +88,9 @@ func (o addOptions) definition() (s config.Server, err error) {
 	s = o.server
 	switch {
 	case s.Name == "" || strings.Contains(s.Name, "://") || s.URL == "" && len(o.command) == 0:
-		return s, usagef("a name, and a command or a URL, are needed\nhint: pith add NAME -- COMMAND, or pith add NAME URL")
+		return s, usageError{hint.Errorf("a name, and a command or a URL, are needed").Hintf("pith add NAME -- COMMAND, or pith add NAME URL")}
 	case s.URL != "" && len(o.command) > 0:
-		return s, usagef("there is an argument too many after the URL\nhint: quote a header as one argument: -H 'Name: value'")
+		return s, usageError{hint.Errorf("there is an argument too many after the URL").Hintf("quote a header as one argument: -H 'Name: value'")}
 	}
 	if s.Type, err = config.ParseTransport(o.transport); err != nil {
 		return s, usageError{err}
@@ -99,9 +100,9 @@ func (o addOptions) definition() (s config.Server, err error) {
 	}
 	switch {
 	case s.URL != "" && (len(o.env) > 0 || s.Cwd != ""):
-		return s, usagef("--env and --cwd are for a program, and this is a remote server\nhint: send credentials with -H 'Name: value'")
+		return s, usageError{hint.Errorf("--env and --cwd are for a program, and this is a remote server").Hintf("send credentials with -H 'Name: value'")}
 	case s.URL == "" && len(o.headers) > 0:
-		return s, usagef("--header is for a remote server, and this is a program\nhint: give it credentials with -e NAME=VALUE")
+		return s, usageError{hint.Errorf("--header is for a remote server, and this is a program").Hintf("give it credentials with -e NAME=VALUE")}
 	}
 	s.Env, s.Headers = map[string]string{}, map[string]string{}
 	for _, variable := range o.env {
@@ -172,7 +173,7 @@ func (a *app) add(ctx context.Context, opts addOptions) error {
 		case taken && slices.Equal(rawjson.Marshal(old), rawjson.Marshal(server)):
 			d.Data, outcome = before, alreadyHad
 		case taken && !opts.force:
-			return fmt.Errorf("there is already a server named %q\nhint: choose another name, or replace it with --force", existing)
+			return hint.Errorf("there is already a server named %q", existing).Hintf("choose another name, or replace it with --force")
 		}
 		return nil
 	})
@@ -184,7 +185,7 @@ func (a *app) add(ctx context.Context, opts addOptions) error {
 		return nil
 	}
 	for _, doubt := range doubtsAbout(server) {
-		fmt.Fprintln(a.stderr, "warning:", doubt)
+		a.warn(doubt)
 	}
 	return nil
 }
@@ -199,26 +200,26 @@ func findName(names []string, typed string) (string, bool) {
 }
 
 // doubtsAbout says what will keep a new server from working as its user expects.
-func doubtsAbout(s config.Server) (doubts []string) {
+func doubtsAbout(s config.Server) (doubts []error) {
 	expanded, unset := s.Expand(os.LookupEnv)
 	if len(unset) > 0 {
-		doubts = append(doubts, fmt.Sprintf("%s is not set here\nhint: set it wherever pith is started", strings.Join(unset, ", ")))
+		doubts = append(doubts, hint.Errorf("%s is not set here", strings.Join(unset, ", ")).Hintf("set it wherever pith is started"))
 	}
 	if _, err := exec.LookPath(expanded.Command); err != nil && s.Type == config.Stdio && s.Cwd == "" && s.Env["PATH"] == "" && len(unset) == 0 {
-		hint := "install it, or give its full path"
+		advice := "install it, or give its full path"
 		if strings.Contains(s.Command, " ") {
-			hint = "give the program and each argument separately, and replace the entry with --force"
+			advice = "give the program and each argument separately, and replace the entry with --force"
 		}
-		doubts = append(doubts, "its program was not found\nhint: "+hint)
+		doubts = append(doubts, hint.Errorf("its program was not found").Hintf("%s", advice))
 	}
 	isLocalFile := func(arg string) bool {
 		return filepath.Ext(arg) != "" && strings.Trim(arg, "./") != "" && isLocalPath(arg)
 	}
 	if at := slices.IndexFunc(s.Args, isLocalFile); at >= 0 && s.Cwd == "" {
-		doubts = append(doubts, s.Args[at]+" will be looked for in whichever folder pith runs in\nhint: to tie it to this one, add it again with --force --cwd .")
+		doubts = append(doubts, hint.Errorf("%s will be looked for in whichever folder pith runs in", s.Args[at]).Hintf("to tie it to this one, add it again with --force --cwd ."))
 	}
 	if cfg, err := config.Load(config.Options{Dir: "."}); err == nil && cfg.Source(s.Name) != config.Path(config.Home()) {
-		doubts = append(doubts, fmt.Sprintf("here %s overrides it", cfg.Source(s.Name)))
+		doubts = append(doubts, fmt.Errorf("here %s overrides it", cfg.Source(s.Name)))
 	}
 	return doubts
 }

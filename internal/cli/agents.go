@@ -139,7 +139,7 @@ func (a *app) agentFindings(cfg *config.Config) (findings []finding) {
 		statuses, err = takeover.Inspect(scope, cfg)
 	}
 	if err != nil {
-		return []finding{findingOf("agents", statusFault, err.Error())}
+		return []finding{findingOf("agents", statusFault, err)}
 	}
 	for _, status := range statuses {
 		if status.Drift == nil {

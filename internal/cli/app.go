@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend/shim"
 )
@@ -29,6 +30,8 @@ type app struct {
 
 // usageError is a mistake in the command line. It exits with 2.
 type usageError struct{ error }
+
+func (u usageError) Unwrap() error { return u.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
@@ -47,7 +50,7 @@ func Main(args []string) int {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(a.stderr, "error:", err)
+		fmt.Fprintln(a.stderr, "error:", hint.Text(err))
 	}
 	if errors.As(err, new(usageError)) || errors.As(err, new(shim.UsageError)) {
 		return 2
@@ -104,3 +107,5 @@ func isTerminal[Stream any](stream Stream) bool {
 	file, ok := any(stream).(interface{ Fd() uintptr })
 	return ok && term.IsTerminal(int(file.Fd()))
 }
+
+func (a *app) warn(err error) { fmt.Fprintln(a.stderr, "warning:", hint.Text(err)) }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
@@ -113,7 +114,7 @@ func (a *app) bench(ctx context.Context, roots []string, asJSON bool) error {
 	if asJSON {
 		return printJSON(a.stdout, figures)
 	}
-	fmt.Fprintf(a.stdout, "Tokens per turn for %s on %s (exact, %s):\n", frontend.Count(all.Tools, "tool"), frontend.Count(len(costs), "server"), figures.Tokenizer)
+	fmt.Fprintf(a.stdout, "Tokens per turn for %s on %s (exact, %s):\n", phrase.Count(all.Tools, "tool"), phrase.Count(len(costs), "server"), figures.Tokenizer)
 	printRows(a.stdout, []string{"LISTING", "TOKENS", "CHANGE"}, rows)
 	fmt.Fprintln(a.stdout, figures.Skills)
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/frontend/shim"
@@ -125,7 +126,7 @@ func resolveTyped(ctx context.Context, g *gateway.Gateway, lookup gateway.Lookup
 	case noServer != nil:
 		return target, err
 	case lookup.Server == "":
-		return target, usagef("%[1]s is a server; which of its tools?\nhint: pith manifest %[1]s lists them", server.Name)
+		return target, usageError{hint.Errorf("%s is a server; which of its tools?", server.Name).Hintf("pith manifest %s lists them", server.Name)}
 	case server.Catalog() == nil:
 		return target, err
 	}
@@ -146,24 +147,24 @@ func (a *app) toolInput(ctx context.Context, opts *callOptions, tool *catalog.To
 	}
 	text := []byte(opts.input)
 	if opts.stdin && opts.input != "" && opts.input != "-" {
-		return call, fmt.Errorf("the arguments are given both as JSON and by --stdin\nhint: keep one")
+		return call, hint.Errorf("the arguments are given both as JSON and by --stdin").Hintf("keep one")
 	} else if opts.stdin || opts.input == "-" {
 		if text, err = argv.ReadInput(a.input(ctx)); err != nil {
 			return call, err
 		}
 	} else if opts.hasStrayJSON() {
-		return call, errors.New("the arguments are given both as flags and as JSON\nhint: give all of them in one way; the --json of pith call only chooses the output")
+		return call, hint.Errorf("the arguments are given both as flags and as JSON").Hintf("give all of them in one way; the --json of pith call only chooses the output")
 	} else if opts.input == "" && opts.toolWords != nil {
 		return argv.Parse(tool.InputSchema(), opts.toolWords, a.input(ctx))
 	}
 	if opts.toolWords != nil {
-		return call, fmt.Errorf("%s is no flag of pith call, and a tool's flags do not combine with JSON\nhint: give all arguments in one way", opts.toolWords[0])
+		return call, hint.Errorf("%s is no flag of pith call, and a tool's flags do not combine with JSON", opts.toolWords[0]).Hintf("give all arguments in one way")
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
 		return call, nil
 	}
 	if _, err := rawjson.ParseObject(text); err != nil {
-		return call, fmt.Errorf("the arguments are not a JSON object: %w\nhint: write them as '{\"name\": \"value\"}', or as flags: --name value", err)
+		return call, hint.Errorf("the arguments are not a JSON object: %w", err).Hintf("write them as '{\"name\": \"value\"}', or as flags: --name value")
 	}
 	call.Arguments = rawjson.AsObject(wire.OneLine(text))
 	return call, nil

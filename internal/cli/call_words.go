@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/schema"
@@ -136,12 +137,12 @@ func sortCallWords(words []string, yields func(flag *pflag.Flag, names int) bool
 			value = flag.NoOptDefVal
 		case !hasValue:
 			if at++; at == len(words) {
-				return nil, usagef("%s needs a value\nhint: see pith call --help", word)
+				return nil, usageError{hint.Errorf("%s needs a value", word).Hintf("see pith call --help")}
 			}
 			value = words[at]
 		}
 		if err := flag.Value.Set(value); err != nil {
-			return nil, usagef("--%s cannot be %q\nhint: if it is meant for the tool, put it after --", flag.Name, value)
+			return nil, usageError{hint.Errorf("--%s cannot be %q", flag.Name, value).Hintf("if it is meant for the tool, put it after --")}
 		}
 	}
 	if last := len(names) - 1; last > 0 && (last == 2 || names[last] == "-" || strings.ContainsAny(names[last], `{["`)) {
@@ -150,14 +151,14 @@ func sortCallWords(words []string, yields func(flag *pflag.Flag, names int) bool
 	switch len(names) {
 	case 0:
 		if !o.help {
-			return nil, usagef("which tool?\nhint: pith call SERVER TOOL '{\"name\": \"value\"}'; pith search finds tools")
+			return nil, usageError{hint.Errorf("which tool?").Hintf("pith call SERVER TOOL '{\"name\": \"value\"}'; pith search finds tools")}
 		}
 	case 1:
 		o.tool = names[0]
 	case 2:
 		o.server, o.tool = names[0], names[1]
 	default:
-		return nil, usagef("unexpected argument %q\nhint: quote the JSON as one word, or use flags", names[2])
+		return nil, usageError{hint.Errorf("unexpected argument %q", names[2]).Hintf("quote the JSON as one word, or use flags")}
 	}
 	return o, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/oauth"
 )
@@ -20,13 +21,13 @@ func (a *app) clearOAuthCommand() *cobra.Command {
 		Args: argCount(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if all && len(args) > 0 {
-				return usagef("--all is for every server\nhint: leave out either --all or the server")
+				return usageError{hint.Errorf("--all is for every server").Hintf("leave out either --all or the server")}
 			}
 			if err := a.logout(cmd.Context(), args); err != nil || !all {
 				return err
 			}
 			if err := oauth.DeleteKey(cmd.Context(), config.Home()); err != nil {
-				fmt.Fprintf(a.stderr, "warning: the keyring may still hold pith's key, which now opens nothing: %v\n", err)
+				a.warn(fmt.Errorf("the keyring may still hold pith's key, which now opens nothing: %w", err))
 			}
 			return nil
 		},

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/frontend/argv"
@@ -35,11 +36,11 @@ func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, b
 		name = cmp.Or(name, "mcp")
 		scriptName := argv.ScriptName(name)
 		if _, taken := commands[scriptName]; taken {
-			return usagef("two servers would both have the command %s\nhint: rename one", scriptName)
+			return usageError{hint.Errorf("two servers would both have the command %s", scriptName).Hintf("rename one")}
 		}
 		script, err := newScript(shim.Bridged, scriptName, cmp.Or(opts.outputDir, os.Getenv("MCP_COMPRESSOR_CLI_OUTPUT_DIR")), home, scriptName)
 		if err != nil {
-			return fmt.Errorf("%w\nhint: choose another --server-name or --output-dir", err)
+			return hint.Wrap(err, "choose another --server-name or --output-dir")
 		}
 		if err := backends.Gateway.Ready(ctx, wire.Nobody{}, server); err != nil {
 			return err

@@ -74,7 +74,7 @@ func (a *app) showSettings(name string, asJSON bool) error {
 		return err
 	}
 	if _, err := shrink.ParseMode(cfg.Settings.Compress); err != nil {
-		fmt.Fprintln(a.stderr, "warning: the setting compress:", err)
+		a.warn(fmt.Errorf("the setting compress: %w", err))
 	}
 	switch setting, err := cfg.Settings.Find(name); {
 	case name == "" && asJSON:
@@ -107,7 +107,7 @@ func (a *app) setSetting(ctx context.Context, name, value string, asJSON bool) e
 	}
 	wanted, err := config.Defaults().With(name, value)
 	if errors.Is(err, config.ErrForeignSetting) { // set-up scripts written for mcptoon go on working
-		fmt.Fprintln(a.stderr, "warning:", err)
+		a.warn(err)
 		return nil
 	} else if err != nil {
 		return usageError{err}
@@ -135,7 +135,7 @@ func (a *app) loadAndWarn() (*config.Config, error) {
 		return nil, err
 	}
 	for _, warning := range cfg.Warnings {
-		fmt.Fprintln(a.stderr, "warning:", warning)
+		a.warn(warning)
 	}
 	return cfg, nil
 }

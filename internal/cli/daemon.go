@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/backend/daemon"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/frontend"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/oauth"
 )
@@ -72,7 +72,7 @@ func (a *app) daemonStatus(ctx context.Context, stop, asJSON bool) error {
 	case !running:
 		fmt.Fprintln(a.stdout, "The daemon is not running.")
 	case stop:
-		fmt.Fprintf(a.stdout, "Stopped the daemon and %s.\n", frontend.Count(len(status.Servers), "server"))
+		fmt.Fprintf(a.stdout, "Stopped the daemon and %s.\n", phrase.Count(len(status.Servers), "server"))
 	default:
 		fmt.Fprintf(a.stdout, "The daemon is running: pid %d, since %s, socket %s\n", status.PID, status.Started.Local().Format(time.DateTime), status.Socket)
 		var rows [][]string

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/frontend"
-	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/result/store"
 )
@@ -38,33 +38,23 @@ originals, the agents and the skills, and say how to mend each fault. Exits with
 	return cmd
 }
 
-// findingOf splits an error into its cause and its hints.
-func findingOf(subject, status, text string) finding {
-	found := finding{Subject: subject, Status: status}
-	for line := range strings.Lines(text) {
-		if hint, ok := strings.CutPrefix(line, "hint: "); ok {
-			found.Hint += hint
-		} else {
-			found.Detail += line
-		}
-	}
-	found.Detail, found.Hint = strings.TrimSpace(found.Detail), strings.TrimSpace(found.Hint)
-	return found
+func findingOf(subject, status string, err error) finding {
+	return finding{Subject: subject, Status: status, Detail: strings.TrimSpace(err.Error()), Hint: hint.Of(err)}
 }
 
 func (a *app) examine(ctx context.Context) []finding {
 	cfg, err := config.Load(config.Options{Dir: "."})
 	if err != nil {
-		return append([]finding{findingOf("config", statusFault, err.Error())}, a.skillFindings()...)
+		return append([]finding{findingOf("config", statusFault, err)}, a.skillFindings()...)
 	}
 	options, err := a.configured(cfg, "")
 	if err != nil {
-		return []finding{findingOf("variables", statusFault, err.Error())}
+		return []finding{findingOf("variables", statusFault, err)}
 	}
 	servers := options.Select(cfg)
 	findings := slices.Concat(configFindings(cfg, len(servers)), a.serverFindings(ctx, servers))
 	if err := checkStore(ctx); err != nil {
-		findings = append(findings, findingOf("originals", statusFault, err.Error()+"\nhint: until this is mended, results go out unshortened"))
+		findings = append(findings, findingOf("originals", statusFault, hint.Wrap(err, "until this is mended, results go out unshortened")))
 	}
 	return slices.Concat(findings, a.agentFindings(cfg), a.skillFindings())
 }
@@ -79,7 +69,7 @@ func checkStore(ctx context.Context) error {
 }
 
 func configFindings(cfg *config.Config, servers int) []finding {
-	findings := []finding{{Subject: "config", Status: statusOK, Detail: frontend.Count(servers, "server")}}
+	findings := []finding{{Subject: "config", Status: statusOK, Detail: phrase.Count(servers, "server")}}
 	if servers == 0 {
 		findings[0].Status, findings[0].Hint = statusWarning, "add one with pith add NAME -- COMMAND, or import your agents' with pith quickstart"
 	}
@@ -88,7 +78,7 @@ func configFindings(cfg *config.Config, servers int) []finding {
 	}
 	for _, policy := range append(cfg.Policies(), config.Policy{Mode: cfg.Settings.Compress}) {
 		if _, err := shrink.ParseMode(policy.Mode); err != nil {
-			findings = append(findings, findingOf("config", statusFault, err.Error()))
+			findings = append(findings, findingOf("config", statusFault, err))
 		}
 	}
 	return findings
@@ -102,15 +92,15 @@ func (a *app) serverFindings(ctx context.Context, servers []config.Server) (find
 		case result.Server.Disabled:
 			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: "disabled"})
 		case result.Err != nil:
-			findings = append(findings, findingOf(name, statusFault, strings.TrimPrefix(result.Err.Error(), "server "+name+": ")))
+			findings = append(findings, finding{name, statusFault, strings.TrimPrefix(result.Err.Error(), "server "+name+": "), hint.Of(result.Err)})
 		case len(unset) > 0:
-			findings = append(findings, finding{name, statusFault, "it connects, but " + gateway.Abridge(unset, 10) + " is not set, so it is given the reference as written",
+			findings = append(findings, finding{name, statusFault, "it connects, but " + phrase.Abridge(unset, 10) + " is not set, so it is given the reference as written",
 				"set it where pith is started, or write a default as ${NAME:-default}"})
 		default:
-			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: frontend.Count(result.Tools, "tool")})
+			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: phrase.Count(result.Tools, "tool")})
 		}
 		if result.Err == nil && len(result.Unmatched) > 0 {
-			findings = append(findings, finding{name, statusWarning, "its includeTools or excludeTools has " + gateway.Abridge(result.Unmatched, 10) + ", which fits no tool",
+			findings = append(findings, finding{name, statusWarning, "its includeTools or excludeTools has " + phrase.Abridge(result.Unmatched, 10) + ", which fits no tool",
 				"write a tool's own name, without the server's in front"})
 		}
 	}

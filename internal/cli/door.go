@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/oauth"
@@ -57,13 +58,13 @@ func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
 		err = fmt.Errorf("cannot listen on %q, which is no port number", port)
 	}
 	if err != nil {
-		return nil, usagef("%w\nhint: give HOST:PORT or a port, as in 127.0.0.1:8080", err)
+		return nil, usageError{hint.Wrap(err, "give HOST:PORT or a port, as in 127.0.0.1:8080")}
 	}
 	host = cmp.Or(host, "127.0.0.1")
 	d.guard = mcpserver.Guard{Token: strings.TrimSpace(cmp.Or(on.token, config.Getenv("PITH_AUTH_TOKEN"))), Hosts: on.hosts}
 	if !mcpserver.IsLoopback(host) {
 		if d.guard.Token == "" {
-			return nil, usagef("%s can be reached from other machines, so it needs a bearer token\nhint: set PITH_AUTH_TOKEN to a long random text, or listen on 127.0.0.1", on.address)
+			return nil, usageError{hint.Errorf("%s can be reached from other machines, so it needs a bearer token", on.address).Hintf("set PITH_AUTH_TOKEN to a long random text, or listen on 127.0.0.1")}
 		}
 		d.guard.AnyHost = len(on.hosts) == 0
 	}
@@ -73,7 +74,7 @@ func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
 		os.Unsetenv(name)
 	}
 	if d.socket, err = net.Listen("tcp", net.JoinHostPort(host, port)); err != nil {
-		return nil, fmt.Errorf("%w\nhint: choose another port, or 0 for any free one", err)
+		return nil, hint.Wrap(err, "choose another port, or 0 for any free one")
 	}
 	return d, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/oauth"
 )
@@ -64,15 +65,15 @@ func (a *app) login(ctx context.Context, opts loginOptions) error {
 	name := oauth.Label(server)
 	if configured, err := known.config.Server(server.Name); err == nil && configured.URL != "" {
 		if _, unset := configured.Expand(os.LookupEnv); len(unset) > 0 {
-			return fmt.Errorf("%s needs %s, which is not set\nhint: export it, then log in again", name, strings.Join(unset, ", "))
+			return hint.Errorf("%s needs %s, which is not set", name, strings.Join(unset, ", ")).Hintf("export it, then log in again")
 		}
 	}
 	if strings.Contains(server.URL, "***") {
-		return fmt.Errorf("pith does not keep the secret parts of %s\nhint: give the whole address: pith login URL", server.URL)
+		return hint.Errorf("pith does not keep the secret parts of %s", server.URL).Hintf("give the whole address: pith login URL")
 	}
 	for header := range server.Headers {
 		if strings.EqualFold(header, "Authorization") {
-			return fmt.Errorf("%s has an Authorization header, so a login would not be used\nhint: remove that header from its definition to use OAuth", name)
+			return hint.Errorf("%s has an Authorization header, so a login would not be used", name).Hintf("remove that header from its definition to use OAuth")
 		}
 	}
 	server.OAuth.ClientID = cmp.Or(opts.clientID, server.OAuth.ClientID)
@@ -131,11 +132,11 @@ func (r remotes) find(target string) (config.Server, error) {
 	case len(urls) == 1:
 		return config.Server{Name: target, URL: urls[0]}, nil
 	case len(urls) > 1:
-		return server, fmt.Errorf("%q has been the name of several servers\nhint: give the URL instead: %s", target, strings.Join(urls, " or "))
+		return server, hint.Errorf("%q has been the name of several servers", target).Hintf("give the URL instead: %s", strings.Join(urls, " or "))
 	case err == nil:
-		return server, fmt.Errorf("%s is a local program, and only remote servers have a login\nhint: a program takes its credentials from \"env\"", server.Name)
+		return server, hint.Errorf("%s is a local program, and only remote servers have a login", server.Name).Hintf("a program takes its credentials from \"env\"")
 	case strings.Contains(target, "/"):
-		return server, usagef("that is neither a server's name nor a URL\nhint: a URL starts with https://")
+		return server, usageError{hint.Errorf("that is neither a server's name nor a URL").Hintf("a URL starts with https://")}
 	}
 	return server, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/mcp/oauth"
 )
 
@@ -22,7 +23,7 @@ func (a *app) logoutCommand() *cobra.Command {
 		Args: argCount(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if all == (len(args) == 1) {
-				return usagef("name one server, or give --all\nhint: %s", cmd.UseLine())
+				return usageError{hint.Errorf("name one server, or give --all").Hintf("%s", cmd.UseLine())}
 			}
 			return a.logout(cmd.Context(), args)
 		},
@@ -66,7 +67,7 @@ func (a *app) logout(ctx context.Context, targets []string) error {
 			fmt.Fprintf(a.stdout, "Logged out of %s.\n", oauth.Label(account.Server))
 		}
 		if unrevoked != nil {
-			fmt.Fprintf(a.stderr, "warning: the tokens for %s are forgotten here, but were not revoked: %v\n", oauth.Label(account.Server), unrevoked)
+			a.warn(fmt.Errorf("the tokens for %s are forgotten here, but were not revoked: %w", oauth.Label(account.Server), unrevoked))
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
@@ -28,7 +29,7 @@ func (a *app) manifestCommand() *cobra.Command {
 		Args:    argCount(0, 1), ValidArgsFunction: completePositions(serverNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !slices.Contains([]string{"human", "json", "openai", "mcp"}, opts.format) {
-				return usagef("there is no format %q\nhint: use openai, mcp, json or human", opts.format)
+				return usageError{hint.Errorf("there is no format %q", opts.format).Hintf("use openai, mcp, json or human")}
 			}
 			opts.json = opts.json || opts.format != "human"
 			return a.manifest(cmd.Context(), strings.Join(args, ""), opts)

@@ -14,9 +14,10 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/backend/daemon"
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/oauth"
@@ -49,7 +50,7 @@ func envSeconds(name string) (time.Duration, error) {
 	text := config.Getenv(name)
 	seconds, err := strconv.ParseFloat(cmp.Or(text, "0"), 64)
 	if err != nil || !(seconds >= 0 && seconds < 1e9) {
-		return 0, fmt.Errorf("%s is %q\nhint: set it to a number of seconds", name, text)
+		return 0, hint.Errorf("%s is %q", name, text).Hintf("set it to a number of seconds")
 	}
 	if text != "" && seconds == 0 {
 		return time.Nanosecond, nil
@@ -146,7 +147,7 @@ func (a *app) openShellOn(cfg *config.Config, needs shell) (*gateway.Gateway, er
 			return nil, err
 		}
 		options.Dial = address.Dialer(options.Dial, canLogIn, func(err error) {
-			fmt.Fprintln(a.stderr, "warning: this call runs without the daemon:", err)
+			a.warn(fmt.Errorf("this call runs without the daemon: %w", err))
 		})
 	}
 	if needs.calls {
@@ -165,11 +166,11 @@ func (a *app) progress() func(remaining []string) {
 		case terminal && remaining == nil:
 			fmt.Fprint(a.stderr, "\r\x1b[K")
 		case terminal:
-			fmt.Fprintf(a.stderr, "\r\x1b[KListing tools, %s to go: %.40s", frontend.Count(len(remaining), "server"), gateway.Abridge(remaining, 3))
+			fmt.Fprintf(a.stderr, "\r\x1b[KListing tools, %s to go: %.40s", phrase.Count(len(remaining), "server"), phrase.Abridge(remaining, 3))
 		case next.IsZero():
 			next = time.Now().Add(silenceLimit)
 		case remaining != nil && time.Now().After(next): // a log gets no animation
-			fmt.Fprintln(a.stderr, "waiting for", gateway.Abridge(remaining, 5))
+			fmt.Fprintln(a.stderr, "waiting for", phrase.Abridge(remaining, 5))
 			next = time.Now().Add(10 * time.Second)
 		}
 	}
@@ -194,7 +195,7 @@ func (a *app) reportGaps(servers []*gateway.Server) error {
 	failed := 0
 	for _, server := range servers {
 		if err := server.Fault(); err != nil {
-			fmt.Fprintln(a.stderr, "warning:", cmp.Or(server.Absence(), err))
+			a.warn(cmp.Or(server.Absence(), err))
 			failed++
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/result/shrink"
 )
@@ -33,7 +34,7 @@ none the compress setting holds.`,
 		Use: "set SERVER TOOL MODE", Short: "Set a policy", Example: "  pith policy set github '*' lossless",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 3 {
-				return usagef("there are too many arguments\nhint: quote a star, or the shell expands it: pith policy set SERVER '*' MODE")
+				return usageError{hint.Errorf("there are too many arguments").Hintf("quote a star, or the shell expands it: pith policy set SERVER '*' MODE")}
 			}
 			return argCount(3, 3)(cmd, args)
 		},
@@ -58,7 +59,7 @@ func (a *app) setPolicy(ctx context.Context, policy config.Policy) error {
 	}
 	for _, name := range []string{policy.Server, policy.Tool} {
 		if name == "" || name != "*" && strings.Contains(name, "*") {
-			return usagef("%q is neither a name nor '*'\nhint: a policy is for one tool, or for all of a server's", name)
+			return usageError{hint.Errorf("%q is neither a name nor '*'", name).Hintf("a policy is for one tool, or for all of a server's")}
 		}
 	}
 	policy.Mode = strings.ToLower(strings.TrimSpace(policy.Mode))
@@ -69,10 +70,10 @@ func (a *app) setPolicy(ctx context.Context, policy config.Policy) error {
 	if server, err := cfg.Server(policy.Server); err == nil {
 		policy.Server = server.Name
 		if known := toolNames([]string{server.Name}); known != nil && policy.Tool != "*" && !slices.Contains(known, policy.Tool) {
-			fmt.Fprintf(a.stderr, "warning: %[1]s is not known to offer a tool %[2]q\nhint: pith manifest %[1]s lists the names\n", server.Name, policy.Tool)
+			a.warn(hint.Errorf("%s is not known to offer a tool %q", server.Name, policy.Tool).Hintf("pith manifest %s lists the names", server.Name))
 		}
 	} else if policy.Server != "*" { // it may be a server of another project, or one yet to be added
-		fmt.Fprintln(a.stderr, "warning:", err)
+		a.warn(err)
 	}
 	if err := a.editConfig(ctx, func(d *config.Document) error { return d.SetPolicy(policy) }); err != nil {
 		return err
@@ -85,7 +86,7 @@ func (a *app) clearPolicies(ctx context.Context, args []string) error {
 	var cleared []config.Policy
 	err := a.editConfig(ctx, func(d *config.Document) error {
 		if cleared = policiesFor(d.Config(), args); len(cleared) == 0 {
-			return fmt.Errorf("your config has no policy for %s\nhint: see pith policy list", strings.Join(args, " "))
+			return hint.Errorf("your config has no policy for %s", strings.Join(args, " ")).Hintf("see pith policy list")
 		}
 		for _, policy := range cleared {
 			if err := d.ClearPolicy(policy); err != nil {
@@ -112,7 +113,7 @@ func (a *app) listPolicies(args []string, asJSON bool) error {
 	var rows [][]string
 	for _, policy := range policies {
 		if _, err := shrink.ParseMode(policy.Mode); err != nil {
-			fmt.Fprintf(a.stderr, "warning: the policy for %s %s: %v\n", policy.Server, policy.Tool, err)
+			a.warn(fmt.Errorf("the policy for %s %s: %w", policy.Server, policy.Tool, err))
 		}
 		rows = append(rows, []string{policy.Server, policy.Tool, policy.Mode})
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/takeover"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
@@ -59,7 +60,7 @@ func (a *app) checkServers(ctx context.Context, change *takeover.Change, dir str
 	results := a.probe(ctx, servers)
 	for _, result := range results[inAgents:] {
 		if result.Err != nil && ctx.Err() == nil {
-			fmt.Fprintln(a.stderr, "warning:", result.Err)
+			a.warn(result.Err)
 		}
 	}
 	c := &checkup{dir: dir, results: map[string]probeResult{}}
@@ -76,7 +77,7 @@ func (c *checkup) objection(entry takeover.Server) string {
 	case !checked:
 		return "it changed during the check; run pith quickstart again"
 	case result.Err != nil:
-		return "it does not connect through pith: " + strings.ReplaceAll(result.Err.Error(), "\n", "\n    ")
+		return "it does not connect through pith: " + strings.ReplaceAll(hint.Text(result.Err), "\n", "\n    ")
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -68,5 +69,5 @@ func notRemovable(name string) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("%s is defined by %s, which pith does not edit\nhint: remove it there", server.Name, cfg.Source(server.Name))
+	return hint.Errorf("%s is defined by %s, which pith does not edit", server.Name, cfg.Source(server.Name)).Hintf("remove it there")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/result/usage"
 )
@@ -66,16 +67,16 @@ func (a *app) report(ctx context.Context, asJSON bool) error {
 	if asJSON {
 		return printJSON(a.stdout, s)
 	}
-	fmt.Fprintf(a.stdout, "Catalog: %s cost %d tokens per turn directly and %d through pith%s.\n", frontend.Count(all.Tools, "tool"), all.Direct, withPith, aside(change(all.Direct, withPith)))
+	fmt.Fprintf(a.stdout, "Catalog: %s cost %d tokens per turn directly and %d through pith%s.\n", phrase.Count(all.Tools, "tool"), all.Direct, withPith, aside(change(all.Direct, withPith)))
 	if uncached := len(g.Servers()) - len(costs); uncached > 0 {
-		fmt.Fprintf(a.stdout, "  Not counted: %s never listed; pith manifest lists them.\n", frontend.Count(uncached, "server"))
+		fmt.Fprintf(a.stdout, "  Not counted: %s never listed; pith manifest lists them.\n", phrase.Count(uncached, "server"))
 	}
 	fmt.Fprintln(a.stdout, s.Skills)
 	counts, since := s.Results.All, ""
 	if !s.Results.Since.IsZero() {
 		since = " since " + s.Results.Since.Local().Format(time.DateOnly)
 	}
-	fmt.Fprintf(a.stdout, "Results (estimated): %d tokens saved over %s%s%s.\n", counts.Saved(), frontend.Count(int(counts.Calls), "call"), since, aside(change(counts.Original, counts.Spent())))
+	fmt.Fprintf(a.stdout, "Results (estimated): %d tokens saved over %s%s%s.\n", counts.Saved(), phrase.Count(int(counts.Calls), "call"), since, aside(change(counts.Original, counts.Spent())))
 	fmt.Fprintf(a.stdout, "  %d came in and %d went out; retrievals cost %d and searches %d.\n", counts.Original, counts.Sent, counts.RetrievalTokens, counts.LookupTokens)
 	if rows := s.rows(isTerminal(a.stdout)); rows != nil {
 		fmt.Fprintln(a.stdout)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/result/excerpt"
@@ -72,7 +73,7 @@ handle is in the result's last line. --jq applies first, then --grep, then
 
 func (a *app) retrieve(ctx context.Context, opts retrieveOptions) error {
 	if opts.handle == "" {
-		return usagef("the handle is missing\nhint: it is in a shortened result's last line; pith retrieve --list shows them all")
+		return usageError{hint.Errorf("the handle is missing").Hintf("it is in a shortened result's last line; pith retrieve --list shows them all")}
 	}
 	if err := opts.query.Check(); err != nil {
 		return usageError{err}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend/shim"
@@ -53,7 +54,7 @@ Given a server's command or URL in place of a subcommand, it wraps that server.`
 	}
 	root.Flags().BoolP("version", "V", false, "print the version")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return usagef("%w\nhint: see %s --help", err, cmd.CommandPath())
+		return usageError{hint.Wrap(err, "see %s --help", cmd.CommandPath())}
 	})
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -128,16 +129,16 @@ func unknownCommand(parent *cobra.Command, typed string) error {
 			names = append(names, command.Name())
 		}
 	}
-	hint := fmt.Sprintf("see %s --help", parent.CommandPath())
+	advice := fmt.Sprintf("see %s --help", parent.CommandPath())
 	if typed == "install" && !parent.HasParent() {
-		return usagef("pith installs no servers\nhint: add one with: pith add NAME -- npx -y PACKAGE")
+		return usageError{hint.Errorf("pith installs no servers").Hintf("add one with: pith add NAME -- npx -y PACKAGE")}
 	} else if near := search.Nearest(typed, names, 2); len(near) > 0 {
-		hint = fmt.Sprintf("did you mean %s %s?", parent.CommandPath(), strings.Join(near, " or "))
+		advice = fmt.Sprintf("did you mean %s %s?", parent.CommandPath(), strings.Join(near, " or "))
 	}
 	if parent.HasParent() {
-		return usagef("unknown command %q\nhint: %s", typed, hint)
+		return usageError{hint.Errorf("unknown command %q", typed).Hintf("%s", advice)}
 	}
-	return usagef("unknown command %q, and no such program is on PATH\nhint: %s", typed, hint)
+	return usageError{hint.Errorf("unknown command %q, and no such program is on PATH", typed).Hintf("%s", advice)}
 }
 
 // requireSubcommand makes a mistyped subcommand an error, where cobra would show help and succeed.
@@ -156,9 +157,9 @@ func argCount(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) < least:
-			return usagef("an argument is missing\nhint: %s", cmd.UseLine())
+			return usageError{hint.Errorf("an argument is missing").Hintf("%s", cmd.UseLine())}
 		case most >= 0 && len(args) > most:
-			return usagef("unexpected argument %q\nhint: %s", args[most], cmd.UseLine())
+			return usageError{hint.Errorf("unexpected argument %q", args[most]).Hintf("%s", cmd.UseLine())}
 		}
 		return nil
 	}

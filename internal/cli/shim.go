@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/frontend/shim"
 )
@@ -76,7 +77,7 @@ func (a *app) writeShim(opts shimOptions) error {
 	name := argv.ScriptName(cmp.Or(opts.name, server.Name))
 	script, err := newScript(shim.Configured, name, opts.folder, home, name, server.Name)
 	if err != nil {
-		return fmt.Errorf("%w\nhint: choose another --name or --output-dir", err)
+		return hint.Wrap(err, "choose another --name or --output-dir")
 	}
 	if opts.dry {
 		text, err := script.Text(runtime.GOOS)
@@ -98,7 +99,7 @@ func (a *app) removeShim(opts shimOptions) error {
 	}
 	switch kind, err := shim.KindAt(path); {
 	case errors.Is(err, os.ErrNotExist):
-		return fmt.Errorf("there is no %s\nhint: give the --name and --output-dir that it was written with", path)
+		return hint.Errorf("there is no %s", path).Hintf("give the --name and --output-dir that it was written with")
 	case err != nil:
 		return err
 	case kind == "":

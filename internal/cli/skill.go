@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/agent/plugin"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 func (a *app) skillCommand() *cobra.Command {
@@ -16,7 +17,7 @@ func (a *app) skillCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return usagef("pith skill takes no argument\nhint: did you mean pith skills %s?", args[0])
+				return usageError{hint.Errorf("pith skill takes no argument").Hintf("did you mean pith skills %s?", args[0])}
 			}
 			_, err := io.WriteString(a.stdout, plugin.Skill)
 			return err

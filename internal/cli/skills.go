@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/tool/search"
 )
@@ -35,18 +36,18 @@ func unknownSkillsCommand(cmd *cobra.Command, typed string) error {
 	for _, sub := range cmd.Commands() {
 		names = append(names, sub.Name())
 	}
-	hint := "see pith skills --help"
+	advice := "see pith skills --help"
 	switch near := search.Nearest(typed, names, 1); {
 	case typed == "index": // this and the next two cases are mcptoon's commands
-		hint = "pith finds skills by itself, in the agents' folders and in PITH_SKILLS_ROOTS"
+		advice = "pith finds skills by itself, in the agents' folders and in PITH_SKILLS_ROOTS"
 	case typed == "route" || typed == "search":
-		hint = `pith skills resolve "TASK" finds skills, offline`
+		advice = `pith skills resolve "TASK" finds skills, offline`
 	case typed == "stats":
-		hint = "pith doctor checks the skills, and pith skills list --usage counts their hits"
+		advice = "pith doctor checks the skills, and pith skills list --usage counts their hits"
 	case len(near) > 0:
-		hint = fmt.Sprintf("did you mean %q?", near[0])
+		advice = fmt.Sprintf("did you mean %q?", near[0])
 	}
-	return usagef("pith skills has no command %q\nhint: %s", typed, hint)
+	return usageError{hint.Errorf("pith skills has no command %q", typed).Hintf("%s", advice)}
 }
 
 // openSkills opens the catalog, and reports the skills that are missing from it.
@@ -61,7 +62,7 @@ func (a *app) openSkillsWith(options skills.Options) (*skills.Catalog, error) {
 	}
 	for _, problem := range catalog.Problems {
 		if problem.Serious {
-			fmt.Fprintln(a.stderr, "warning:", problem.Error())
+			a.warn(problem)
 		}
 	}
 	return catalog, nil
@@ -85,7 +86,7 @@ func (a *app) skillFindings() []finding {
 		ofViews, err = catalog.CheckViews()
 	}
 	if err != nil {
-		return []finding{{Subject: subject, Status: statusFault, Detail: err.Error()}}
+		return []finding{findingOf(subject, statusFault, err)}
 	}
 	findings := []finding{{Subject: subject, Status: statusOK, Detail: fmt.Sprintf("%d in the catalog", len(catalog.Skills))}}
 	for _, problem := range slices.Concat(catalog.Problems, ofViews) {

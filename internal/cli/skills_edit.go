@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -49,7 +50,7 @@ func (a *app) skillsAddCommand() *cobra.Command {
 		Args: argCount(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if description == "" {
-				return usagef("a skill needs a description, which is how it is found\nhint: add --desc \"what it does and when to use it\"")
+				return usageError{hint.Errorf("a skill needs a description, which is how it is found").Hintf("add --desc \"what it does and when to use it\"")}
 			}
 			name := edit.takeName(args)
 			change, err := a.editSkills(cmd.Context(), edit, func(source skills.Source) (*skills.Change, error) { return skills.Add(source, name, description) })
@@ -111,13 +112,13 @@ A real folder in the way is archived, never deleted.`,
 			}
 			switch {
 			case slices.ContainsFunc(args, func(arg string) bool { return strings.TrimSpace(arg) == "" }):
-				return usagef("a folder's name is empty\nhint: check the variables in your command")
+				return usageError{hint.Errorf("a folder's name is empty").Hintf("check the variables in your command")}
 			case len(opts.Views) > 0 && len(opts.Agents) > 0:
-				return usagef("both views and --agent say where to write\nhint: give one or the other")
+				return usageError{hint.Errorf("both views and --agent say where to write").Hintf("give one or the other")}
 			case len(opts.Derived) > 0 && (len(opts.Views)+len(opts.Agents) > 0 || copies):
-				return usagef("--derived writes the flat views instead of links or copies\nhint: run the two syncs one after the other")
+				return usageError{hint.Errorf("--derived writes the flat views instead of links or copies").Hintf("run the two syncs one after the other")}
 			case opts.Force && !opts.Gate:
-				return usagef("--force only lets a skill through the version gate\nhint: add --version-gate")
+				return usageError{hint.Errorf("--force only lets a skill through the version gate").Hintf("add --version-gate")}
 			}
 			return a.syncSkills(cmd.Context(), edit, opts)
 		},
@@ -167,7 +168,7 @@ func (a *app) editSkills(ctx context.Context, edit skillEdit, prepare func(skill
 		return nil, err
 	}
 	for _, warning := range change.Warnings {
-		fmt.Fprintln(a.stderr, "warning:", warning)
+		a.warn(warning)
 	}
 	for _, blocked := range change.Blocked {
 		fmt.Fprintf(a.stderr, "blocked: %s: %s\n", blocked.Name, blocked.Reason)
@@ -187,7 +188,10 @@ func (a *app) editSkills(ctx context.Context, edit skillEdit, prepare func(skill
 			Changes  []string         `json:"changes"`
 			Blocked  []skills.Blocked `json:"blocked"`
 			Warnings []string         `json:"warnings"`
-		}{Source: change.Source, Views: change.Views, Dry: edit.dry, Blocked: change.Blocked, Warnings: change.Warnings}
+		}{Source: change.Source, Views: change.Views, Dry: edit.dry, Blocked: change.Blocked}
+		for _, warning := range change.Warnings {
+			report.Warnings = append(report.Warnings, hint.Text(warning))
+		}
 		for _, step := range steps {
 			report.Changes = append(report.Changes, step.String())
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -102,10 +103,10 @@ func (a *app) skillsResolveCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			task := strings.Join(args, " ")
 			if strings.TrimSpace(task) == "" {
-				return usagef("the task is empty\nhint: say what you want to do, as in pith skills resolve \"fill in a PDF form\"")
+				return usageError{hint.Errorf("the task is empty").Hintf("say what you want to do, as in pith skills resolve \"fill in a PDF form\"")}
 			}
 			if k < 1 {
-				return usagef("--k is %d\nhint: ask for 1 skill or more", k)
+				return usageError{hint.Errorf("--k is %d", k).Hintf("ask for 1 skill or more")}
 			}
 			return a.resolveSkills(cmd.Context(), task, k, asJSON)
 		},

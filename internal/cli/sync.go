@@ -9,6 +9,7 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/takeover"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 type syncOptions struct {
@@ -42,7 +43,7 @@ func (o agentOptions) registration() (opts takeover.Options, err error) {
 		return opts, err
 	}
 	if i := slices.IndexFunc(opts.Agents, func(agent hosts.Agent) bool { return !opts.Machine.Installed(agent) }); i >= 0 && o.agents != nil && !o.project {
-		return opts, fmt.Errorf("%s is not installed for this user\nhint: start it once, so that it makes its folder, and run this again", opts.Agents[i].Name)
+		return opts, hint.Errorf("%s is not installed for this user", opts.Agents[i].Name).Hintf("start it once, so that it makes its folder, and run this again")
 	}
 	opts.Program, err = hosts.Program()
 	return opts, err

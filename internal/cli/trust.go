@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -56,7 +57,7 @@ func (a *app) trust(ctx context.Context, opts trustOptions) error {
 		return err
 	}
 	if files = slices.DeleteFunc(files, func(f config.ProjectFile) bool { return only != "" && filepath.Base(f.Path) != only }); len(files) == 0 {
-		return fmt.Errorf("there is no .pith.json or .mcptoon.json to trust in %s\nhint: run this in the project's folder, or name that folder", anchored(dir))
+		return hint.Errorf("there is no .pith.json or .mcptoon.json to trust in %s", anchored(dir)).Hintf("run this in the project's folder, or name that folder")
 	}
 	verb := "Trusted"
 	switch {
@@ -98,7 +99,7 @@ func (a *app) describeProject(file config.ProjectFile) (text string, err error) 
 		return "", err
 	}
 	for _, warning := range cfg.Warnings {
-		fmt.Fprintln(a.stderr, "warning:", warning)
+		a.warn(warning)
 	}
 	for _, s := range cfg.Servers {
 		if cfg.Source(s.Name) != file.Path {

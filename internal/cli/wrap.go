@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
@@ -72,7 +73,7 @@ func (o *wrapOptions) servers() (w wrapped, err error) {
 	var cfg *config.Config
 	switch {
 	case sources != 1:
-		return w, usagef("give one of a command, a URL, an inline config or --config FILE\nhint: for example, pith npx -y @modelcontextprotocol/server-filesystem .")
+		return w, usageError{hint.Errorf("give one of a command, a URL, an inline config or --config FILE").Hintf("for example, pith npx -y @modelcontextprotocol/server-filesystem .")}
 	case o.configFile != "":
 		cfg, err = config.LoadFile(o.configFile)
 	case o.multi != nil:
@@ -91,7 +92,7 @@ func (o *wrapOptions) servers() (w wrapped, err error) {
 	}
 	fromWords := o.backend != nil && !isInlineConfig(o.backend[0])
 	if !fromWords && (o.cwd != "" || len(o.env) > 0 || len(o.headers) > 0) {
-		return w, usagef("--cwd, --env and --header do not combine with a config\nhint: put cwd, env or headers in the server's entry")
+		return w, usageError{hint.Errorf("--cwd, --env and --header do not combine with a config").Hintf("put cwd, env or headers in the server's entry")}
 	}
 	w = wrapped{servers: slices.DeleteFunc(cfg.Servers, func(s config.Server) bool { return s.Disabled }), names: map[string]string{}}
 	if len(w.servers) == 0 {
@@ -116,7 +117,7 @@ func (o *wrapOptions) servers() (w wrapped, err error) {
 // adjust applies the flags that hold for every server. They only ever narrow its lists.
 func (o *wrapOptions) adjust(server *config.Server) error {
 	if o.include != nil && server.IncludeTools != nil {
-		return usagef("--include-tools does not combine with the includeTools of %s\nhint: keep one of them", server.Name)
+		return usageError{hint.Errorf("--include-tools does not combine with the includeTools of %s", server.Name).Hintf("keep one of them")}
 	}
 	server.IncludeTools = append(server.IncludeTools, o.include...)
 	server.ExcludeTools = append(server.ExcludeTools, o.exclude...)
@@ -166,7 +167,7 @@ func (a *app) checkWrapped(opts *wrapOptions, w wrapped) error {
 	for _, server := range w.servers {
 		prefix := frontend.Prefix(w.names[server.Name])
 		if other, taken := owners[prefix]; taken {
-			return usagef("the servers %q and %q would both have tools named %s…\nhint: rename one", other, server.Name, prefix)
+			return usageError{hint.Errorf("the servers %q and %q would both have tools named %s…", other, server.Name, prefix).Hintf("rename one")}
 		}
 		owners[prefix] = server.Name
 		launch, err := opts.resolve(server)
@@ -176,12 +177,12 @@ func (a *app) checkWrapped(opts *wrapOptions, w wrapped) error {
 			err = fmt.Errorf("server %s: %w", server.Name, launch.UnsetError())
 		}
 		if err != nil {
-			fmt.Fprintln(a.stderr, "warning:", err)
+			a.warn(err)
 		}
 	}
 	if opts.hasCommand() && len(opts.env) > 0 && slices.Contains(opts.backend, "run") && !slices.Contains(opts.backend, "-e") && !slices.Contains(opts.backend, "--env") &&
 		slices.Contains([]string{"docker", "podman"}, filepath.Base(opts.backend[0])) {
-		fmt.Fprintf(a.stderr, "warning: -e sets a variable for %[1]s itself, not inside the container\nhint: to pass it on, put -- before %[1]s\n", opts.backend[0])
+		a.warn(hint.Errorf("-e sets a variable for %s itself, not inside the container", opts.backend[0]).Hintf("to pass it on, put -- before %s", opts.backend[0]))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/result/shrink"
@@ -173,9 +174,9 @@ func parseWrap(words []string) (*wrapOptions, error) {
 			continue
 		case flag == nil && isFlag:
 			name, _, _ := strings.Cut(word, "=")
-			return nil, usagef("unknown flag %s\nhint: see pith wrap --help; a server's own flags go after its command", name)
+			return nil, usageError{hint.Errorf("unknown flag %s", name).Hintf("see pith wrap --help; a server's own flags go after its command")}
 		case flag == nil:
-			return nil, usagef("a URL or an inline config takes no arguments, but word %d is one\nhint: see pith wrap --help", at+1)
+			return nil, usageError{hint.Errorf("a URL or an inline config takes no arguments, but word %d is one", at+1).Hintf("see pith wrap --help")}
 		case flag.NoOptDefVal != "" && !hasValue:
 			value = flag.NoOptDefVal
 		case !hasValue:
@@ -224,9 +225,9 @@ func backendsOwn(name, word, value string, words []string) bool {
 
 func (o *wrapOptions) wrongValue(word string, err error) error {
 	name, _, _ := strings.Cut(word, "=")
-	cause, _, _ := strings.Cut(err.Error(), "\n")
+	cause := err.Error() // its own hint would not say whose flag this is
 	if !o.hasCommand() {
-		return usagef("%s: %s\nhint: see pith wrap --help", name, cause)
+		return usageError{hint.Errorf("%s: %s", name, cause).Hintf("see pith wrap --help")}
 	}
-	return usagef("%[1]s: %[2]s\nhint: if %[1]s is meant for %[3]s, put -- before the command: pith [FLAGS] -- %[3]s …", name, cause, o.backend[0])
+	return usageError{hint.Errorf("%s: %s", name, cause).Hintf("if %s is meant for %s, put -- before the command: pith [FLAGS] -- %s …", name, o.backend[0], o.backend[0])}
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/jsonc"
 	"github.com/pith/pith/internal/base/rawjson"
 )
@@ -30,7 +30,7 @@ func (c *Config) mergeRosters(source string, rosters rawjson.Object) {
 	for _, member := range rosters {
 		var roster Roster
 		if err := json.Unmarshal(member.Value, &roster, rawjson.Lenient); err != nil {
-			c.warn(source, fmt.Errorf("agent %q is skipped\nhint: the shape is %s", member.Name, `{"servers": {"ITS NAME": "PITH'S NAME"}}`))
+			c.warn(source, hint.Errorf("agent %q is skipped", member.Name).Hintf("the shape is %s", `{"servers": {"ITS NAME": "PITH'S NAME"}}`))
 			continue
 		}
 		if c.Rosters == nil {

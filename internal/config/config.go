@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -20,7 +21,7 @@ const formatVersion = 1
 type Config struct {
 	Servers  []Server // in file order, disabled ones too
 	Settings Settings
-	Warnings []string // what was skipped, and why
+	Warnings []error // what was skipped, and why
 
 	Rosters      map[string]Roster // by agent
 	SearchPath   []string          // folders in which servers' programs were found
@@ -58,20 +59,20 @@ func (c *Config) Server(name string) (Server, error) {
 		return Server{}, err
 	}
 	const mostListed = 20
-	hint := "the servers are " + strings.Join(names, ", ")
+	advice := "the servers are " + strings.Join(names, ", ")
 	switch near := nearest(name, names); {
 	case len(alike) == 1:
 		return found, nil
 	case len(alike) > 1:
-		hint = "did you mean " + strings.Join(alike, " or ") + "?"
+		advice = "did you mean " + strings.Join(alike, " or ") + "?"
 	case near != "":
-		hint = fmt.Sprintf("did you mean %q?", near)
+		advice = fmt.Sprintf("did you mean %q?", near)
 	case len(names) == 0:
-		hint = "none is configured; add one with: pith add NAME -- COMMAND"
+		advice = "none is configured; add one with: pith add NAME -- COMMAND"
 	case len(names) > mostListed:
-		hint = fmt.Sprintf("pith list shows all %d servers", len(names))
+		advice = fmt.Sprintf("pith list shows all %d servers", len(names))
 	}
-	return Server{}, fmt.Errorf("no server is named %q\nhint: %s", name, hint)
+	return Server{}, hint.Errorf("no server is named %q", name).Hintf("%s", advice)
 }
 
 // Source returns the file or variable that has the last word on a server.
@@ -113,9 +114,9 @@ func (c *Config) merge(source string, document rawjson.Object) {
 			continue
 		default:
 			if near := nearest(section.Name, []string{"mcpServers", "servers", "settings", "policies"}); near != "" {
-				c.warn(source, fmt.Errorf("unknown key %q\nhint: did you mean %q?", section.Name, near))
+				c.warn(source, hint.Errorf("unknown key %q", section.Name).Hintf("did you mean %q?", near))
 			} else if looksLikeServer(section.Value) {
-				c.warn(source, fmt.Errorf("%q looks like a server\nhint: put it inside \"mcpServers\"", section.Name))
+				c.warn(source, hint.Errorf("%q looks like a server", section.Name).Hintf("put it inside \"mcpServers\""))
 			}
 			continue
 		}
@@ -141,7 +142,7 @@ func (c *Config) mergeServers(source string, entries rawjson.Object) {
 		delete(c.broken, entry.Name)
 		server, notes, err := parseServer(entry.Name, entry.Value, base)
 		for _, note := range notes {
-			c.warn(source, fmt.Errorf("server %q: %s", entry.Name, note))
+			c.warn(source, fmt.Errorf("server %q: %w", entry.Name, note))
 		}
 		switch {
 		case err != nil:
@@ -175,7 +176,7 @@ func (c *Config) mergePolicies(source string, policies rawjson.Object) {
 	for _, policy := range policies {
 		mode := strings.ToLower(strings.TrimSpace(rawjson.Unquote(policy.Value)))
 		if mode == "" || !strings.Contains(policy.Name, ":") {
-			c.warn(source, fmt.Errorf("policy %q is skipped\nhint: write it as \"server:tool\": \"mode\"", policy.Name))
+			c.warn(source, hint.Errorf("policy %q is skipped", policy.Name).Hintf("write it as \"server:tool\": \"mode\""))
 			continue
 		}
 		c.policies[policy.Name] = mode
@@ -183,5 +184,5 @@ func (c *Config) mergePolicies(source string, policies rawjson.Object) {
 }
 
 func (c *Config) warn(source string, err error) {
-	c.Warnings = append(c.Warnings, source+": "+err.Error())
+	c.Warnings = append(c.Warnings, fmt.Errorf("%s: %w", source, err))
 }

@@ -1,11 +1,11 @@
 package config
 
 import (
-	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/jsonc"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/base/tomledit"
@@ -25,10 +25,10 @@ func decode(source string, data []byte) (rawjson.Object, error) {
 		document, err = rawjson.ParseObject(data)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w\nhint: correct the syntax; the text must be UTF-8", source, err)
+		return nil, hint.Errorf("%s: %w", source, err).Hintf("correct the syntax; the text must be UTF-8")
 	}
 	if version, _ := strconv.Atoi(string(document.Get("version"))); version > formatVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this pith reads version %d\nhint: update pith", source, version, formatVersion)
+		return nil, hint.Errorf("%s has format version %d, and this pith reads version %d", source, version, formatVersion).Hintf("update pith")
 	}
 	return document, nil
 }

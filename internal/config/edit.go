@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/jsonc"
 	"github.com/pith/pith/internal/base/rawjson"
 )
@@ -82,7 +82,7 @@ func Edit(ctx context.Context, home string, change func(*Document) error) error 
 	}
 	return atomicfile.WriteIf(d.path, d.Data, 0o600, func() error {
 		if now, _ := os.ReadFile(d.path); !bytes.Equal(now, d.onDisk) { // an editor takes no lock
-			return errors.New("another program changed it just now\nhint: run the command again")
+			return hint.Errorf("another program changed it just now").Hintf("run the command again")
 		}
 		return nil
 	})
@@ -187,7 +187,7 @@ func (d *Document) remove(section, name string) error {
 		}
 	}
 	if left := d.find(section, equals(name)); len(left) > 0 {
-		return fmt.Errorf("%s has more than one %q\nhint: merge them by hand", d.path, left[0][0])
+		return hint.Errorf("%s has more than one %q", d.path, left[0][0]).Hintf("merge them by hand")
 	}
 	return nil
 }

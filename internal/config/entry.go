@@ -13,13 +13,14 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
 // parseServer reads one entry. An entry with neither command nor URL amends
 // base, the definition that an earlier file gave the name. The fields of other
 // programs are ignored; notes names those that look like a misspelling.
-func parseServer(name string, value rawjson.Value, base Server) (s Server, notes []string, err error) {
+func parseServer(name string, value rawjson.Value, base Server) (s Server, notes []error, err error) {
 	if value.Kind() != '{' {
 		return s, nil, wrongKind("the entry", "an object", value)
 	}
@@ -46,7 +47,7 @@ func parseServer(name string, value rawjson.Value, base Server) (s Server, notes
 		}
 		names := []string{"command", "args", "headers", "description", "includeTools", "excludeTools", "timeout", "disabled"}
 		if near := nearest(field.Name, names); near != "" {
-			notes = append(notes, fmt.Sprintf("unknown field %q\nhint: did you mean %q?", field.Name, near))
+			notes = append(notes, hint.Errorf("unknown field %q", field.Name).Hintf("did you mean %q?", near))
 		}
 	}
 	return s, notes, s.complete()
@@ -153,7 +154,7 @@ func ParseTransport(name string) (Transport, error) {
 	case "sse":
 		return SSE, nil
 	}
-	return "", fmt.Errorf("unknown transport %q\nhint: use stdio, http or sse", name)
+	return "", hint.Errorf("unknown transport %q", name).Hintf("use stdio, http or sse")
 }
 
 // complete infers the transport and checks that the definition can be used.
@@ -169,7 +170,7 @@ func (s *Server) complete() error {
 	s.URL = strings.TrimSpace(s.URL)
 	switch {
 	case s.Type == "" && s.Command != "" && s.URL != "":
-		return errors.New("it has both \"command\" and \"url\"\nhint: remove one, or choose with \"type\"")
+		return hint.Errorf("it has both \"command\" and \"url\"").Hintf("remove one, or choose with \"type\"")
 	case s.Type == "" && s.Command == "" && s.URL == "":
 		return errors.New(`it has neither "command" nor "url"`)
 	case s.Type == Stdio || s.Type == "" && s.Command != "":
@@ -215,7 +216,7 @@ func (s *Server) commandAsURL() error {
 			s.Headers = with(s.Headers, name, text)
 		case "--auth", "-t", "--timeout": // pith logs in when asked to, and this timeout never had an effect
 		default:
-			return errors.New("\"command\" is a URL, so \"args\" can hold only -H and --auth\nhint: use \"url\" and \"headers\"")
+			return hint.Errorf("\"command\" is a URL, so \"args\" can hold only -H and --auth").Hintf("use \"url\" and \"headers\"")
 		}
 	}
 	if s.URL, s.Command = s.Command, ""; s.Type == Stdio {
@@ -228,7 +229,7 @@ func (s *Server) commandAsURL() error {
 func ParseHeader(header string) (name, value string, err error) {
 	at := strings.IndexAny(header, ":=")
 	if at <= 0 {
-		return "", "", errors.New("a header lacks its name or its value\nhint: write it as 'Name: value'")
+		return "", "", hint.Errorf("a header lacks its name or its value").Hintf("write it as 'Name: value'")
 	}
 	return strings.TrimSpace(header[:at]), strings.TrimSpace(header[at+1:]), nil
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -68,7 +69,7 @@ func (c *Config) strict(source string, err error) (*Config, error) {
 	case len(c.broken) > 0:
 		return nil, c.broken[slices.Min(slices.Collect(maps.Keys(c.broken)))]
 	case len(c.Servers) == 0:
-		return nil, fmt.Errorf("%s defines no server\nhint: the shape is %s", source, `{"mcpServers": {"NAME": {"command": "…", "args": []}}}`)
+		return nil, hint.Errorf("%s defines no server", source).Hintf("the shape is %s", `{"mcpServers": {"NAME": {"command": "…", "args": []}}}`)
 	}
 	return c, nil
 }

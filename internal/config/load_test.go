@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -95,7 +97,7 @@ func TestABadEntryHidesNoOther(t *testing.T) {
 		hasServers(t, c, "a=a; z=z")
 		_, lookupErr := c.Server("bad")
 		_, strictErr := Parse([]byte(text))
-		for _, message := range []string{strings.Join(c.Warnings, ""), fmt.Sprint(lookupErr), fmt.Sprint(strictErr)} {
+		for _, message := range []string{hint.Text(errors.Join(c.Warnings...)), hint.Text(lookupErr), hint.Text(strictErr)} {
 			if !strings.Contains(message, want) || strings.Contains(message, "SECRET") {
 				t.Errorf("%s: got %s, want %s", entry, message, want)
 			}
@@ -116,7 +118,7 @@ func TestSlipsAreNamed(t *testing.T) {
 		`{"servers": {"a": {"command": "a"}, "a": {"command": "b"}}}`: "defined twice",
 	} {
 		write(t, Path(opts.Home), text)
-		if c := load(t, opts); len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0], want) || c.Settings != Defaults() {
+		if c := load(t, opts); len(c.Warnings) != 1 || !strings.Contains(hint.Text(c.Warnings[0]), want) || c.Settings != Defaults() {
 			t.Errorf("%s: got %q, want %s", text, c.Warnings, want)
 		}
 	}
@@ -134,7 +136,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for text, want := range map[string]string{"{\n\"a\": SECRET}": "line 2", "[]": "an object", `{"version": 2}`: "update pith", "\xff\xfe{\x00}\x00": "UTF-8"} {
 		write(t, Path(opts.Home), text)
-		if _, err := Load(opts); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "config.json") || strings.Contains(err.Error(), "SECRET") {
+		if _, err := Load(opts); err == nil || !strings.Contains(hint.Text(err), want) || !strings.Contains(hint.Text(err), "config.json") || strings.Contains(hint.Text(err), "SECRET") {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
@@ -164,7 +166,7 @@ func TestLayersAndStaleness(t *testing.T) {
 	step("m=json; t=toml", put(".mcptoon/config.json", `{"servers": {"m": {"command": ["json"]}}}`))
 	step("b=own; a=own 1", put(".pith/config.json", `{"mcpServers": {"b": {"command": "own"}, "a": {"command": "own", "args": ["1"], "excludeTools": ["x"]}}}`))
 	step("b=own; a=own 1", put("project/.pith.json", `{"mcpServers": {"b": {"command": "project"}, "a": {"args": ["2"], "excludeTools": ["y"]}}}`))
-	if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0], "pith trust") {
+	if len(c.Warnings) != 1 || !strings.Contains(hint.Text(c.Warnings[0]), "pith trust") {
 		t.Errorf("an untrusted file gave %q", c.Warnings)
 	}
 	step("b=project; a=own 2", trust)
@@ -197,7 +199,7 @@ func TestServerLookup(t *testing.T) {
 	c, err := Parse([]byte(`{"github": {"command": "1"}, "Db": {"command": "2"}, "DB": {"command": "3"}}`))
 	must(t, err)
 	for name, want := range map[string]string{"GitHub": "1", "DB": "3", "db": `"Db" or "DB"`, "githb": `did you mean "github"`, "wiki": "github, Db, DB"} {
-		if s, err := c.Server(name); s.Command != want && (err == nil || !strings.Contains(err.Error(), want)) {
+		if s, err := c.Server(name); s.Command != want && (err == nil || !strings.Contains(hint.Text(err), want)) {
 			t.Errorf("%s: got %q, %v; want %s", name, s.Command, err, want)
 		}
 	}

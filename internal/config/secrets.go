@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -274,4 +275,9 @@ func isExistingPath(text string) bool {
 	}
 	_, err := os.Stat(text)
 	return err == nil
+}
+
+// RedactError is Redact for an error and its hints. What it returns does not unwrap to err.
+func RedactError(err error, secrets []string) error {
+	return hint.Rewrite(err, func(text string) string { return Redact(text, secrets) })
 }

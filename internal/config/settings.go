@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -100,9 +101,9 @@ func unknownSetting(name string) error {
 		names = append(names, setting.Name)
 	}
 	if near := nearest(name, names); near != "" {
-		return fmt.Errorf("unknown setting %q\nhint: did you mean %q?", name, near)
+		return hint.Errorf("unknown setting %q", name).Hintf("did you mean %q?", near)
 	}
-	return fmt.Errorf("unknown setting %q\nhint: the settings are %s", name, strings.Join(names, ", "))
+	return hint.Errorf("unknown setting %q", name).Hintf("the settings are %s", strings.Join(names, ", "))
 }
 
 // Policy overrides the compress setting. Server and Tool may each be "*".

@@ -4,13 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -30,7 +30,7 @@ func ProjectFiles(home, dir string) ([]ProjectFile, error) {
 	c := newConfig()
 	files := c.projectFiles(home, dir)
 	if len(c.Warnings) > 0 {
-		return nil, errors.New(c.Warnings[0])
+		return nil, c.Warnings[0]
 	}
 	return files, nil
 }
@@ -63,7 +63,7 @@ func (c *Config) projectFiles(home, dir string) (files []ProjectFile) {
 	}
 	record, err := c.readDocument(trustPath(home))
 	if err != nil {
-		c.Warnings = append(c.Warnings, err.Error())
+		c.Warnings = append(c.Warnings, err)
 	}
 	hashes := record.Object("files")
 	for i, file := range files {
@@ -80,7 +80,7 @@ func (c *Config) mergeProject(home, dir string) error {
 			if file.Changed {
 				why = "it has changed since it was trusted"
 			}
-			c.warn(file.Path, fmt.Errorf("ignored, because %s\nhint: read it, then run pith trust in that folder", why))
+			c.warn(file.Path, hint.Errorf("ignored, because %s", why).Hintf("read it, then run pith trust in that folder"))
 			continue
 		}
 		document, err := decode(file.Path, file.data)

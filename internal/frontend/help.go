@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -37,7 +38,7 @@ func (h *Help) Handle(ctx context.Context, call wire.Call) (*wire.Message, error
 				return textResponse(command.Help()), nil
 			}
 		}
-		return wire.Result(wire.ErrorResult("In CLI mode, tools are run in the shell.\nhint: call " + strings.Join(names, " or ") + " to see how")), nil
+		return wire.Result(wire.FailedResult(hint.Errorf("In CLI mode, tools are run in the shell.").Hintf("call %s to see how", strings.Join(names, " or ")))), nil
 	}
 	return h.Backends.Handle(ctx, call)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
 	mcpserver "github.com/pith/pith/internal/mcp/server"
@@ -60,7 +62,7 @@ func (h *Hub) Instructions() string {
 				}
 			}
 		}
-		text = "Gateway to these servers: " + gateway.Abridge(names, shown) + "."
+		text = "Gateway to these servers: " + phrase.Abridge(names, shown) + "."
 		if h.Exposure == Compact {
 			text += fmt.Sprintf(" Their tools are withheld from the list but work: find one with %[1]s_search, then run it with %[1]s_call.", program)
 		}
@@ -139,7 +141,7 @@ func (h *Hub) Handle(ctx context.Context, call wire.Call) (*wire.Message, error)
 		}
 		response, err := h.Gateway.Call(ctx, request)
 		if errors.Is(err, gateway.ErrUnknownTool) {
-			return nil, wire.Errorf(wire.CodeInvalidParams, "%v", err)
+			return nil, wire.Errorf(wire.CodeInvalidParams, "%s", hint.Text(err))
 		}
 		return asResult(response, err)
 	}
@@ -162,7 +164,7 @@ func (h *Hub) callOwn(ctx context.Context, call wire.Call, name string, argument
 	}
 	if gateway.IsOwnName(request.Tool) { // a host sends only listed names, so the unlisted come this way
 		if strings.Contains(request.Tool, "_call") {
-			return nil, fmt.Errorf("%s cannot call %s\nhint: give the name of a server's tool", name, request.Tool)
+			return nil, hint.Errorf("%s cannot call %s", name, request.Tool).Hintf("give the name of a server's tool")
 		}
 		return h.callOwn(ctx, call, request.Tool, append(objectIn(request.Arguments.Value), request.Arguments.Flattened...))
 	}
@@ -177,7 +179,7 @@ func (h *Hub) callOwn(ctx context.Context, call wire.Call, name string, argument
 	if errors.Is(err, gateway.ErrUnknownTool) {
 		known, _ := h.skills()
 		if skill, notSkill := known.Find(request.Tool); notSkill == nil {
-			return nil, fmt.Errorf("%s is a skill, not a tool\nhint: read it with %s_inspect", skill.Name, h.Identity.Name)
+			return nil, hint.Errorf("%s is a skill, not a tool", skill.Name).Hintf("read it with %s_inspect", h.Identity.Name)
 		}
 	}
 	return response, err

@@ -76,11 +76,3 @@ func Prefix(name string) string {
 	const longest = 128 - len("_get_tool_schema")
 	return strings.ToLower(prefix[:min(len(prefix), longest)]) + "_"
 }
-
-// Count words a number of things.
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -52,7 +54,7 @@ func (h *Hub) lookUp(ctx context.Context, caller wire.Caller, name string, argum
 	}
 	result, err := h.answer(ctx, caller, name, input)
 	if err != nil {
-		result = wire.ErrorResult(err.Error())
+		result = wire.FailedResult(err)
 	}
 	h.Gateway.Record(usage.Event{Kind: usage.Lookup, Sent: shrink.Cost(result.Object)})
 	return wire.Result(result), nil
@@ -94,15 +96,15 @@ func gaps(servers []*gateway.Server) string {
 		if err := server.Absence(); errors.Is(err, gateway.ErrStarting) {
 			starting = append(starting, server.Name)
 		} else if err != nil {
-			broken = append(broken, gateway.Brief(err))
+			broken = append(broken, hint.Line(err))
 		}
 	}
 	text := ""
 	if starting != nil {
-		text += "\nStill starting, so not included; ask again soon: " + gateway.Abridge(starting, 20)
+		text += "\nStill starting, so not included; ask again soon: " + phrase.Abridge(starting, 20)
 	}
 	if broken != nil {
-		text += "\nNot included: " + gateway.Abridge(broken, 5)
+		text += "\nNot included: " + phrase.Abridge(broken, 5)
 	}
 	return text
 }
@@ -255,5 +257,5 @@ func (h *Hub) usage(ctx context.Context) (string, error) {
 		since = "since " + totals.Since.Local().Format(time.DateOnly)
 	}
 	return fmt.Sprintf("%s "+verdict+" tokens on %s %s (estimated, net of its own searches and retrievals)%s; compression: %s.",
-		h.Identity.Name, saved, Count(int(totals.All.Calls), "result"), since, h.listingChange(), h.Gateway.Config().Settings.Compress), nil
+		h.Identity.Name, saved, phrase.Count(int(totals.All.Calls), "result"), since, h.listingChange(), h.Gateway.Config().Settings.Compress), nil
 }

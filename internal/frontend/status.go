@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/gateway"
@@ -59,7 +60,7 @@ func (h *Hub) status(ctx context.Context, name string, input lookupInput, server
 		var problems []string
 		for _, problem := range known.Problems {
 			if problem.Serious {
-				problems = append(problems, problem.Error())
+				problems = append(problems, hint.Text(problem))
 			}
 		}
 		for _, skill := range known.Skills {
@@ -89,7 +90,7 @@ func statuses(servers []*gateway.Server) []serverStatus {
 	for i, server := range servers {
 		all[i] = serverStatus{Name: server.Name, Transport: server.Type, ToolCount: len(server.Tools()), Loaded: server.Catalog() != nil, Running: server.Running()}
 		if err := server.Fault(); err != nil && !errors.Is(err, gateway.ErrStarting) {
-			all[i].Error = gateway.Brief(err)
+			all[i].Error = hint.Line(err)
 		}
 	}
 	return all

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -57,14 +58,14 @@ func decode[Input any](tool ownTool, arguments rawjson.Object) (input Input, err
 	shape := schema.Parse(tool.inputSchema())
 	arguments, _ = shape.Repair(arguments)
 	if tool.required != "" && !arguments.Has(tool.required) {
-		return input, fmt.Errorf("the argument %q is missing\nhint: the input is %s", tool.required, tool.inputSchema())
+		return input, hint.Errorf("the argument %q is missing", tool.required).Hintf("the input is %s", tool.inputSchema())
 	}
 	if err := json.Unmarshal(arguments.JSON(), &input, rawjson.Lenient); err != nil {
 		what := "an argument"
 		if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 			what = fmt.Sprintf("the argument %q", semantic.JSONPointer.LastToken())
 		}
-		return input, fmt.Errorf("%s has the wrong type\nhint: the input is %s", what, tool.inputSchema())
+		return input, hint.Errorf("%s has the wrong type", what).Hintf("the input is %s", tool.inputSchema())
 	}
 	return input, nil
 }
@@ -88,7 +89,7 @@ func isSet(arguments rawjson.Object, flag string) bool {
 func invocation(call wire.Call, arguments rawjson.Object, own ...string) (gateway.Request, error) {
 	request := gateway.Request{Tool: arguments.Text(own[0]), Caller: call.Caller, Params: call.Params}
 	if request.Tool == "" {
-		return request, fmt.Errorf("%q must be the name of a tool\nhint: send {%q: \"NAME\", %q: {…}}", own[0], own[0], own[1])
+		return request, hint.Errorf("%q must be the name of a tool", own[0]).Hintf("send {%q: \"NAME\", %q: {…}}", own[0], own[1])
 	}
 	request.Arguments = gateway.Arguments{Value: arguments.Get(own[1])}
 	if len(request.Arguments.Value) <= len(`null`) { // too short to hold an argument
@@ -122,7 +123,7 @@ func asResult(response *wire.Message, err error) (*wire.Message, error) {
 	if fault, ok := errors.AsType[*wire.Error](err); err == nil || ok && fault.Code == wire.CodeHeaderMismatch {
 		return response, err
 	}
-	return wire.Result(wire.ErrorResult(err.Error())), nil
+	return wire.Result(wire.FailedResult(err)), nil
 }
 
 func textResponse(text string) *wire.Message { return wire.Result(wire.TextResult(text)) }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -61,9 +63,9 @@ func (w *Wrapper) Tools() []rawjson.Value {
 func (w *Wrapper) toolsFor(server *gateway.Server) []ownTool {
 	prefix, offered := w.Prefixes[server.Name], server.Tools()
 	// Hosts cut a long description, so what must survive that comes first.
-	description := Count(len(offered), "tool") + ". Get a tool's input schema before invoking it. An inexact tool_name or keywords return the nearest tools."
+	description := phrase.Count(len(offered), "tool") + ". Get a tool's input schema before invoking it. An inexact tool_name or keywords return the nearest tools."
 	if err := server.Absence(); err != nil {
-		description = "Get a tool's input schema. No tools are known yet: " + gateway.Brief(err)
+		description = "Get a tool's input schema. No tools are known yet: " + hint.Line(err)
 	} else if w.Level != Max {
 		description += "\n\nAvailable tools are:\n" + w.Level.listing(offered)
 	}
@@ -141,7 +143,7 @@ func (w *Wrapper) explain(ctx context.Context, call wire.Call, tool string, serv
 	}
 	name := argumentsOf(call).Text("tool_name")
 	if name == "" {
-		return nil, fmt.Errorf("\"tool_name\" is missing\nhint: the tools are %s", allNames(server))
+		return nil, hint.Errorf("\"tool_name\" is missing").Hintf("the tools are %s", allNames(server))
 	}
 	target, err := w.Gateway.Resolve(ctx, gateway.Lookup{Server: server.Name, Tool: name, Caller: call.Caller, ToCall: true})
 	if errors.Is(err, gateway.ErrUnknownTool) {
@@ -172,5 +174,5 @@ func allNames(server *gateway.Server) string {
 		names = append(names, tool.Name)
 	}
 	slices.Sort(names)
-	return gateway.Abridge(names, 200)
+	return phrase.Abridge(names, 200)
 }

@@ -2,12 +2,12 @@ package gateway
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/tool/catalog"
@@ -51,7 +51,7 @@ func (a Arguments) settle(tool *catalog.Tool) (wire.Body, error) {
 	if value.Kind() == '"' {
 		value = wire.OneLine(bytes.TrimSpace([]byte(rawjson.Unquote(value))))
 		if !rawjson.Valid(rawjson.Value(rawjson.Unquote(a.Value))) && len(value) > 0 {
-			return wire.Body{}, fmt.Errorf("the arguments of %s are a string that is not valid JSON\nhint: send them as a JSON object", tool.Name)
+			return wire.Body{}, hint.Errorf("the arguments of %s are a string that is not valid JSON", tool.Name).Hintf("send them as a JSON object")
 		}
 	}
 	arguments := wire.BodyOf(nil)
@@ -59,7 +59,7 @@ func (a Arguments) settle(tool *catalog.Tool) (wire.Body, error) {
 	case kind == '{':
 		arguments = wire.BodyFrom(value)
 	case kind != 'n' && len(value) > 0:
-		return wire.Body{}, fmt.Errorf("the arguments of %s are %s\nhint: send a JSON object of names and values", tool.Name, rawjson.KindName(kind))
+		return wire.Body{}, hint.Errorf("the arguments of %s are %s", tool.Name, rawjson.KindName(kind)).Hintf("send a JSON object of names and values")
 	}
 	shape, nested := tool.Schema(), len(arguments.Object) > 0
 	if !nested {
@@ -77,11 +77,11 @@ func (a Arguments) settle(tool *catalog.Tool) (wire.Body, error) {
 		arguments = wire.BodyOf(repaired)
 	}
 	if missing := shape.Missing(arguments.Object); len(missing) > 0 {
-		hint := "call it again with them, as the schema below describes"
+		advice := "call it again with them, as the schema below describes"
 		if len(arguments.Object) == 0 && a.EmptyHint != "" {
-			hint += ". " + a.EmptyHint
+			advice += ". " + a.EmptyHint
 		}
-		return wire.Body{}, fmt.Errorf("%s did not run: required arguments are missing: %s\nhint: %s", tool.Name, strings.Join(missing, ", "), hint)
+		return wire.Body{}, hint.Errorf("%s did not run: required arguments are missing: %s", tool.Name, strings.Join(missing, ", ")).Hintf("%s", advice)
 	}
 	return arguments, nil
 }

@@ -2,9 +2,9 @@ package gateway
 
 import (
 	"context"
-	"fmt"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/tool/catalog"
 )
@@ -34,7 +34,7 @@ func (l *link) loadCache() {
 		l.latest, l.byEpoch = cached, map[string]*catalog.Catalog{cached.Epoch: cached}
 	} else if l.gateway.options.ListLimit > 0 && time.Since(l.file.Stalled()) < stallMemory {
 		l.listing.failed = time.Now()
-		l.listing.err = fmt.Errorf("server %[1]s: it was slow to fail a moment ago, so it was not waited for again\nhint: pith manifest %[1]s tries it", l.definition.Name)
+		l.listing.err = hint.Errorf("server %s: it was slow to fail a moment ago, so it was not waited for again", l.definition.Name).Hintf("pith manifest %s tries it", l.definition.Name)
 	}
 }
 
@@ -73,7 +73,7 @@ func (l *link) publish(update func(old *catalog.Catalog) *catalog.Catalog) {
 	l.saving.Lock()
 	defer l.saving.Unlock()
 	if err := l.file.Save(l.replace(update), l.secrets()); err != nil {
-		l.gateway.options.Log.Warn("the catalog was not cached", "server", l.definition.Name, "error", err)
+		l.gateway.options.Log.Warn("the catalog was not cached", "server", l.definition.Name, "error", hint.Text(err))
 	}
 	l.modified = l.file.Modified()
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/excerpt"
@@ -87,7 +88,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) (*wire.Message, err
 }
 
 func (g *Gateway) notReadOnly(target Target) error {
-	return fmt.Errorf("%s of %s is not marked read-only, so it did not run\nhint: call it with %s_call", target.Tool.Name, target.Server.Name, g.options.Program)
+	return hint.Errorf("%s of %s is not marked read-only, so it did not run", target.Tool.Name, target.Server.Name).Hintf("call it with %s_call", g.options.Program)
 }
 
 func callParams(request Request, name string, arguments wire.Body) wire.Body {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/tool/catalog"
@@ -144,7 +146,7 @@ func ambiguous(owners []*Server, key, own string) error {
 			names[i] = server.Name + "_" + own
 		}
 	}
-	return wire.Errorf(wire.CodeInvalidParams, "several servers have %q\nhint: use one of %s", own, Abridge(names, 20))
+	return hint.Wrap(wire.Errorf(wire.CodeInvalidParams, "several servers have %q", own), "use one of %s", phrase.Abridge(names, 20))
 }
 
 func noResource(caller wire.Caller, uri string) error {

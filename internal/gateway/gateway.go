@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/config"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -233,12 +235,12 @@ func (g *Gateway) reload() (changed bool) {
 	}
 	cfg, err := g.options.Reload()
 	if err != nil && (g.configErr == nil || g.configErr.Error() != err.Error()) {
-		g.options.Log.Error("the changed config is not in use", "error", err)
+		g.options.Log.Error("the changed config is not in use", "error", hint.Text(err))
 	}
 	if g.configErr = err; err == nil {
 		for _, warning := range cfg.Warnings {
-			if !slices.Contains(g.roster.Load().config.Warnings, warning) {
-				g.options.Log.Warn(warning)
+			if !slices.ContainsFunc(g.roster.Load().config.Warnings, func(old error) bool { return old.Error() == warning.Error() }) {
+				g.options.Log.Warn(hint.Text(warning))
 			}
 		}
 		g.use(cfg)
@@ -276,19 +278,19 @@ func (g *Gateway) Server(name string) (*Server, error) {
 		}
 		names = append(names, server.Name)
 	}
-	hint := "add one with: pith add NAME -- COMMAND"
+	advice := "add one with: pith add NAME -- COMMAND"
 	if near := search.Nearest(name, names, 3); len(near) > 0 {
-		hint = didYouMean(near)
+		advice = didYouMean(near)
 	} else if len(names) > 0 {
-		hint = "the servers are " + Abridge(names, 30)
+		advice = "the servers are " + phrase.Abridge(names, 30)
 	}
-	return nil, g.withConfigError(fmt.Errorf("there is no server %q\nhint: %s", name, hint))
+	return nil, g.withConfigError(hint.Errorf("there is no server %q", name).Hintf("%s", advice))
 }
 
 func (r *roster) refuseDisabled(matches func(name string) bool) error {
 	for _, name := range r.disabled {
 		if matches(name) {
-			return fmt.Errorf("server %s is disabled\nhint: the user can remove \"disabled\" from its entry in pith's config", name)
+			return hint.Errorf("server %s is disabled", name).Hintf("the user can remove \"disabled\" from its entry in pith's config")
 		}
 	}
 	return nil
@@ -301,14 +303,6 @@ func (g *Gateway) withConfigError(err error) error {
 		return errors.Join(err, fmt.Errorf("also, the changed config is not in use: %w", g.configErr))
 	}
 	return err
-}
-
-// Abridge joins names, and only counts those beyond most.
-func Abridge(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 func didYouMean(names []string) string {
@@ -335,7 +329,7 @@ func (g *Gateway) Close() {
 	}
 	if g.options.Ledger != nil {
 		if err := g.options.Ledger.Close(); err != nil {
-			g.options.Log.Warn("usage was not recorded", "error", err)
+			g.options.Log.Warn("usage was not recorded", "error", hint.Text(err))
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
@@ -112,8 +113,7 @@ func (s *Server) bound(ctx context.Context) (context.Context, context.CancelFunc
 	if limit == 0 {
 		return ctx, func() {}
 	}
-	return context.WithTimeoutCause(ctx, limit, fmt.Errorf(
-		"it did not answer within its timeout of %v\nhint: the call was cancelled but may have taken effect; raise the timeout for long calls", limit))
+	return context.WithTimeoutCause(ctx, limit, hint.Errorf("it did not answer within its timeout of %v", limit).Hintf("the call was cancelled but may have taken effect; raise the timeout for long calls"))
 }
 
 // stopIfUnused ends a connection that served only to read the catalog.
@@ -217,7 +217,7 @@ func (l *link) fetch(ctx context.Context, connection mcpclient.Server, caller wi
 		}
 		_, err := tool.Schema().Headers()
 		if err != nil {
-			l.gateway.options.Log.Warn("left out a tool", "server", l.definition.Name, "tool", tool.Name, "error", err)
+			l.gateway.options.Log.Warn("left out a tool", "server", l.definition.Name, "tool", tool.Name, "error", hint.Text(err))
 		}
 		return err == nil
 	})
@@ -245,5 +245,5 @@ func (l *link) secrets() []string {
 }
 
 func (l *link) explain(err error) error {
-	return fmt.Errorf("server %s: %s", l.definition.Name, config.Redact(err.Error(), l.secrets()))
+	return fmt.Errorf("server %s: %w", l.definition.Name, config.RedactError(err, l.secrets()))
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -88,7 +89,7 @@ func (l *link) startListing(caller wire.Caller) {
 		release := l.gateway.queue(queued)
 		err := l.listWithin(caller)
 		if release(); err != nil && !l.isClosed() {
-			l.gateway.options.Log.Warn("could not list a server", "error", err)
+			l.gateway.options.Log.Warn("could not list a server", "error", hint.Text(err))
 		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -122,14 +123,14 @@ func (g *Gateway) queue(ctx context.Context) (release func()) {
 // listWithin lists the server within its limit, and notes if it was slow to fail.
 func (l *link) listWithin(caller wire.Caller) error {
 	options, began := l.gateway.options, time.Now()
-	limit, hint := listLimit, "run its command by hand to see what it waits for"
+	limit, advice := listLimit, "run its command by hand to see what it waits for"
 	if given := mcpclient.Timeout(l.definition); given > 0 {
 		limit = 2 * given // one to connect, one to list
 	}
 	if options.ListLimit > 0 && options.ListLimit < limit {
-		limit, hint = options.ListLimit, fmt.Sprintf("pith manifest %s waits longer; or %s", l.definition.Name, hint)
+		limit, advice = options.ListLimit, fmt.Sprintf("pith manifest %s waits longer; or %s", l.definition.Name, advice)
 	}
-	ctx, cancel := context.WithTimeoutCause(l.gateway.ctx, limit, fmt.Errorf("it did not list its tools within %v\nhint: %s", limit, hint))
+	ctx, cancel := context.WithTimeoutCause(l.gateway.ctx, limit, hint.Errorf("it did not list its tools within %v", limit).Hintf("%s", advice))
 	defer cancel()
 	err := l.listAll(ctx, caller)
 	if err != nil && options.ListLimit > 0 && time.Since(began) >= min(limit, slowFailure) && !l.isClosed() {
@@ -180,7 +181,7 @@ func (l *link) listExtras(ctx context.Context, connection mcpclient.Server, call
 		if err != nil && l.isClosed() {
 			return false // no fault of the server's, so it must not be cached as having none
 		} else if err != nil {
-			l.gateway.options.Log.Warn("could not read a list", "error", l.explain(err))
+			l.gateway.options.Log.Warn("could not read a list", "error", hint.Text(l.explain(err)))
 			continue
 		}
 		fetched[list.Method] = items

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/search"
@@ -26,7 +28,7 @@ type unknownTool struct{ error }
 
 func (unknownTool) Is(target error) bool { return target == ErrUnknownTool }
 
-func unknownf(format string, args ...any) error { return unknownTool{fmt.Errorf(format, args...)} }
+func (u unknownTool) Unwrap() error { return u.error }
 
 // Lookup names a tool.
 type Lookup struct {
@@ -85,7 +87,7 @@ func (x *Index) listed(name string) (Target, bool) {
 // resolveOn looks in one server's cache, and asks the server itself before giving up.
 func (g *Gateway) resolveOn(ctx context.Context, server *Server, lookup Lookup) (Target, error) {
 	if !server.Allows(lookup.Tool) {
-		return Target{}, unknownf("%s does not offer %q: its includeTools or excludeTools leaves that name out\nhint: use another tool, or ask the user to allow it", server.Name, lookup.Tool)
+		return Target{}, unknownTool{hint.Errorf("%s does not offer %q: its includeTools or excludeTools leaves that name out", server.Name, lookup.Tool).Hintf("use another tool, or ask the user to allow it")}
 	}
 	tool := server.Catalog().Tool(lookup.Tool)
 	if tool == nil {
@@ -125,7 +127,7 @@ func (s *Server) Absence() error {
 	case s.Catalog() != nil:
 		return nil
 	case errors.Is(err, ErrStarting):
-		return fmt.Errorf("server %s is %w\nhint: try again in a moment", s.Name, err)
+		return hint.Errorf("server %s is %w", s.Name, err).Hintf("try again in a moment")
 	}
 	return err
 }
@@ -135,16 +137,16 @@ func (g *Gateway) noSuchTool(server *Server, name string) error {
 	for _, tool := range server.Tools() {
 		names = append(names, tool.Name)
 	}
-	hint := "its tools are " + Abridge(names, 40)
+	advice := "its tools are " + phrase.Abridge(names, 40)
 	if near := search.Nearest(name, names, 3); len(near) > 0 {
-		hint = didYouMean(near)
+		advice = didYouMean(near)
 	} else if len(names) == 0 {
-		hint = "it offers no tools"
+		advice = "it offers no tools"
 	}
 	if name == "" {
-		return unknownf("%s is a server, not a tool\nhint: %s", server.Name, hint)
+		return unknownTool{hint.Errorf("%s is a server, not a tool", server.Name).Hintf("%s", advice)}
 	}
-	return unknownf("%s has no tool %q\nhint: %s", server.Name, name, hint)
+	return unknownTool{hint.Errorf("%s has no tool %q", server.Name, name).Hintf("%s", advice)}
 }
 
 // resolveAnywhere tries the caches first, and wakes as few servers as it can.
@@ -186,7 +188,7 @@ func (g *Gateway) resolveAnywhere(ctx context.Context, lookup Lookup) (Target, e
 		for i, match := range matches {
 			names[i] = match.Server.Name + "/" + match.Tool.Name + " (" + g.Index().Entry(match).Name + ")"
 		}
-		return Target{}, unknownf("%q is ambiguous\nhint: use one of %s", name, Abridge(names, 20))
+		return Target{}, unknownTool{hint.Errorf("%q is ambiguous", name).Hintf("use one of %s", phrase.Abridge(names, 20))}
 	case failure != nil:
 		return Target{}, failure
 	}
@@ -258,24 +260,18 @@ func (g *Gateway) notFound(r *roster, name string) error {
 	var gaps []string
 	for _, server := range r.servers {
 		if err := server.Absence(); err != nil {
-			gaps = append(gaps, Brief(err))
+			gaps = append(gaps, hint.Line(err))
 		} else if strings.EqualFold(server.Name, name) {
 			return g.noSuchTool(server, "")
 		}
 	}
 	text := fmt.Sprintf("there is no tool %q", name)
 	if gaps != nil {
-		text += "\nnot looked in: " + Abridge(gaps, 5)
+		text += "\nnot looked in: " + phrase.Abridge(gaps, 5)
 	}
+	advice := g.options.SearchHint
 	if near := g.Index().Near(name, nil, 3); len(near) > 0 {
-		text += "\nhint: " + didYouMean(Names(near))
-	} else if g.options.SearchHint != "" {
-		text += "\nhint: " + g.options.SearchHint
+		advice = didYouMean(Names(near))
 	}
-	return g.withConfigError(errors.New(text))
-}
-
-// Brief returns an error on one line of bounded length.
-func Brief(err error) string {
-	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), "\nhint:", "; hint:")), " "))
+	return g.withConfigError(hint.Wrap(errors.New(text), "%s", advice))
 }

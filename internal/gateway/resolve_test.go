@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
@@ -173,7 +174,7 @@ func TestResolveWithAndWithoutACache(t *testing.T) {
 	} {
 		for _, g := range []*Gateway{over(servers, false), filled(servers, false)} {
 			got, err := resolve(g, test.server, test.tool)
-			if g.Close(); got != test.want && (!errors.Is(err, ErrUnknownTool) || !strings.Contains(err.Error(), test.want)) {
+			if g.Close(); got != test.want && (!errors.Is(err, ErrUnknownTool) || !strings.Contains(hint.Text(err), test.want)) {
 				t.Errorf("%q %q: got %q, %v; want %q", test.server, test.tool, got, err, test.want)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/excerpt"
@@ -145,7 +146,7 @@ func (g *Gateway) keep(ctx context.Context, o *original) bool {
 	handle := o.handle()
 	err := g.options.Store.Put(ctx, store.Original{Handle: handle, Server: o.server, Tool: o.tool, Result: o.text})
 	if err != nil {
-		g.options.Log.Warn("a result goes out whole, since its original could not be stored", "error", err)
+		g.options.Log.Warn("a result goes out whole, since its original could not be stored", "error", hint.Text(err))
 	}
 	return err == nil
 }
@@ -167,9 +168,9 @@ func (g *Gateway) pointer(o *original) string { return g.options.Program + "_ret
 // filterFailed keeps the result within reach, so that the tool need not run again.
 func (g *Gateway) filterFailed(ctx context.Context, o *original, err error) wire.Body {
 	if g.keep(ctx, o) {
-		return wire.ErrorResult(fmt.Sprintf("%v\nThe tool did run; do not call it again. Its result is kept: %s", err, g.pointer(o)))
+		return wire.ErrorResult(fmt.Sprintf("%s\nThe tool did run; do not call it again. Its result is kept: %s", hint.Text(err), g.pointer(o)))
 	}
-	return withBlock(o.body, fmt.Sprintf("[The result above is unfiltered: %v]", err))
+	return withBlock(o.body, fmt.Sprintf("[The result above is unfiltered: %s]", hint.Text(err)))
 }
 
 // quiet abridges whole, which is o as it would be shown otherwise.

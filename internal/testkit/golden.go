@@ -9,13 +9,14 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden files")
+// Update is the flag that rewrites recorded files.
+var Update = flag.Bool("update", false, "rewrite the golden files")
 
 // Golden compares text with the file NAME.golden in the package's testdata, or with -update rewrites that.
 func Golden(t testing.TB, name, text string) {
 	t.Helper()
 	path := filepath.Join("testdata", name+".golden")
-	if *update {
+	if *Update {
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			t.Fatal(err)
 		}

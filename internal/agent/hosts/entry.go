@@ -62,8 +62,7 @@ func (m Machine) translate(e *Entry, fields rawjson.Object) {
 		}
 	}
 	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\n")
-		e.stay("%s", cause)
+		e.stay("%v", err)
 	}
 	r.variables.check(server)
 	e.Server, e.Server.Name = server, e.Name()

@@ -2,7 +2,6 @@ package hosts
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -13,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
@@ -27,7 +27,7 @@ func Program() (string, error) {
 		return "", err
 	}
 	if isTemporary(self) {
-		return "", errors.New("this pith runs from a temporary folder, where agents could not start it later\nhint: install it, with go install or npm install -g, and run that")
+		return "", hint.Errorf("this pith runs from a temporary folder, where agents could not start it later").Hintf("install it, with go install or npm install -g, and run that")
 	}
 	for _, name := range []string{gatewayName, os.Args[0]} {
 		if path, err := exec.LookPath(name); err == nil && programName(path) == gatewayName && SameFile(path, self) {

@@ -5,7 +5,6 @@ package hosts
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
@@ -79,7 +79,7 @@ func Find(name string) (Agent, error) {
 		}
 		ids = append(ids, agent.ID)
 	}
-	return Agent{}, fmt.Errorf("there is no agent %q\nhint: the agents are %s", name, strings.Join(ids, ", "))
+	return Agent{}, hint.Errorf("there is no agent %q", name).Hintf("the agents are %s", strings.Join(ids, ", "))
 }
 
 // Machine is where agents are looked for.

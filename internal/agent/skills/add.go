@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // Add plans a new skill in the source.
@@ -19,11 +20,11 @@ func Add(source Source, name, description string) (*Change, error) {
 		return nil, err
 	}
 	if !validName(name) {
-		return nil, fmt.Errorf("agents would refuse the name %q\nhint: %s", name, nameRule)
+		return nil, hint.Errorf("agents would refuse the name %q", name).Hintf("%s", nameRule)
 	}
 	description = strings.TrimSpace(strings.ToValidUTF8(description, ""))
 	if length := utf8.RuneCountInString(description); oneLine(description) == "" || length > maxDescription {
-		return nil, fmt.Errorf("a description has 1 to %d characters\nhint: give --desc what the skill does and when to use it", maxDescription)
+		return nil, hint.Errorf("a description has 1 to %d characters", maxDescription).Hintf("give --desc what the skill does and when to use it")
 	}
 	c, err := newChange(source)
 	if err != nil {
@@ -41,7 +42,7 @@ func Add(source Source, name, description string) (*Change, error) {
 		dir = c.skills[i].dir()
 	}
 	if occupied(dir) {
-		return nil, fmt.Errorf("%s already exists\nhint: edit it, or choose another name", dir)
+		return nil, hint.Errorf("%s already exists", dir).Hintf("edit it, or choose another name")
 	}
 	text := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n# %s\n\nSay here, step by step, what the agent should do.\n", yamlText(name), yamlText(description), name)
 	c.Plan = plan.Plan{plan.Write{File: plan.File{Path: filepath.Join(dir, skillFileName), Mode: 0o644}, New: []byte(text)}}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/tool/search"
 )
 
@@ -53,7 +54,10 @@ func (p Problem) Where() string {
 	return p.Path + ":" + strconv.Itoa(p.Line)
 }
 
-func (p Problem) Error() string { return p.Where() + ": " + p.Message + "\nhint: " + p.Hint }
+func (p Problem) Error() string { return p.Where() + ": " + p.Message }
+
+// NextStep makes the hint part of the error.
+func (p Problem) NextStep() string { return p.Hint }
 
 // Catalog is the skills as they were when it was opened. It is safe for concurrent use.
 type Catalog struct {
@@ -137,16 +141,16 @@ func indexOfName(names []string, name string) int {
 }
 
 func unknownSkill(name string, names []string) error {
-	hint := "pith skills list shows them all"
+	advice := "pith skills list shows them all"
 	if near := search.Nearest(name, names, 1); len(near) > 0 {
-		hint = fmt.Sprintf("did you mean %q?", near[0])
+		advice = fmt.Sprintf("did you mean %q?", near[0])
 	}
-	return fmt.Errorf("no skill is named %q\nhint: %s", name, hint)
+	return hint.Errorf("no skill is named %q", name).Hintf("%s", advice)
 }
 
 func checkNotPath(name string) error {
 	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, `/\`) {
-		return fmt.Errorf("%q is not a skill's name\nhint: give the name alone, as pith skills list shows it, not a path", name)
+		return hint.Errorf("%q is not a skill's name", name).Hintf("give the name alone, as pith skills list shows it, not a path")
 	}
 	return nil
 }

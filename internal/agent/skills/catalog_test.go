@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/testkit"
 )
 
@@ -93,7 +94,7 @@ func TestCatalogFindsEachSkillOnce(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	for name, want := range map[string]string{"LOWER": "<nil>", "nestde": `did you mean "nested"`, "bad": "SKILL.md:1: there is no front", "../a": "not a path"} {
-		if _, err := c.Find(name); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := c.Find(name); !strings.Contains(fmt.Sprint(hint.Rendered(err)), want) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

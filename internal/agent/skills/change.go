@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // archiveName is the default archive, beside the source.
@@ -33,7 +34,7 @@ type Change struct {
 	Views    []string // those that a sync is for
 	Plan     plan.Plan
 	Blocked  []Blocked
-	Warnings []string
+	Warnings []error
 
 	places
 	sourceAsNamed string // with its links
@@ -83,7 +84,7 @@ func (c *Change) Apply(ctx context.Context) (done plan.Plan, err error) {
 }
 
 func (c *Change) warn(format string, args ...any) {
-	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+	c.Warnings = append(c.Warnings, fmt.Errorf(format, args...))
 }
 
 func (c *Change) do(description string, actions ...func() error) {
@@ -111,7 +112,7 @@ func (c *Change) checkArchive(views []string) error {
 		inside, _ := filepath.Rel(realPath(dir), realPath(c.archive))
 		first, _, _ := strings.Cut(inside, string(filepath.Separator))
 		if first == "." || first == ".." || !skipped(first) && first != archiveName {
-			return fmt.Errorf("the archive %s lies inside %s, where its skills would still be found\nhint: give --archive a folder elsewhere", c.archive, dir)
+			return hint.Errorf("the archive %s lies inside %s, where its skills would still be found", c.archive, dir).Hintf("give --archive a folder elsewhere")
 		}
 	}
 	return nil

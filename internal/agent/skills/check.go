@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/pith/pith/internal/base/phrase"
 )
 
 // CheckViews reports what only an agent's own folders show: broken links in
@@ -54,7 +56,7 @@ func (c *Catalog) CheckViews() ([]Problem, error) {
 		}
 		if len(twice) > 0 {
 			problems = append(problems, Problem{
-				Path: strings.Join(dirs, ", "), Message: fmt.Sprintf("%s finds duplicates of %s in these folders", reader.name, abridge(twice)),
+				Path: strings.Join(dirs, ", "), Message: fmt.Sprintf("%s finds duplicates of %s in these folders", reader.name, phrase.Abridge(twice, 10)),
 				Hint: "keep each skill in one of them, unless another agent needs it in both",
 			})
 		}

@@ -1,14 +1,13 @@
 package skills
 
 import (
-	"errors"
-	"fmt"
 	"math/bits"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // reader is an agent and the folders in which it looks for skills, the preferred one first.
@@ -35,7 +34,7 @@ func (p places) readers(names []string) ([]reader, error) {
 		}
 		dirs := p.machine.SkillDirs(agent)
 		if len(dirs) == 0 {
-			return nil, fmt.Errorf("%s reads no folder of skills\nhint: it can reach them through pith serve", agent.Name)
+			return nil, hint.Errorf("%s reads no folder of skills", agent.Name).Hintf("it can reach them through pith serve")
 		}
 		readers = append(readers, reader{agent.Name, dirs})
 	}
@@ -46,7 +45,7 @@ func (p places) readers(names []string) ([]reader, error) {
 func (c *Change) coverAgents(agents []string) ([]string, error) {
 	readers, err := c.readers(agents)
 	if err == nil && len(readers) == 0 {
-		err = errors.New("no installed agent reads a folder of skills\nhint: name a folder, as in pith skills sync SRC VIEW, or an agent with --agent")
+		err = hint.Errorf("no installed agent reads a folder of skills").Hintf("name a folder, as in pith skills sync SRC VIEW, or an agent with --agent")
 	}
 	if err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -42,7 +43,7 @@ func (c *Change) derivedViews(asked []string) (map[string]string, error) {
 		if name, dir = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(dir); checkNotPath(name) == nil && dir != "" {
 			all[name] = c.abs(dir)
 		} else if strings.TrimSpace(pair) != "" {
-			return nil, fmt.Errorf("PITH_SKILLS_DERIVED holds %q\nhint: it looks like roo=DIR,opencode=DIR", pair)
+			return nil, hint.Errorf("PITH_SKILLS_DERIVED holds %q", pair).Hintf("it looks like roo=DIR,opencode=DIR")
 		}
 	}
 	if maps.Copy(known, all); len(all) == 0 {
@@ -56,7 +57,7 @@ func (c *Change) derivedViews(asked []string) (map[string]string, error) {
 		case known[name] != "":
 			views[name] = known[name]
 		default:
-			return nil, fmt.Errorf("there is no derived view named %q\nhint: use %s or all", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+			return nil, hint.Errorf("there is no derived view named %q", name).Hintf("use %s or all", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		}
 	}
 	return views, nil
@@ -150,7 +151,7 @@ func (c *Change) writeDerived(path string, data []byte, mode fs.FileMode, record
 		record.Found = last.Found || last.Digest != held
 		c.memory.Derived[path] = record
 	case file.Exists && held != last.Digest:
-		c.warn("%s is left alone: pith did not write it as it is now\nhint: move it away to have it derived from the skill", path)
+		c.warn("%w", hint.Errorf("%s is left alone: pith did not write it as it is now", path).Hintf("move it away to have it derived from the skill"))
 	default:
 		file.Mode = mode | 0o600
 		write := plan.Write{File: file, New: data}

@@ -50,8 +50,8 @@ func oneLine(text string) string {
 
 // parseFrontmatter reads the SKILL.md of the skill in a folder.
 func parseFrontmatter(data []byte, folder string) (front frontmatter) {
-	report := func(serious bool, line int, message, hint string) {
-		front.problems = append(front.problems, Problem{Line: line, Message: oneLine(message), Hint: hint, Serious: serious})
+	report := func(serious bool, line int, message, advice string) {
+		front.problems = append(front.problems, Problem{Line: line, Message: oneLine(message), Hint: advice, Serious: serious})
 	}
 	lines, opening, problem := frontLines(unixLines(decode(data)))
 	if problem != "" {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +15,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
@@ -67,7 +68,7 @@ func (c *Change) gate(force bool) (passed []skillFile, err error) {
 	}
 	entries, err := parseLedger(file.Data)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the ledger %s: %w\nhint: repair it, or delete it to start from the skills as they are now", path, err)
+		return nil, hint.Errorf("cannot read the ledger %s: %w", path, err).Hintf("repair it, or delete it to start from the skills as they are now")
 	}
 	now, changed := rawjson.Quote(time.Now().Format("2006-01-02 15:04")), false
 	var unversioned []string
@@ -100,7 +101,7 @@ func (c *Change) gate(force bool) (passed []skillFile, err error) {
 		}
 	}
 	if len(unversioned) > 0 {
-		c.warn("the gate cannot hold back a skill with no version: %s\nhint: add version: to the frontmatter, or under metadata:", abridge(unversioned))
+		c.warn("%w", hint.Errorf("the gate cannot hold back a skill with no version: %s", phrase.Abridge(unversioned, 10)).Hintf("add version: to the frontmatter, or under metadata:"))
 	}
 	if !changed {
 		return passed, nil
@@ -111,14 +112,6 @@ func (c *Change) gate(force bool) (passed []skillFile, err error) {
 	}
 	c.Plan = append(c.Plan, plan.Write{File: file, New: data})
 	return passed, err
-}
-
-func abridge(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }
 
 // contentHash is the hash of mcptoon's ledger: each file's path and then its

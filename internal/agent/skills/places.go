@@ -1,13 +1,13 @@
 package skills
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -125,5 +125,5 @@ func notAFolder(path string) error {
 	if _, err := os.Stat(path); os.IsNotExist(err) {
 		cause = "does not exist"
 	}
-	return fmt.Errorf("%s %s\nhint: name the folder that holds your skills' folders, or make a first skill with pith skills add", path, cause)
+	return hint.Errorf("%s %s", path, cause).Hintf("name the folder that holds your skills' folders, or make a first skill with pith skills add")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // Remove plans to move a skill to the archive and to remove its views. With
@@ -99,7 +100,7 @@ func notRemovable(roots []string, name string) error {
 	all := scanRoots(roots, true, nil).files
 	names := namesOf(all)
 	if i := indexOfName(names, name); i >= 0 {
-		return fmt.Errorf("%s is a part of another skill\nhint: remove that skill, or move %s away yourself", name, all[i].dir())
+		return hint.Errorf("%s is a part of another skill", name).Hintf("remove that skill, or move %s away yourself", all[i].dir())
 	}
 	return unknownSkill(name, names)
 }
@@ -107,7 +108,7 @@ func notRemovable(roots []string, name string) error {
 // removeSkill plans the one step that archives a skill and commits that.
 func (c *Change) removeSkill(dir string, tombstone bool) (err error) {
 	if within(c.archive, dir) {
-		return fmt.Errorf("the archive %s lies inside the skill\nhint: give --archive a folder elsewhere", c.archive)
+		return hint.Errorf("the archive %s lies inside the skill", c.archive).Hintf("give --archive a folder elsewhere")
 	}
 	name, commit := filepath.Base(dir), func() error { return nil }
 	slot := c.archiveSlot("removed", c.stamp+"_"+name)
@@ -115,7 +116,7 @@ func (c *Change) removeSkill(dir string, tombstone bool) (err error) {
 	if tombstone {
 		var committed bool
 		if committed, err = isCommitted(dir); err != nil {
-			return fmt.Errorf("cannot commit the removal of %s: %w\nhint: --tombstone is for a source kept in git; leave it out to remove the skill anyway", name, err)
+			return hint.Errorf("cannot commit the removal of %s: %w", name, err).Hintf("--tombstone is for a source kept in git; leave it out to remove the skill anyway")
 		}
 		if committed {
 			description, commit = description+", and commit its removal", func() error { return commitRemoval(dir) }
@@ -135,7 +136,7 @@ func (c *Change) removeSkill(dir string, tombstone bool) (err error) {
 			return fmt.Errorf("cannot archive %s: %w", dir, err)
 		}
 		if err := commit(); err != nil {
-			return errors.Join(fmt.Errorf("cannot commit the removal of %s, so it stays: %w\nhint: settle that with git, then run this again", name, err), move(slot, dir))
+			return errors.Join(hint.Errorf("cannot commit the removal of %s, so it stays: %w", name, err).Hintf("settle that with git, then run this again"), move(slot, dir))
 		}
 		return nil
 	}))

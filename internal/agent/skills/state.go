@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -15,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 const stateVersion = 1
@@ -49,13 +49,13 @@ func loadState(home string) (*state, error) {
 		err = json.Unmarshal(data, s, jsontext.AllowInvalidUTF8(true))
 	}
 	if s.Version > stateVersion {
-		return nil, fmt.Errorf("%s was written by a newer pith\nhint: upgrade pith", statePath(home))
+		return nil, hint.Errorf("%s was written by a newer pith", statePath(home)).Hintf("upgrade pith")
 	}
 	if err == nil && slices.Contains(s.Sources, nil) {
 		err = errors.New("a source is null")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w\nhint: it only remembers your views; delete it and name them to pith skills sync again", statePath(home), err)
+		return nil, hint.Errorf("cannot read %s: %w", statePath(home), err).Hintf("it only remembers your views; delete it and name them to pith skills sync again")
 	}
 	return s, nil
 }

@@ -1,8 +1,9 @@
 package skills
 
 import (
-	"fmt"
 	"os"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // SyncOptions say what a sync writes.
@@ -32,7 +33,7 @@ func Sync(opts SyncOptions) (*Change, error) {
 		return nil, notAFolder(c.Source)
 	}
 	if entries, _ := os.ReadDir(c.Source); len(c.skills) == 0 && skillFileIn(entries) != "" {
-		return nil, fmt.Errorf("%s is one skill, not a folder of skills\nhint: name the folder above it", c.Source)
+		return nil, hint.Errorf("%s is one skill, not a folder of skills", c.Source).Hintf("name the folder above it")
 	}
 	c.warnOfProblems()
 	c.state.inherit(c.memory)
@@ -56,7 +57,7 @@ func Sync(opts SyncOptions) (*Change, error) {
 
 func (c *Change) warnOfProblems() {
 	if len(c.skills) == 0 {
-		c.warn("%s holds no skills\nhint: a skill is a folder with a SKILL.md", c.Source)
+		c.warn("%w", hint.Errorf("%s holds no skills", c.Source).Hintf("a skill is a folder with a SKILL.md"))
 	}
 	for _, problem := range c.found.problems {
 		c.warn("%s: %s", problem.Where(), problem.Message)
@@ -64,7 +65,7 @@ func (c *Change) warnOfProblems() {
 	for _, skill := range c.skills {
 		for _, problem := range skill.problems {
 			if problem.Serious {
-				c.warn("%v", problem)
+				c.warn("%w", problem)
 			}
 		}
 	}
@@ -86,7 +87,7 @@ func (c *Change) syncViews(opts SyncOptions, passed []skillFile) error {
 		}
 		for _, other := range written {
 			if within(dir, other) || within(other, dir) {
-				return fmt.Errorf("the views %s and %s lie one inside the other\nhint: leave one of them out", other, dir)
+				return hint.Errorf("the views %s and %s lie one inside the other", other, dir).Hintf("leave one of them out")
 			}
 		}
 		written = append(written, dir)

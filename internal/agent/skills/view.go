@@ -2,12 +2,12 @@ package skills
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // view is one folder that a sync fills.
@@ -20,7 +20,7 @@ type view struct {
 func (v view) sync(passed []skillFile) error {
 	entries, err := os.ReadDir(v.dir)
 	if err != nil && !os.IsNotExist(err) {
-		return fmt.Errorf("cannot use the view %s: %w\nhint: a view is a folder, such as ~/.claude/skills", v.dir, err)
+		return hint.Errorf("cannot use the view %s: %w", v.dir, err).Hintf("a view is a folder, such as ~/.claude/skills")
 	}
 	inSource := map[string]bool{}
 	for _, skill := range v.skills {
@@ -36,12 +36,12 @@ func (v view) sync(passed []skillFile) error {
 		case v.ownLink(path) && !resolves(path):
 			v.unlink(path)
 		case v.memory.Copies[path] != "":
-			v.warn("%s is a copy of a skill that has left the source\nhint: pith skills remove %s removes it", path, entry.Name())
+			v.warn("%w", hint.Errorf("%s is a copy of a skill that has left the source", path).Hintf("pith skills remove %s removes it", entry.Name()))
 		}
 	}
 	for _, blocked := range v.Blocked {
 		if path := filepath.Join(v.dir, blocked.Name); v.ownLink(path) {
-			v.warn("%s is a link, so agents already see the blocked content\nhint: sync with --copy once it passes, and the gate can hold back its next change", path)
+			v.warn("%w", hint.Errorf("%s is a link, so agents already see the blocked content", path).Hintf("sync with --copy once it passes, and the gate can hold back its next change"))
 		}
 	}
 	for _, skill := range passed {
@@ -96,7 +96,7 @@ func (v view) place(from, to string) (err error) {
 		slot = v.viewSlot(to)
 		description = "archive " + to + " as " + slot + ", and " + description
 		if held != "" && copied != "" {
-			v.warn("%s was edited since pith copied it\nhint: to keep the edit, take it from %s into the source", to, slot)
+			v.warn("%w", hint.Errorf("%s was edited since pith copied it", to).Hintf("to keep the edit, take it from %s into the source", slot))
 		}
 	}
 	v.do(description, func() error { return v.install(from, to, slot) })
@@ -118,7 +118,7 @@ func (v view) install(from, to, slot string) error {
 	if v.copying {
 		digest, err = copySkill(from, built)
 	} else if err = linkFolder(from, built); err != nil {
-		err = fmt.Errorf("%w\nhint: where links cannot be made, use --copy", err)
+		err = hint.Wrap(err, "where links cannot be made, use --copy")
 	}
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -92,12 +93,12 @@ func outcomeOf(f *hosts.File) *Outcome {
 }
 
 func toMend(fault error) error {
-	return fmt.Errorf("%w\nhint: mend the file and run this again", fault)
+	return hint.Wrap(fault, "mend the file and run this again")
 }
 
 // fail records that the file is left alone.
 func (o *Outcome) fail(err error) {
-	*o = Outcome{Agent: o.Agent, Label: o.Label, Path: o.Path, Error: err.Error()}
+	*o = Outcome{Agent: o.Agent, Label: o.Label, Path: o.Path, Error: hint.Text(err)}
 }
 
 func (o *Outcome) plan(step plan.Step, err error) {

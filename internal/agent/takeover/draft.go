@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/plan"
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -78,7 +79,7 @@ func (d *draft) write() (plan.Step, error) {
 		return nil, fmt.Errorf("the edit would break %w", err)
 	}
 	if d.file.Mode&0o200 == 0 {
-		return nil, fmt.Errorf("%s is read-only\nhint: make it writable, or leave this agent out with --agent", d.file.Path)
+		return nil, hint.Errorf("%s is read-only", d.file.Path).Hintf("make it writable, or leave this agent out with --agent")
 	}
 	return plan.Write{File: d.file, New: d.data, Mask: masker(d.file.Path)}, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
@@ -203,7 +204,7 @@ func (im *importer) add(s config.Server) config.Server {
 func (im *importer) mcptoon(write bool) (outcomes []*Outcome) {
 	theirs, err := config.LoadMcptoon()
 	if err != nil {
-		return []*Outcome{{Agent: "mcptoon", Label: "mcptoon", Path: config.McptoonHome(), Error: err.Error()}}
+		return []*Outcome{{Agent: "mcptoon", Label: "mcptoon", Path: config.McptoonHome(), Error: hint.Text(err)}}
 	}
 	for _, s := range theirs.Servers {
 		if path := theirs.Source(s.Name); len(outcomes) == 0 || outcomes[len(outcomes)-1].Path != path {

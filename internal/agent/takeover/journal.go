@@ -13,6 +13,7 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/jsonc"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/base/tomledit"
@@ -117,9 +118,9 @@ func loadJournal(home string) (*journal, error) {
 	})
 	switch {
 	case j.Version > journalVersion:
-		return nil, fmt.Errorf("%s has format version %d, and this pith reads version %d\nhint: update pith", j.path, j.Version, journalVersion)
+		return nil, hint.Errorf("%s has format version %d, and this pith reads version %d", j.path, j.Version, journalVersion).Hintf("update pith")
 	case damaged:
-		return nil, fmt.Errorf("the undo journal %s is damaged\nhint: each edited config has a copy beside it, ending in .bak; put those back and delete the journal", j.path)
+		return nil, hint.Errorf("the undo journal %s is damaged", j.path).Hintf("each edited config has a copy beside it, ending in .bak; put those back and delete the journal")
 	}
 	return j, nil
 }

@@ -2,10 +2,10 @@ package takeover
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 
 	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // This file is about gateways of which the journal has no record: it is in
@@ -30,7 +30,7 @@ func (s Scope) checkHome(j *journal, f *hosts.File) error {
 	home := cmp.Or(gatewayHome(f), filepath.Join(s.Machine.Home, ".pith"))
 	if theirs, err := loadJournal(home); err == nil {
 		if r, _ := theirs.find(f.Path); r.taken() != nil {
-			return fmt.Errorf("the servers of %s were moved to %s, and this pith uses %s\nhint: run this with %s=%s", f.Path, home, s.Home, homeVariable, home)
+			return hint.Errorf("the servers of %s were moved to %s, and this pith uses %s", f.Path, home, s.Home).Hintf("run this with %s=%s", homeVariable, home)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/plan"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -165,7 +166,7 @@ func (d *draft) undo(e edit, out *Outcome) error {
 	case err != nil && !e.tookServer():
 		return err
 	case err != nil:
-		d.conflict(out, e, err.Error())
+		d.conflict(out, e, hint.Text(err))
 	case e.tookServer():
 		out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Restored})
 		fallthrough

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -38,8 +39,7 @@ func Inspect(scope Scope, cfg *config.Config) ([]Status, error) {
 		if err := cmp.Or(f.Err, misshapen(f)); err != nil {
 			status.Drift = []Drift{{edited, err.Error(), "mend the file; pith leaves it alone until then"}}
 		} else if err := scope.checkHome(j, f); err != nil {
-			detail, hint, _ := strings.Cut(err.Error(), "\nhint: ")
-			status.Drift = []Drift{{false, detail, hint}}
+			status.Drift = []Drift{{false, err.Error(), hint.Of(err)}}
 		} else if f.Primary || edited {
 			status.inspect(scope, cfg, f, r)
 		} else {
@@ -50,8 +50,8 @@ func Inspect(scope Scope, cfg *config.Config) ([]Status, error) {
 	return statuses, nil
 }
 
-func (s *Status) drift(fault bool, hint, format string, args ...any) {
-	s.Drift = append(s.Drift, Drift{fault, s.path + ": " + fmt.Sprintf(format, args...), hint})
+func (s *Status) drift(fault bool, advice, format string, args ...any) {
+	s.Drift = append(s.Drift, Drift{fault, s.path + ": " + fmt.Sprintf(format, args...), advice})
 }
 
 func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r record) {

@@ -9,13 +9,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/plan"
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // Scope says which files an operation is about.
@@ -97,7 +97,7 @@ func Apply(ctx context.Context, home string, build func() (*Change, error)) (*Ch
 			}
 			err := c.apply(ctx, o)
 			if errors.Is(err, plan.ErrChanged) {
-				again, err = true, fmt.Errorf("%w\nhint: quit %s and run this again", err, o.Label)
+				again, err = true, hint.Wrap(err, "quit %s and run this again", o.Label)
 			} else {
 				settled[o.Path] = o
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/proc"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
@@ -17,7 +18,7 @@ import (
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
-var errGone = errors.New("the daemon ended before it answered\nhint: this call was not repeated and may have taken effect; the next one starts a new daemon")
+var errGone = hint.Errorf("the daemon ended before it answered").Hintf("this call was not repeated and may have taken effect; the next one starts a new daemon")
 
 // line is a caller's connection to the daemon.
 type line struct {

@@ -3,9 +3,10 @@
 package daemon
 
 import (
-	"fmt"
 	"os"
 	"syscall"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 func checkPrivate(folder string) error {
@@ -14,7 +15,7 @@ func checkPrivate(folder string) error {
 		return err
 	}
 	if owner, ok := info.Sys().(*syscall.Stat_t); !ok || int(owner.Uid) != os.Getuid() || !info.IsDir() || info.Mode().Perm()&0o077 != 0 {
-		return fmt.Errorf("%s is not a folder that only you can enter\nhint: remove it", folder)
+		return hint.Errorf("%s is not a folder that only you can enter", folder).Hintf("remove it")
 	}
 	return nil
 }

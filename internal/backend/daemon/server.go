@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	mcpserver "github.com/pith/pith/internal/mcp/server"
@@ -161,9 +162,9 @@ func (v *visit) Greet(context.Context, wire.Caller) (mcpserver.Greeting, error) 
 func (v *visit) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
 	response, err := v.handle(ctx, call)
 	if errors.Is(err, mcpclient.ErrLoginRequired) {
-		return nil, wire.Errorf(codeLoginRequired, "%v", err)
+		return nil, wire.Errorf(codeLoginRequired, "%s", hint.Text(err))
 	} else if err != nil {
-		return nil, wire.Errorf(codeNoResponse, "%v", err)
+		return nil, wire.Errorf(codeNoResponse, "%s", hint.Text(err))
 	}
 	return response, nil
 }

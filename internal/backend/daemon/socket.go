@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/proc"
 	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -127,5 +128,5 @@ func (a Address) dialOrStart(ctx context.Context) (net.Conn, error) {
 			return conn, err
 		}
 	}
-	return nil, errors.New("it did not start\nhint: pith daemon run shows why")
+	return nil, hint.Errorf("it did not start").Hintf("pith daemon run shows why")
 }

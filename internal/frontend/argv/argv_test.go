@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/tool/schema"
@@ -122,7 +123,7 @@ func TestErrorsTeach(t *testing.T) {
 		`--json -`:            "no input",
 		`--quiet=loud`:        "takes no value",
 	} {
-		if _, err := parse(sample, line, ""); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "\nhint: ") {
+		if _, err := parse(sample, line, ""); err == nil || !strings.Contains(hint.Text(err), want) || !strings.Contains(hint.Text(err), "\nhint: ") {
 			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
 	}
@@ -130,7 +131,7 @@ func TestErrorsTeach(t *testing.T) {
 
 func TestRequiredFlags(t *testing.T) {
 	const inputSchema = `{"properties":{"pageId":{"type":"string"}},"required":["pageId","undeclared"]}`
-	if _, err := parse(inputSchema, "", ""); err == nil || err.Error() != "missing required --page-id, --undeclared\nhint: add --page-id STRING --undeclared VALUE" {
+	if _, err := parse(inputSchema, "", ""); err == nil || hint.Text(err) != "missing required --page-id, --undeclared\nhint: add --page-id STRING --undeclared VALUE" {
 		t.Errorf("got %v", err)
 	}
 	if _, err := parse(inputSchema, "--page-id 1 --undeclared 2", ""); err != nil {
@@ -258,7 +259,7 @@ func FuzzParse(f *testing.F) {
 		if text := call.Arguments.JSON(); !rawjson.Valid(text) || slices.Contains(text, '\n') {
 			t.Errorf("arguments %s", text)
 		}
-		if err != nil && !strings.Contains(err.Error(), "\nhint: ") {
+		if err != nil && !strings.Contains(hint.Text(err), "\nhint: ") {
 			t.Errorf("no hint in %q", err)
 		}
 		if help := Help("x", "", rawjson.Value(inputSchema)); !strings.HasPrefix(help, "Usage: x") {

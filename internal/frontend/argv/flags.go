@@ -1,10 +1,10 @@
 package argv
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/tool/schema"
 	"github.com/pith/pith/internal/tool/search"
 )
@@ -62,14 +62,14 @@ func (s flagSet) find(name string) (f flag, negated bool, err error) {
 		if f, ok := s.declared(positive); ok && f.isSwitch() {
 			return f, true, nil
 		} else if ok {
-			return f, false, fmt.Errorf("--%s is not a boolean, so there is no --%s\nhint: use --%s %s, or leave it out", f.name, name, f.name, placeholder(f.schema))
+			return f, false, hint.Errorf("--%s is not a boolean, so there is no --%s", f.name, name).Hintf("use --%s %s, or leave it out", f.name, placeholder(f.schema))
 		}
 	}
 	// An open schema takes any flag, as it is spelled, but a near miss is a typo.
 	if name != "" && s.root.Open() && search.Nearest(name, s.names, 1) == nil {
 		return flag{name, name, s.root.Property(name)}, false, nil
 	}
-	return flag{}, false, fmt.Errorf("unknown flag --%s\nhint: %s", name, s.suggest(name))
+	return flag{}, false, hint.Errorf("unknown flag --%s", name).Hintf("%s", s.suggest(name))
 }
 
 func (s flagSet) suggest(name string) string {

@@ -2,7 +2,6 @@ package argv
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/tool/schema"
 )
@@ -68,14 +68,14 @@ func (p *parser) next() error {
 		return p.stray(word)
 	case name == "quiet" || name == "help":
 		if joined && !isBoolean(text) {
-			return fmt.Errorf("--%s takes no value\nhint: --help lists the tool's own flags", name)
+			return hint.Errorf("--%s takes no value", name).Hintf("--help lists the tool's own flags")
 		}
 		on := !joined || strings.EqualFold(text, "true")
 		p.call.Quiet, p.call.Help = p.call.Quiet || on && name == "quiet", p.call.Help || on && name == "help"
 		return nil
 	case name == "json":
 		if p.json != nil || !joined && !p.valueFollows() {
-			return errors.New("--json takes one JSON object, once\nhint: use --json '{\"key\": \"value\"}', or --json - to read standard input")
+			return hint.Errorf("--json takes one JSON object, once").Hintf("use --json '{\"key\": \"value\"}', or --json - to read standard input")
 		}
 		if !joined {
 			text = p.shift()
@@ -88,7 +88,7 @@ func (p *parser) next() error {
 	case err != nil:
 		return err
 	case negated && joined:
-		return fmt.Errorf("--%s takes no value\nhint: use --%s or --no-%s", name, f.name, f.name)
+		return hint.Errorf("--%s takes no value", name).Hintf("use --%s or --no-%s", f.name, f.name)
 	case negated:
 		text = "false"
 	case joined:
@@ -107,7 +107,7 @@ func (p *parser) next() error {
 }
 
 func (p *parser) lacksValue(f flag) error {
-	return fmt.Errorf("--%s needs a value\nhint: use --%s %s, or --%s=VALUE if the value starts with --", f.name, f.name, placeholder(f.schema), f.name)
+	return hint.Errorf("--%s needs a value", f.name).Hintf("use --%s %s, or --%s=VALUE if the value starts with --", f.name, placeholder(f.schema), f.name)
 }
 
 func (p *parser) shift() string {
@@ -137,20 +137,20 @@ func (p *parser) valueFollows() bool {
 func (p *parser) stray(word string) error {
 	name, _, _ := strings.Cut(strings.TrimPrefix(word, "-"), "=")
 	f, known := p.flags.declared(name)
-	var hint string
+	var advice string
 	switch {
 	case strings.HasPrefix(word, "{"):
-		hint = "put --json before a JSON object"
+		advice = "put --json before a JSON object"
 	case known:
-		hint = "did you mean --" + f.name + "?"
+		advice = "did you mean --" + f.name + "?"
 	case strings.HasPrefix(word, "-"):
-		hint = p.flags.suggest(name)
+		advice = p.flags.suggest(name)
 	case len(p.given) > 0:
-		hint = fmt.Sprintf("--%s takes one word: quote a value that has spaces, and repeat a flag for a list", p.given[len(p.given)-1].name)
+		advice = fmt.Sprintf("--%s takes one word: quote a value that has spaces, and repeat a flag for a list", p.given[len(p.given)-1].name)
 	default:
-		hint = "every value follows a flag; " + p.flags.suggest("")
+		advice = "every value follows a flag; " + p.flags.suggest("")
 	}
-	return fmt.Errorf("unexpected argument %.40q\nhint: %s", name, hint)
+	return hint.Errorf("unexpected argument %.40q", name).Hintf("%s", advice)
 }
 
 // arguments lays the flags over the object from --json.
@@ -175,7 +175,7 @@ func (p *parser) arguments(stdin io.Reader) (rawjson.Object, error) {
 			f := p.flags.at(slices.Index(p.flags.properties, property))
 			names, usages = append(names, "--"+f.name), append(usages, f.usage())
 		}
-		return nil, fmt.Errorf("missing required %s\nhint: add %s", strings.Join(names, ", "), strings.Join(usages, " "))
+		return nil, hint.Errorf("missing required %s", strings.Join(names, ", ")).Hintf("add %s", strings.Join(usages, " "))
 	}
 	return arguments, nil
 }
@@ -190,7 +190,7 @@ func ReadsInput(words []string) bool {
 func ReadInput(stdin io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(transform.NewReader(stdin, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
-		return nil, fmt.Errorf("read standard input: %w\nhint: pipe a JSON object into the command", err)
+		return nil, hint.Errorf("read standard input: %w", err).Hintf("pipe a JSON object into the command")
 	}
 	return data, nil
 }
@@ -207,11 +207,11 @@ func readObject(text string, stdin io.Reader) (rawjson.Object, error) {
 	}
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if len(data) == 0 {
-		return nil, errors.New("--json got no input\nhint: use --json '{}' for a call without arguments")
+		return nil, hint.Errorf("--json got no input").Hintf("use --json '{}' for a call without arguments")
 	}
 	object, err := rawjson.ParseObject(rawjson.Minify(data))
 	if err != nil {
-		return nil, fmt.Errorf("--json takes a JSON object: %w\nhint: use --json '{\"key\": \"value\"}', with double quotes inside", err)
+		return nil, hint.Errorf("--json takes a JSON object: %w", err).Hintf("use --json '{\"key\": \"value\"}', with double quotes inside")
 	}
 	return object, nil
 }

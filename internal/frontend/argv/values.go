@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/tool/schema"
 )
@@ -13,7 +14,7 @@ import (
 // value returns the property's value, given the text of each use of the flag.
 func (f flag) value(texts []string) (rawjson.Value, error) {
 	if slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) }) {
-		return nil, fmt.Errorf("the value of --%s is not UTF-8 text\nhint: convert it with iconv, or encode it as the tool describes", f.name)
+		return nil, hint.Errorf("the value of --%s is not UTF-8 text", f.name).Hintf("convert it with iconv, or encode it as the tool describes")
 	}
 	types := f.schema.Types()
 	if types&^schema.Null == schema.Boolean { // the last of --x and --no-x wins
@@ -26,7 +27,7 @@ func (f flag) value(texts []string) (rawjson.Value, error) {
 	}
 	if types != 0 && !types.Has(schema.Array) {
 		if len(texts) > 1 {
-			return nil, fmt.Errorf("--%s is given %d times, but takes one value\nhint: give it once, and quote a value that has spaces", f.name, len(texts))
+			return nil, hint.Errorf("--%s is given %d times, but takes one value", f.name, len(texts)).Hintf("give it once, and quote a value that has spaces")
 		}
 		return nil, f.badValue(f.schema, texts[0])
 	}
@@ -105,5 +106,5 @@ func (f flag) badValue(s *schema.Schema, text string) error {
 	if _, err := rawjson.ParseObject([]byte(text)); types.Has(schema.Object) && err != nil {
 		cause += ", as JSON: " + err.Error()
 	}
-	return fmt.Errorf("%s\nhint: for example --%s %s", cause, f.name, example)
+	return hint.Errorf("%s", cause).Hintf("for example --%s %s", f.name, example)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/proc"
 	"github.com/pith/pith/internal/base/rawjson"
 	mcpserver "github.com/pith/pith/internal/mcp/server"
@@ -39,7 +40,7 @@ const (
 func Bridge(home string, port int, commands map[string]Command) (stop func(), err error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
-		return nil, fmt.Errorf("%w\nhint: choose another --cli-port, or leave it out for any free one", err)
+		return nil, hint.Wrap(err, "choose another --cli-port, or leave it out for any free one")
 	}
 	self := instance{Version: instanceVersion, Address: listener.Addr().String(), Token: rand.Text(), Started: time.Now(), Lineage: proc.Ancestors()}
 	mux := http.NewServeMux()
@@ -53,7 +54,7 @@ func Bridge(home string, port int, commands map[string]Command) (stop func(), er
 			w.WriteHeader(statusFailed)
 		}
 		if err != nil {
-			output = err.Error()
+			output = hint.Text(err)
 		}
 		fmt.Fprint(w, output)
 	})

@@ -4,13 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend/argv"
 )
@@ -23,7 +23,7 @@ func Execute(homes []string, name string, words []string, stdin io.Reader) (stri
 		bridges = append(bridges, running(instanceFolder(home, name))...)
 	}
 	if bridges == nil {
-		return "", fmt.Errorf("%s is not available: the pith that served it has stopped and is not running now\nhint: start or restart the agent that runs pith --cli-mode for it", name)
+		return "", hint.Errorf("%s is not available: the pith that served it has stopped and is not running now", name).Hintf("start or restart the agent that runs pith --cli-mode for it")
 	}
 	request := execution{Command: name, Argv: words}
 	if argv.ReadsInput(words) {
@@ -35,7 +35,7 @@ func Execute(homes []string, name string, words []string, stdin io.Reader) (stri
 	}
 	// JSON would carry such bytes as U+FFFD, and the tool would act on other text than was given.
 	if !utf8.ValidString(request.Stdin) || slices.ContainsFunc(words, func(word string) bool { return !utf8.ValidString(word) }) {
-		return "", UsageError{errors.New("the input is not UTF-8 text\nhint: convert it with iconv, or encode it as the tool describes")}
+		return "", UsageError{hint.Errorf("the input is not UTF-8 text").Hintf("convert it with iconv, or encode it as the tool describes")}
 	}
 	return nearest(bridges).send(request)
 }
@@ -44,7 +44,7 @@ func Execute(homes []string, name string, words []string, stdin io.Reader) (stri
 func (bridge instance) send(request execution) (string, error) {
 	conn, err := net.Dial("tcp", bridge.Address)
 	if err != nil {
-		return "", fmt.Errorf("the pith that serves %s cannot be reached: %w\nhint: if this command runs in a sandbox, let it connect to 127.0.0.1", request.Command, err)
+		return "", hint.Errorf("the pith that serves %s cannot be reached: %w", request.Command, err).Hintf("if this command runs in a sandbox, let it connect to 127.0.0.1")
 	}
 	defer conn.Close()
 	post, err := http.NewRequest(http.MethodPost, "http://"+bridge.Address+"/exec", bytes.NewReader(rawjson.Marshal(request)))
@@ -63,7 +63,7 @@ func (bridge instance) send(request execution) (string, error) {
 		body, err = io.ReadAll(response.Body)
 	}
 	if err != nil {
-		return "", errors.New("pith stopped before it answered\nhint: the call was not repeated and may have taken effect")
+		return "", hint.Errorf("pith stopped before it answered").Hintf("the call was not repeated and may have taken effect")
 	}
 	switch response.StatusCode {
 	case http.StatusOK:

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/frontend/argv"
@@ -26,6 +28,7 @@ import (
 type UsageError struct{ Err error }
 
 func (u UsageError) Error() string { return u.Err.Error() }
+func (u UsageError) Unwrap() error { return u.Err }
 
 // Command is one server as a shell command.
 type Command struct {
@@ -48,7 +51,7 @@ func toolNames(tools []*catalog.Tool) []string {
 func (c Command) Summary() string {
 	subcommands := argv.Subcommands(toolNames(c.Server.Tools()))
 	return fmt.Sprintf("Explains a shell command for %s. Run in the shell: %s SUBCOMMAND [--flag VALUE]...; --help works at both levels. Subcommands: %s",
-		frontend.Count(len(subcommands), "tool"), c.Name, gateway.Abridge(subcommands, 40))
+		phrase.Count(len(subcommands), "tool"), c.Name, phrase.Abridge(subcommands, 40))
 }
 
 // Help lists the subcommands.
@@ -77,14 +80,14 @@ func (c Command) find(word string) (tool *catalog.Tool, subcommand string) {
 }
 
 func (c Command) noSubcommand(word string) error {
-	hint := "see " + c.Name + " --help"
+	advice := "see " + c.Name + " --help"
 	if strings.HasPrefix(word, "-") {
-		hint = "the subcommand comes first; " + hint
+		advice = "the subcommand comes first; " + advice
 	} else if near := search.Nearest(word, argv.Subcommands(toolNames(c.Server.Tools())), 3); len(near) > 0 {
-		hint = "did you mean " + strings.Join(near, " or ") + "?"
+		advice = "did you mean " + strings.Join(near, " or ") + "?"
 	}
 	word, _, _ = strings.Cut(word, "=") // a flag's value may be a secret
-	return UsageError{fmt.Errorf("%s has no subcommand %q\nhint: %s", c.Name, word, hint)}
+	return UsageError{hint.Errorf("%s has no subcommand %q", c.Name, word).Hintf("%s", advice)}
 }
 
 // Run carries out the command's words, and returns what it prints.

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // Kind is the hidden pith command that a script runs. Scripts outlive the
@@ -102,7 +103,7 @@ func (s Script) Text(system string) ([]byte, error) {
 			continue
 		}
 		if strings.ContainsAny(word, "\"\r\n") {
-			return nil, fmt.Errorf("%q cannot be written in a .cmd file\nhint: use a name without quotes or line breaks", word)
+			return nil, hint.Errorf("%q cannot be written in a .cmd file", word).Hintf("use a name without quotes or line breaks")
 		}
 		// A backslash before the closing quote would escape it.
 		trailing := word[len(strings.TrimRight(word, `\`)):]

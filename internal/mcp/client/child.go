@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/proc"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -115,9 +116,9 @@ func (c *child) obituary(how string) error {
 		text += ". Its last output:\n  " + strings.Join(c.tail, "\n  ")
 	}
 	if c.session.version() == "" {
-		return errors.New(text + "\nhint: run its command by hand to see why it does not start")
+		return hint.Wrap(errors.New(text), "run its command by hand to see why it does not start")
 	}
-	return errors.New(text + "\nhint: this call was not repeated and may have taken effect; the next call restarts the server")
+	return hint.Wrap(errors.New(text), "this call was not repeated and may have taken effect; the next call restarts the server")
 }
 
 func (c *child) readMessages(stdout io.Reader) {

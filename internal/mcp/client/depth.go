@@ -1,9 +1,10 @@
 package client
 
 import (
-	"fmt"
 	"os"
 	"strconv"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 func nextDepth() (variable string, err error) {
 	depth, _ := strconv.Atoi(os.Getenv(DepthVariable)) // unset at the top
 	if depth >= maxDepth {
-		return "", fmt.Errorf("it was not started, since pith already runs inside pith %d levels deep\nhint: a server in the config probably runs pith serve itself; find it with pith list, and remove it", depth)
+		return "", hint.Errorf("it was not started, since pith already runs inside pith %d levels deep", depth).Hintf("a server in the config probably runs pith serve itself; find it with pith list, and remove it")
 	}
 	return DepthVariable + "=" + strconv.Itoa(max(depth, 0)+1), nil
 }

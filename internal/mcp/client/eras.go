@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
@@ -32,7 +33,7 @@ func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error)
 		response, err := s.roundTrip(ctx, &exchange{Call: call})
 		if err != nil {
 			if round > 0 && errors.Is(err, errNotRun) {
-				err = errors.New(err.Error()) // earlier rounds did run
+				err = config.RedactError(err, nil) // no longer errNotRun: earlier rounds did run
 			}
 			return nil, err
 		}

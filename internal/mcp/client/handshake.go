@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -36,7 +37,7 @@ func (c *Client) open(caller wire.Caller) (*session, era, error) {
 		limit = startLimit
 	}
 	limit = cmp.Or(Timeout(c.launch.Server), limit)
-	ctx, stop := c.patience(c.ctx, limit, fmt.Errorf("it did not answer within %v\nhint: check that it is an MCP server, or raise its timeout", limit))
+	ctx, stop := c.patience(c.ctx, limit, hint.Errorf("it did not answer within %v", limit).Hintf("check that it is an MCP server, or raise its timeout"))
 	defer stop()
 
 	c.mu.Lock()

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/oauth"
 )
@@ -63,7 +64,7 @@ func (l *Launch) resolveProgram() error {
 		return err
 	}
 	if info, err := os.Stat(l.Dir); err != nil || !info.IsDir() {
-		return fmt.Errorf("its working folder %s does not exist\nhint: correct its cwd", l.Dir)
+		return hint.Errorf("its working folder %s does not exist", l.Dir).Hintf("correct its cwd")
 	}
 	l.Env = os.Environ()
 	searchPath := os.Getenv("PATH")
@@ -90,10 +91,10 @@ func (l *Launch) resolveProgram() error {
 		if l.Program, err = exec.LookPath(candidate); err == nil {
 			return nil
 		} else if errors.Is(err, os.ErrPermission) {
-			refused = fmt.Errorf("%s is not executable\nhint: run chmod +x on it, or name its interpreter as the command", candidate)
+			refused = hint.Errorf("%s is not executable", candidate).Hintf("run chmod +x on it, or name its interpreter as the command")
 		}
 	}
-	return cmp.Or(refused, fmt.Errorf("program %q was not found\nhint: install it, put its folder on PATH, or give its full path", command))
+	return cmp.Or(refused, hint.Errorf("program %q was not found", command).Hintf("install it, put its folder on PATH, or give its full path"))
 }
 
 // UnsetError names the variables that are not set, or is nil if all are.
@@ -101,17 +102,17 @@ func (l *Launch) UnsetError() error {
 	if len(l.Unset) == 0 {
 		return nil
 	}
-	return fmt.Errorf("its definition uses %s, which is not set\nhint: set it where pith is started, or write a default as ${NAME:-default}", strings.Join(l.Unset, ", "))
+	return hint.Errorf("its definition uses %s, which is not set", strings.Join(l.Unset, ", ")).Hintf("set it where pith is started, or write a default as ${NAME:-default}")
 }
 
-// explained is an error whose text is safe to show. It does not unwrap: its
-// cause may hold a secret, or a code that is not about the host's request.
+// explained is an error whose text is safe to show. It does not unwrap to its
+// cause, which may hold a secret, or a code that is not about the host's request.
 type explained struct {
-	text  string
+	error
 	cause error
 }
 
-func (e *explained) Error() string { return e.text }
+func (e *explained) Unwrap() error { return e.error }
 
 func (e *explained) Is(target error) bool {
 	_, login := errors.AsType[*oauth.LoginRequiredError](e.cause)
@@ -126,9 +127,9 @@ func (l *Launch) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	text := err.Error()
+	whole := err
 	if unset := l.UnsetError(); unset != nil {
-		text += "\nalso, " + unset.Error()
+		whole = errors.Join(err, fmt.Errorf("also, %w", unset))
 	}
-	return &explained{text: fmt.Sprintf("server %s: %s", l.Name, config.Redact(text, l.Secrets)), cause: err}
+	return &explained{fmt.Errorf("server %s: %w", l.Name, config.RedactError(whole, l.Secrets)), err}
 }

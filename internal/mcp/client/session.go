@@ -5,11 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -159,7 +159,7 @@ func (s *session) tellSoon(m *wire.Message) {
 }
 
 func (s *session) warn(what string, err error) {
-	s.client.options.Log.Warn(what, "error", config.Redact(err.Error(), s.client.launch.Secrets))
+	s.client.options.Log.Warn(what, "error", config.Redact(hint.Text(err), s.client.launch.Secrets))
 }
 
 var progressTokens atomic.Int64
@@ -197,6 +197,8 @@ func (s *session) roundTrip(ctx context.Context, x *exchange) (*wire.Message, er
 
 // notRun is errNotRun with the text of its cause.
 type notRun struct{ error }
+
+func (n notRun) NextStep() string { return hint.Of(n.error) }
 
 func (n notRun) Is(target error) bool { return target == errNotRun || errors.Is(n.error, target) }
 
@@ -246,7 +248,7 @@ func (s *session) receiveBroken(err error) (settled bool) {
 }
 
 func unreadable(cause error) error {
-	return fmt.Errorf("the call ran, but its response was dropped: %w\nhint: ask for less, with a filter or a page size", cause)
+	return hint.Errorf("the call ran, but its response was dropped: %w", cause).Hintf("ask for less, with a filter or a page size")
 }
 
 func (s *session) notified(m *wire.Message, from *exchange) {

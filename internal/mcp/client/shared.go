@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -32,7 +33,7 @@ const (
 var (
 	errUnclaimed = errors.New("pith cannot tell which client's call this request belongs to; try the call again")
 	errOverdue   = errors.New("the client did not answer, and other clients are waiting for this server")
-	errNoTurn    = errors.New("it is busy with another client's call that asks questions, so this one did not run\nhint: try again in a minute")
+	errNoTurn    = hint.Errorf("it is busy with another client's call that asks questions, so this one did not run").Hintf("try again in a minute")
 )
 
 // crowd is what a shared session knows of its hosts' calls. session.mu guards it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
@@ -35,7 +36,7 @@ func dialSSE(ctx context.Context, s *session) error {
 	var event wire.Event
 	for event.Name != "endpoint" {
 		if event, err = events.Next(); err != nil {
-			return cmp.Or(context.Cause(ctx), errors.New("its stream ended before it named an endpoint\nhint: check that it is an SSE server"))
+			return cmp.Or(context.Cause(ctx), hint.Errorf("its stream ended before it named an endpoint").Hintf("check that it is an SSE server"))
 		}
 	}
 	endpoint, err := response.Request.URL.Parse(strings.TrimSpace(string(event.Data)))

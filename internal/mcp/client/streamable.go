@@ -10,13 +10,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/mcp/oauth"
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
 var (
 	errExpired    = notRun{errors.New("its session has expired")}
-	errNoResponse = errors.New("it closed the connection without a response\nhint: this call was not repeated and may have taken effect")
+	errNoResponse = hint.Errorf("it closed the connection without a response").Hintf("this call was not repeated and may have taken effect")
 )
 
 // maxResumes bounds the attempts in a row to resume a stream that bring nothing new.

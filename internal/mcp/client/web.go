@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/mcp/oauth"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -41,9 +42,9 @@ func (c *Client) newWebClient() *http.Client {
 func stayOnOrigin(next *http.Request, via []*http.Request) error {
 	switch first := via[0]; {
 	case !sameOrigin(first.URL, next.URL):
-		return fmt.Errorf("it redirects to another origin, %s://%s\nhint: if you trust that address, configure it as the server's URL", next.URL.Scheme, next.URL.Host)
+		return hint.Errorf("it redirects to another origin, %s://%s", next.URL.Scheme, next.URL.Host).Hintf("if you trust that address, configure it as the server's URL")
 	case next.Method != first.Method:
-		return fmt.Errorf("it redirects to %s in a way that drops the request\nhint: configure that path in the server's URL", next.URL.Path)
+		return hint.Errorf("it redirects to %s in a way that drops the request", next.URL.Path).Hintf("configure that path in the server's URL")
 	case len(via) >= 10:
 		return errors.New("it redirects in a loop")
 	}
@@ -79,8 +80,8 @@ func (c *Client) fetch(ctx context.Context, method, address string, header http.
 	response, err := c.web().Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err // without the URL, which may hold a key
-		if !strings.Contains(err.Error(), "\nhint:") {
-			err = fmt.Errorf("%w\nhint: check that %s is up and that the URL is right", err, request.URL.Host)
+		if hint.Of(err) == "" {
+			err = hint.Wrap(err, "check that %s is up and that the URL is right", request.URL.Host)
 		}
 	}
 	return response, err
@@ -103,13 +104,17 @@ func (e *statusError) Error() string {
 	if e.body != "" && len(e.body) <= 500 {
 		text += ": " + e.body
 	}
+	return text
+}
+
+func (e *statusError) NextStep() string {
 	switch {
 	case e.aboutLogin():
-		text += "\nhint: check the credentials in its headers, or run pith login"
+		return "check the credentials in its headers, or run pith login"
 	case e.suggestsSSE():
-		text += "\nhint: check the URL; MCP endpoints often end in /mcp or /sse"
+		return "check the URL; MCP endpoints often end in /mcp or /sse"
 	}
-	return text
+	return ""
 }
 
 func (e *statusError) aboutLogin() bool {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -22,7 +23,7 @@ var ErrNoLogin = errors.New("the server asks for no login")
 func Login(ctx context.Context, base http.RoundTripper, opts Options, scopes []string) error {
 	t := newTransport(base, opts)
 	if t.invalid != nil {
-		return fmt.Errorf("cannot log in: the address is %w\nhint: only remote servers have a login", t.invalid)
+		return hint.Errorf("cannot log in: the address is %w", t.invalid).Hintf("only remote servers have a login")
 	}
 	asked, challenged, err := t.provoke(ctx)
 	if err != nil {
@@ -68,7 +69,7 @@ func (t *transport) provoke(ctx context.Context) (asked challenge, challenged bo
 		req.Header.Set("Accept", "application/json, text/event-stream")
 		resp, err := client.Do(req)
 		if err != nil {
-			return asked, false, fmt.Errorf("cannot reach %s: %w\nhint: check its url, and that it is running", t.name(), withoutURL(err))
+			return asked, false, hint.Errorf("cannot reach %s: %w", t.name(), withoutURL(err)).Hintf("check its url, and that it is running")
 		}
 		_ = resp.Body.Close()
 		asked, challenged = challengeIn(resp)
@@ -77,7 +78,7 @@ func (t *transport) provoke(ctx context.Context) (asked challenge, challenged bo
 		}
 	}
 	if status == http.StatusNotFound || temporary(status) {
-		return asked, false, fmt.Errorf("%s answered %d %s\nhint: check its url, and that it is running", t.name(), status, http.StatusText(status))
+		return asked, false, hint.Errorf("%s answered %d %s", t.name(), status, http.StatusText(status)).Hintf("check its url, and that it is running")
 	}
 	return asked, challenged, nil
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -111,13 +112,13 @@ func (g guard) allow(ctx context.Context, address string) error {
 		limit = intranet
 	}
 	if innermost > limit {
-		return fmt.Errorf("%s lies further inside your network than the server that named it\nhint: for a public server whose login is on your intranet, set PITH_LOGIN_INTRANET=1", origin(target))
+		return hint.Errorf("%s lies further inside your network than the server that named it", origin(target)).Hintf("for a public server whose login is on your intranet, set PITH_LOGIN_INTRANET=1")
 	}
 	// Plain text is for those who already chose it for a server of their own.
 	// Requiring TLS elsewhere also defeats a name that resolves differently next time.
 	plainByChoice := g.endpoint.Scheme == "http" && g.serverReach() != public && outermost != public
 	if target.Scheme == "http" && outermost != loopback && !plainByChoice {
-		return fmt.Errorf("%s would carry credentials unencrypted\nhint: the server and its login must use https", origin(target))
+		return hint.Errorf("%s would carry credentials unencrypted", origin(target)).Hintf("the server and its login must use https")
 	}
 	return nil
 }

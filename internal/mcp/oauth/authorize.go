@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/oauth2"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 const (
@@ -77,10 +79,10 @@ func (t *transport) recentFailure() error {
 // authorize runs the authorization code flow.
 func (t *transport) authorize(ctx context.Context, found authority, scopes []string, last *login) (login, error) {
 	if grant := t.Server.OAuth.Grant; grant != "" && grant != "authorization_code" {
-		return login{}, fmt.Errorf("%s has the unknown grant %q\nhint: use %q, or leave it out for a browser login", t.name(), grant, clientCredentials)
+		return login{}, hint.Errorf("%s has the unknown grant %q", t.name(), grant).Hintf("use %q, or leave it out for a browser login", clientCredentials)
 	}
 	if !slices.Contains(found.CodeChallengeMethodsSupported, "S256") {
-		return login{}, fmt.Errorf("cannot log in to %s safely: %s does not announce PKCE with S256\nhint: use a token in the server's \"headers\" instead", t.name(), found.Issuer)
+		return login{}, hint.Errorf("cannot log in to %s safely: %s does not announce PKCE with S256", t.name(), found.Issuer).Hintf("use a token in the server's \"headers\" instead")
 	}
 	for _, address := range []string{found.AuthorizationEndpoint, found.TokenEndpoint} {
 		if err := t.guard(ctx).allow(ctx, address); err != nil {
@@ -114,7 +116,7 @@ func (t *transport) authorize(ctx context.Context, found authority, scopes []str
 		})
 	}
 	if err != nil {
-		return login{}, fmt.Errorf("the login to %s failed: %w\nhint: to try again, run `%s`", t.name(), err, t.command("login"))
+		return login{}, hint.Errorf("the login to %s failed: %w", t.name(), err).Hintf("to try again, run `%s`", t.command("login"))
 	}
 	back.succeeded = true
 	return next, nil

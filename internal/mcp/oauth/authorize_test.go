@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/testkit/authserver"
 )
@@ -39,7 +40,7 @@ func TestUnsoundLoginsAreRefused(t *testing.T) {
 			w := newWorld(t, opts)
 			wrapper := w.wrapper()
 			for range 2 {
-				if err := w.fails(wrapper, "", want); strings.Contains(err.Error(), "call_this_number") {
+				if err := w.fails(wrapper, "", want); strings.Contains(hint.Text(err), "call_this_number") {
 					t.Errorf("an impostor's words were shown: %v", err)
 				}
 			}

@@ -21,6 +21,7 @@ import (
 
 	"github.com/pkg/browser"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -50,7 +51,7 @@ func (t *transport) listen(last *login, state string) (*callback, error) {
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot receive the login to %s: %w\nhint: free that port, or change \"callbackPort\" in the server's \"oauth\"", t.name(), err)
+		return nil, hint.Errorf("cannot receive the login to %s: %w", t.name(), err).Hintf("free that port, or change \"callbackPort\" in the server's \"oauth\"")
 	}
 	_, port, _ = net.SplitHostPort(listener.Addr().String())
 	back := &callback{

@@ -3,12 +3,13 @@ package oauth
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // How a client proves itself at the token endpoint.
@@ -49,7 +50,7 @@ func (t *transport) chooseClient(ctx context.Context, found authority, last *log
 		return as, err
 	case settings.ClientMetadataURL != "" && found.ClientIDMetadataDocumentSupported:
 		if u, err := parseEndpoint(settings.ClientMetadataURL); err != nil || u.Scheme != "https" || len(u.Path) < 2 {
-			return client{}, fmt.Errorf("the \"clientMetadataUrl\" of %s is not an https URL with a path\nhint: it looks like https://example.com/client.json", t.name())
+			return client{}, hint.Errorf("the \"clientMetadataUrl\" of %s is not an https URL with a path", t.name()).Hintf("it looks like https://example.com/client.json")
 		}
 		return client{ID: settings.ClientMetadataURL, AuthMethod: noSecret}, nil
 	case found.issued(last) && last.reusableFor(redirectURI, scopes):
@@ -57,7 +58,7 @@ func (t *transport) chooseClient(ctx context.Context, found authority, last *log
 	case found.RegistrationEndpoint != "":
 		return t.register(ctx, found, redirectURI, scopes)
 	}
-	return client{}, fmt.Errorf("%s does not let clients register themselves\nhint: register one at %s, then set \"clientId\" (and any \"clientSecret\" and \"callbackPort\") in the server's \"oauth\"", t.name(), found.Issuer)
+	return client{}, hint.Errorf("%s does not let clients register themselves", t.name()).Hintf("register one at %s, then set \"clientId\" (and any \"clientSecret\" and \"callbackPort\") in the server's \"oauth\"", found.Issuer)
 }
 
 // reusableFor reports whether the login's client can serve another. A server
@@ -75,8 +76,7 @@ func (l *login) reusableFor(redirectURI string, scopes []string) bool {
 func (t *transport) configuredClient(found authority, last *login) (client, error) {
 	as := client{ID: t.Server.OAuth.ClientID, AuthMethod: noSecret, Configured: true}
 	if last != nil && last.Client.ID == as.ID && last.Issuer != found.Issuer {
-		return as, fmt.Errorf("%s now logs in at %q, but its client belongs to %q\nhint: if you trust the change, run `%s` and log in again",
-			t.name(), found.Issuer, last.Issuer, t.command("logout"))
+		return as, hint.Errorf("%s now logs in at %q, but its client belongs to %q", t.name(), found.Issuer, last.Issuer).Hintf("if you trust the change, run `%s` and log in again", t.command("logout"))
 	}
 	if t.Server.OAuth.ClientSecret != "" {
 		as.AuthMethod = found.firstSupported(secretBasic, secretPost)
@@ -105,12 +105,12 @@ func (t *transport) register(ctx context.Context, found authority, redirectURI s
 	}
 	granted, err := oauthex.RegisterClient(ctx, found.RegistrationEndpoint, wanted, t.guard(ctx).client())
 	if err != nil && found.guessed {
-		return client{}, fmt.Errorf("%s refuses requests (401) but offers no OAuth login\nhint: if it takes an API key, put that in the server's \"headers\"", t.name())
+		return client{}, hint.Errorf("%s refuses requests (401) but offers no OAuth login", t.name()).Hintf("if it takes an API key, put that in the server's \"headers\"")
 	}
 	if err != nil {
 		// The SDK appends the reply's body, which may hold a client secret or a whole page.
 		cause, _, _ := strings.Cut(withoutURL(err).Error(), "{")
-		return client{}, fmt.Errorf("cannot register with %s: %.300q\nhint: register a client there yourself, then set \"clientId\" in the server's \"oauth\"", found.Issuer, cause)
+		return client{}, hint.Errorf("cannot register with %s: %.300q", found.Issuer, cause).Hintf("register a client there yourself, then set \"clientId\" in the server's \"oauth\"")
 	}
 	as := client{
 		ID: granted.ClientID, Secret: granted.ClientSecret, Expiry: granted.ClientSecretExpiresAt,

@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 const maxMetadataBytes = 1 << 20
@@ -49,11 +51,11 @@ func (t *transport) findAuthority(ctx context.Context, asked challenge, last *lo
 		return t.legacyAuthority(ctx, client)
 	}
 	if !covers(described.Resource, t.endpoint) {
-		return authority{}, fmt.Errorf("its metadata describes another resource, %q\nhint: if that is the server you mean, use it as the url", described.Resource)
+		return authority{}, hint.Errorf("its metadata describes another resource, %q", described.Resource).Hintf("if that is the server you mean, use it as the url")
 	}
 	issuers := described.AuthorizationServers
 	if len(issuers) == 0 {
-		return authority{}, errors.New("its metadata names no authorization server\nhint: if it takes an API key, put that in the server's \"headers\"")
+		return authority{}, hint.Errorf("its metadata names no authorization server").Hintf("if it takes an API key, put that in the server's \"headers\"")
 	}
 	if last != nil && oauthex.MatchesResource(issuers, last.Issuer) {
 		issuers = []string{last.Issuer}
@@ -111,7 +113,7 @@ func issuerMetadata(ctx context.Context, client *http.Client, issuer string) (*o
 func namesIssuer(meta *oauthex.AuthServerMeta) bool { return meta.Issuer != "" }
 
 func wrongIssuer(want, got string) error {
-	return fmt.Errorf("the authorization server at %q claims to be %q\nhint: the server's operator must correct its metadata", want, got)
+	return hint.Errorf("the authorization server at %q claims to be %q", want, got).Hintf("the server's operator must correct its metadata")
 }
 
 // covers reports whether a resource is the endpoint or lies above it.
@@ -172,7 +174,7 @@ func get(ctx context.Context, client *http.Client, address string) ([]byte, erro
 	case resp.StatusCode == http.StatusOK:
 		return io.ReadAll(io.LimitReader(resp.Body, maxMetadataBytes))
 	case temporary(resp.StatusCode):
-		return nil, fmt.Errorf("%s answered %s\nhint: try again later", origin(req.URL), resp.Status)
+		return nil, hint.Errorf("%s answered %s", origin(req.URL), resp.Status).Hintf("try again later")
 	}
 	return nil, nil
 }

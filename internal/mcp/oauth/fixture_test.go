@@ -13,6 +13,7 @@ import (
 
 	"github.com/zalando/go-keyring"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/testkit/authserver"
 )
@@ -119,7 +120,7 @@ func (w *world) succeeds(through http.RoundTripper, path string) {
 func (w *world) fails(through http.RoundTripper, path, want string) error {
 	w.Helper()
 	err := call(through, w.url+path)
-	if err == nil || !strings.Contains(err.Error(), want) {
+	if err == nil || !strings.Contains(hint.Text(err), want) {
 		w.Fatalf("got error %v, want one with %q", err, want)
 	}
 	return err

@@ -20,6 +20,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
@@ -132,7 +133,7 @@ func readRecord(path string) (record, error) {
 	}
 	err = json.Unmarshal(data, &saved)
 	if saved.Version > recordVersion {
-		return record{}, fmt.Errorf("%s was written by a newer pith\nhint: upgrade, or run `pith logout --all`", path)
+		return record{}, hint.Errorf("%s was written by a newer pith", path).Hintf("upgrade, or run `pith logout --all`")
 	}
 	if err != nil {
 		return record{unreadable: fmt.Errorf("%s is damaged", path)}, nil
@@ -169,7 +170,7 @@ func (s *store) update(ctx context.Context, change func(*record) error) error {
 	}
 	if err != nil {
 		// The old refresh token is spent, so the new one must live on here.
-		fmt.Fprintf(s.warnings, "warning: the login will last only until pith exits: %v\n", err)
+		fmt.Fprintf(s.warnings, "warning: the login will last only until pith exits: %s\n", hint.Text(err))
 	}
 	s.cached, s.ahead = saved, err != nil
 	s.read, _ = os.Stat(s.path)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zalando/go-keyring"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/testkit/authserver"
 )
 
@@ -80,7 +81,7 @@ func TestSecretsInTheURLAreNotKept(t *testing.T) {
 	w.url += "?api_key=hunter2hunter2"
 	w.opts.Server.Name, w.opts.Server.URL = "", w.url
 	err := w.fails(w.gateway(), "", "needs a login")
-	if strings.Contains(err.Error()+w.stored(), "hunter2") {
+	if strings.Contains(hint.Text(err)+w.stored(), "hunter2") {
 		t.Errorf("error %v, stored %s", err, w.stored())
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 const (
@@ -78,14 +80,14 @@ func (t *transport) refresh(ctx context.Context, stale string) (token string, er
 		denied, _ := errors.AsType[*denial](err)
 		switch {
 		case denied != nil && denied.code == "invalid_client" && held.Client.Configured:
-			return fmt.Errorf("cannot refresh the login to %s: %w\nhint: check \"clientId\" and \"clientSecret\" in its \"oauth\"", t.name(), err)
+			return hint.Errorf("cannot refresh the login to %s: %w", t.name(), err).Hintf("check \"clientId\" and \"clientSecret\" in its \"oauth\"")
 		case denied != nil && denied.final():
 			next.AccessToken, next.RefreshToken = "", ""
 			if denied.code == "invalid_client" {
 				next.Client.RedirectURI = ""
 			}
 		case err != nil:
-			return fmt.Errorf("cannot refresh the login to %s: %w\nhint: the login is kept; try again later", t.name(), err)
+			return hint.Errorf("cannot refresh the login to %s: %w", t.name(), err).Hintf("the login is kept; try again later")
 		}
 		saved.Login, token = &next, next.AccessToken
 		return nil
@@ -96,7 +98,7 @@ func (t *transport) refresh(ctx context.Context, stale string) (token string, er
 // clientLogin gets a token with the configured client's own credentials.
 func (t *transport) clientLogin(ctx context.Context, refused string, found authority, asked challenge) (token string, err error) {
 	if t.Server.OAuth.ClientID == "" || t.Server.OAuth.ClientSecret == "" {
-		return "", fmt.Errorf("%s has no client credentials\nhint: set \"clientId\" and \"clientSecret\" in its \"oauth\"", t.name())
+		return "", hint.Errorf("%s has no client credentials", t.name()).Hintf("set \"clientId\" and \"clientSecret\" in its \"oauth\"")
 	}
 	err = t.store.update(ctx, func(saved *record) error {
 		if held := t.usable(*saved); held.replaces(refused) {
@@ -110,7 +112,7 @@ func (t *transport) clientLogin(ctx context.Context, refused string, found autho
 		scopes := t.scopes(found, asked, *saved)
 		next, err := t.redeem(ctx, newLogin(found, as, scopes), clientGrant(scopes))
 		if err != nil {
-			return fmt.Errorf("cannot log in to %s: %w\nhint: check \"clientId\", \"clientSecret\" and \"scopes\" in its \"oauth\"", t.name(), err)
+			return hint.Errorf("cannot log in to %s: %w", t.name(), err).Hintf("check \"clientId\", \"clientSecret\" and \"scopes\" in its \"oauth\"")
 		}
 		saved.Login, saved.Wanted, token = &next, nil, next.AccessToken
 		return nil

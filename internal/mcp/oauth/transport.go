@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -239,10 +240,9 @@ func (t *transport) renew(ctx context.Context, refused string, asked challenge, 
 
 func (t *transport) refused(asked challenge) error {
 	if asked.stepUp {
-		return fmt.Errorf("%s refuses this request for lack of scope %q, which logging in did not grant\nhint: the user needs that permission from the server's administrator, then: %s",
-			t.name(), strings.Join(asked.scopes, " "), t.command("login"))
+		return hint.Errorf("%s refuses this request for lack of scope %q, which logging in did not grant", t.name(), strings.Join(asked.scopes, " ")).Hintf("the user needs that permission from the server's administrator, then: %s", t.command("login"))
 	}
-	return fmt.Errorf("%s refuses the token that its own authorization server just issued\nhint: check the server's url, and that the account may use it", t.name())
+	return hint.Errorf("%s refuses the token that its own authorization server just issued", t.name()).Hintf("check the server's url, and that the account may use it")
 }
 
 // command is a command line about the server, for the user to run.
@@ -258,29 +258,30 @@ func (t *transport) command(verb string) string {
 type LoginRequiredError struct {
 	Server string
 	cause  string
-	hint   string
+	advice string
 }
 
-func (e *LoginRequiredError) Error() string {
-	return fmt.Sprintf("%s needs a login%s\nhint: %s", e.Server, e.cause, e.hint)
-}
+func (e *LoginRequiredError) Error() string { return e.Server + " needs a login" + e.cause }
+
+// NextStep is the error's hint.
+func (e *LoginRequiredError) NextStep() string { return e.advice }
 
 // loginRequired leaves a note of the server and the scopes that it wants, so
 // that the command in the hint works from any folder and needs no flags.
 func (t *transport) loginRequired(ctx context.Context, found authority, asked challenge) error {
 	required := &LoginRequiredError{
 		Server: t.name(),
-		hint:   fmt.Sprintf("ask the user to run `%s` in a terminal, then try again", t.command("login")),
+		advice: fmt.Sprintf("ask the user to run `%s` in a terminal, then try again", t.command("login")),
 	}
 	if t.Home == "" {
-		required.hint = "allow an interactive login, or configure an Authorization header or client credentials"
+		required.advice = "allow an interactive login, or configure an Authorization header or client credentials"
 	}
 	switch {
 	case asked.stepUp:
 		required.cause = fmt.Sprintf(" with scope %q", strings.Join(asked.scopes, " "))
 	case found.guessed:
 		required.cause = " or an API key"
-		required.hint += `; a key belongs in the server's "headers"`
+		required.advice += `; a key belongs in the server's "headers"`
 	}
 	err := t.store.update(ctx, func(saved *record) error {
 		if saved.unreadable != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/testkit/authserver"
 )
@@ -120,7 +121,7 @@ func TestOutageKeepsTheLogin(t *testing.T) {
 		w.edit(func(l *login) { l.RefreshAt = time.Now() })
 		w.succeeds(w.gateway(), "") // due, but still good
 		w.issuer.Expire()
-		if err := w.fails(w.wrapper(), "", "the login is kept"); strings.Contains(err.Error(), "refresh-") {
+		if err := w.fails(w.wrapper(), "", "the login is kept"); strings.Contains(hint.Text(err), "refresh-") {
 			t.Errorf("the error holds the token: %v", err)
 		}
 		down.Store(false)

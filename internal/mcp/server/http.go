@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -198,8 +199,8 @@ func (e *endpoint) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Me
 	}
 	defer s.release()
 	if s.id == "" && m.Method == "" {
-		refuse(w, http.StatusBadRequest, nil, wire.Errorf(wire.CodeInvalidRequest,
-			"another replica asked this question\nhint: have the load balancer keep each %s on one replica", wire.HeaderSession))
+		refuse(w, http.StatusBadRequest, nil, hint.Wrap(wire.Errorf(wire.CodeInvalidRequest, "another replica asked this question"),
+			"have the load balancer keep each %s on one replica", wire.HeaderSession))
 		return
 	}
 	if items != nil {

@@ -2,11 +2,11 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -73,7 +73,7 @@ func (r *request) answer(ctx context.Context, header http.Header) (response *wir
 	m := r.message
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("pith failed while handling %s: %v\nhint: this is a bug in pith; the call may have run", m.Method, fault)
+			err = hint.Errorf("pith failed while handling %s: %v", m.Method, fault).Hintf("this is a bug in pith; the call may have run")
 		}
 	}()
 	if m.Method != wire.CallTool {

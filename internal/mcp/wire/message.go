@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -93,7 +94,7 @@ func Errorf(code int, format string, args ...any) *Error {
 
 // Failure returns a failed response that has no id yet.
 func Failure(err error) *Message {
-	object := &Error{Code: CodeInternal, Message: err.Error()}
+	object := &Error{Code: CodeInternal, Message: hint.Text(err)}
 	if coded, ok := errors.AsType[*Error](err); ok {
 		object.Code, object.Data = coded.Code, coded.Data
 	}

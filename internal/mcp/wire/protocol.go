@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -205,3 +206,6 @@ func TextResult(text string) Body {
 func ErrorResult(text string) Body {
 	return BodyOf(TextResult(text).With("isError", rawjson.Value("true")))
 }
+
+// FailedResult is ErrorResult for an error, with its hints.
+func FailedResult(err error) Body { return ErrorResult(hint.Text(err)) }

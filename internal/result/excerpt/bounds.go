@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/itchyny/gojq"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // A filter is written by a model and runs in the process that carries every
@@ -27,7 +29,7 @@ const (
 	maxIntBits = 1 << 16
 )
 
-var errTooLarge = errors.New("the jq filter makes too much data\nhint: select fewer rows or fields")
+var errTooLarge = hint.Errorf("the jq filter makes too much data").Hintf("select fewer rows or fields")
 
 // limits grow with the result, so that a large one can still be filtered.
 type limits struct {
@@ -47,7 +49,7 @@ func limitsFor(size int) limits {
 // enforce runs work, and returns as soon as it is over a limit.
 func (l limits) enforce(ctx context.Context, work func(context.Context) (string, error)) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, l.time,
-		fmt.Errorf("the jq filter was stopped after %v\nhint: look for a loop that never ends, or narrow the rows first", l.time.Round(time.Second)))
+		hint.Errorf("the jq filter was stopped after %v", l.time.Round(time.Second)).Hintf("look for a loop that never ends, or narrow the rows first"))
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -62,7 +64,7 @@ func (l limits) enforce(ctx context.Context, work func(context.Context) (string,
 		var err error
 		defer func() {
 			if fault := recover(); fault != nil {
-				err = fmt.Errorf("the jq filter failed: %v\nhint: write it another way", fault)
+				err = hint.Errorf("the jq filter failed: %v", fault).Hintf("write it another way")
 			}
 			done <- err
 		}()
@@ -124,14 +126,14 @@ func readMetric(name string) uint64 {
 // compile gives a filter no environment, modules or further input.
 func compile(filter string, l limits) (*gojq.Code, error) {
 	if len(filter) > maxFilter {
-		return nil, fmt.Errorf("the jq filter is longer than %d bytes\nhint: split the work into several filters", maxFilter)
+		return nil, hint.Errorf("the jq filter is longer than %d bytes", maxFilter).Hintf("split the work into several filters")
 	}
-	const hint = "\nhint: a filter looks like .items[] | select(.state == \"open\") | {id, title}"
+	const advice = "a filter looks like .items[] | select(.state == \"open\") | {id, title}"
 	query, err := gojq.Parse(filter)
 	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
-		return nil, fmt.Errorf("the jq filter is not valid at character %d: %w%s", syntax.Offset, err, hint)
+		return nil, hint.Errorf("the jq filter is not valid at character %d: %w", syntax.Offset, err).Hintf(advice)
 	} else if err != nil {
-		return nil, fmt.Errorf("the jq filter is not valid: %w%s", err, hint)
+		return nil, hint.Errorf("the jq filter is not valid: %w", err).Hintf(advice)
 	}
 	guardOperators(reflect.ValueOf(query))
 	query.FuncDefs = append(guardsFor(filter), query.FuncDefs...)
@@ -149,7 +151,7 @@ func compile(filter string, l limits) (*gojq.Code, error) {
 		check("_path_fits", func(path any, _ []any) bool { return pathFits(path, l.value) }),
 		check("_product_fits", func(_ any, args []any) bool { return len(args) == 2 && productFits(args[0], args[1], l.value) }))
 	if err != nil {
-		return nil, fmt.Errorf("the jq filter is not valid: %w%s", err, hint)
+		return nil, hint.Errorf("the jq filter is not valid: %w", err).Hintf(advice)
 	}
 	return code, nil
 }

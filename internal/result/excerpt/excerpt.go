@@ -4,12 +4,12 @@ package excerpt
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -34,7 +34,7 @@ func (q Query) Check() error {
 
 func (q Query) checkRange() error {
 	if q.Offset < 0 || q.Limit < 0 {
-		return errors.New("offset and limit cannot be negative\nhint: for the last rows, use the jq filter .[-5:]")
+		return hint.Errorf("offset and limit cannot be negative").Hintf("for the last rows, use the jq filter .[-5:]")
 	}
 	return nil
 }
@@ -195,11 +195,11 @@ func (sel selection) window(ctx context.Context, q Query, room int) (w window, e
 		w.total++
 	})
 	if w.total > 0 && q.Offset >= w.total {
-		hint := fmt.Sprintf("the last offset is %d", w.total-1)
+		advice := fmt.Sprintf("the last offset is %d", w.total-1)
 		if path := longestList(sel.object); path != "" && q.Grep == "" {
-			hint = "to count rows, select the list with the jq filter " + strings.TrimPrefix(q.JQ+" | "+path, " | ")
+			advice = "to count rows, select the list with the jq filter " + strings.TrimPrefix(q.JQ+" | "+path, " | ")
 		}
-		return w, fmt.Errorf("offset %d is past the end of the %s (%d)\nhint: %s", q.Offset, sel.noun, w.total, hint)
+		return w, hint.Errorf("offset %d is past the end of the %s (%d)", q.Offset, sel.noun, w.total).Hintf("%s", advice)
 	}
 	return w, ctx.Err()
 }
@@ -229,8 +229,4 @@ func compact(value rawjson.Value) rawjson.Value {
 		return rawjson.Minify(value) // a lone surrogate has no other spelling
 	}
 	return out
-}
-
-func textBlock(text string) rawjson.Value {
-	return rawjson.Object{{Name: "type", Value: rawjson.Value(`"text"`)}, {Name: "text", Value: rawjson.Quote(text)}}.JSON()
 }

@@ -13,7 +13,9 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 // CheckJQ reports a filter that cannot run, so that it is refused before the tool does.
@@ -36,7 +38,7 @@ func Filter(ctx context.Context, result rawjson.Object, filter string) (rawjson.
 	}
 	blocks := src.others
 	if text != "" { // some hosts refuse an empty block
-		blocks = slices.Insert(blocks, 0, textBlock(text))
+		blocks = slices.Insert(blocks, 0, wire.TextBlock(text))
 	}
 	return result.Without("structuredContent").With("content", rawjson.Array(blocks...)), nil
 }
@@ -79,7 +81,7 @@ func (s source) filter(ctx context.Context, filter string) (string, error) {
 	}
 	// As a string, "No results" would answer .[0] with "N", and length with 10.
 	if inputs == nil && !strings.Contains(filter, "$text") && !strings.Contains(filter, "$result") {
-		return "", errors.New("the result is not JSON, so jq has no input\nhint: " + textHint)
+		return "", hint.Errorf("the result is not JSON, so jq has no input").Hintf("%s", textHint)
 	}
 	return bounds.enforce(ctx, func(ctx context.Context) (string, error) {
 		switch len(inputs) {
@@ -135,7 +137,7 @@ type run struct {
 	written map[unsafe.Pointer]rawjson.Value
 }
 
-func (r *run) over(ctx context.Context, hint string, inputs ...any) (string, error) {
+func (r *run) over(ctx context.Context, advice string, inputs ...any) (string, error) {
 	var out []byte
 	for _, input := range inputs {
 		outputs := r.code.RunWithContext(ctx, input, r.variables...)
@@ -144,7 +146,7 @@ func (r *run) over(ctx context.Context, hint string, inputs ...any) (string, err
 				if halt, ok := errors.AsType[*gojq.HaltError](err); ok && halt.Value() == nil {
 					break
 				}
-				return "", failure(err, hint, r.most)
+				return "", failure(err, advice, r.most)
 			}
 			if !fits(value, r.most-len(out)) {
 				return "", errTooLarge
@@ -160,11 +162,11 @@ func (r *run) over(ctx context.Context, hint string, inputs ...any) (string, err
 	return string(out[:max(0, len(out)-1)]), nil
 }
 
-func failure(err error, hint string, most int) error {
+func failure(err error, advice string, most int) error {
 	if thrown, ok := errors.AsType[gojq.ValueError](err); errors.Is(err, errTooLarge) || ok && !fits(thrown.Value(), most) {
 		return errTooLarge
 	}
-	return fmt.Errorf("the jq filter failed: %.300s\nhint: %s", err.Error(), hint)
+	return hint.Errorf("the jq filter failed: %.300s", err.Error()).Hintf("%s", advice)
 }
 
 // shapeOf describes the input, since most failures come from guessing it wrong.

@@ -10,13 +10,15 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/itchyny/gojq"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 func textResult(texts ...string) rawjson.Object {
 	var blocks []rawjson.Value
 	for _, text := range texts {
-		blocks = append(blocks, textBlock(text))
+		blocks = append(blocks, wire.TextBlock(text))
 	}
 	return rawjson.Object{{Name: "content", Value: rawjson.Array(blocks...)}}
 }
@@ -80,7 +82,7 @@ func TestFilterErrorsTeach(t *testing.T) {
 		`import "x" as x; .`:        "cannot load module",
 		strings.Repeat(".a", 1<<14): "longer than",
 	} {
-		if err := CheckJQ(filter); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "\nhint: ") {
+		if err := CheckJQ(filter); err == nil || !strings.Contains(hint.Text(err), want) || !strings.Contains(hint.Text(err), "\nhint: ") {
 			t.Errorf("%.20s: got %v, want %s", filter, err, want)
 		}
 	}
@@ -88,7 +90,7 @@ func TestFilterErrorsTeach(t *testing.T) {
 		`{"items": [], "total": 0}`: "an object with the keys items, total",
 		"No results":                "not JSON",
 	} {
-		if _, err := Filter(t.Context(), textResult(text), ".[0].a"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Filter(t.Context(), textResult(text), ".[0].a"); err == nil || !strings.Contains(hint.Text(err), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
@@ -149,7 +151,7 @@ func TestRunawayFiltersAreStopped(t *testing.T) {
 		}
 	}
 	small.time = 20 * time.Millisecond
-	if err := evaluate(small, `try until(false; .) catch 1`); err == nil || !strings.Contains(err.Error(), "was stopped after") {
+	if err := evaluate(small, `try until(false; .) catch 1`); err == nil || !strings.Contains(hint.Text(err), "was stopped after") {
 		t.Errorf("an endless loop: got %v", err)
 	}
 }

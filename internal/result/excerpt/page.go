@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/tokens"
 )
 
@@ -63,7 +65,7 @@ func Page(ctx context.Context, result rawjson.Object, handle string, q Query, bu
 		return nil, err
 	}
 	if p.cursor > 0 && (p.total == 0 || p.cursor >= len(p.join(p.units[:1]))) {
-		return nil, fmt.Errorf("the handle %s goes on with another query\nhint: for a new one, use handle=%s", handle, p.stored)
+		return nil, hint.Errorf("the handle %s goes on with another query", handle).Hintf("for a new one, use handle=%s", p.stored)
 	}
 	return p.fit(budgetTokens)
 }
@@ -98,12 +100,12 @@ func (p *pager) fit(budget int) (rawjson.Object, error) {
 		var blocks []rawjson.Value
 		for _, text := range []string{data, note} {
 			if text != "" { // some hosts refuse an empty block
-				blocks = append(blocks, textBlock(text))
+				blocks = append(blocks, wire.TextBlock(text))
 			}
 		}
 		return rawjson.Object{{Name: "content", Value: rawjson.Array(blocks...)}}, nil
 	}
-	return nil, fmt.Errorf("a budget of %d tokens has no room for a page\nhint: raise it with: pith config set budget 2000", budget)
+	return nil, hint.Errorf("a budget of %d tokens has no room for a page", budget).Hintf("raise it with: pith config set budget 2000")
 }
 
 // cut returns the data that fits in room bytes, and the note that goes with it.

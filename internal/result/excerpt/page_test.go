@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result/tokens"
 	"github.com/pith/pith/internal/testkit"
@@ -195,7 +196,7 @@ func TestPageErrorsTeach(t *testing.T) {
 		{stored, Query{Offset: -1}, "cannot be negative"},
 		{stored + "x900", Query{JQ: ".total"}, "use handle=" + stored},
 	} {
-		if _, err := Page(t.Context(), result, c.handle, c.q, 2000); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := Page(t.Context(), result, c.handle, c.q, 2000); err == nil || !strings.Contains(hint.Text(err), c.want) {
 			t.Errorf("%+v: got %v, want %s", c.q, err, c.want)
 		}
 	}

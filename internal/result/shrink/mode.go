@@ -1,8 +1,9 @@
 package shrink
 
 import (
-	"fmt"
 	"strings"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // Mode says how far a result may be changed.
@@ -28,5 +29,5 @@ func ParseMode(name string) (Mode, error) {
 	case "off", "raw", "json":
 		return Off, nil
 	}
-	return "", fmt.Errorf("%q is not a compression mode\nhint: use smart, lossless, toon or off", name)
+	return "", hint.Errorf("%q is not a compression mode", name).Hintf("use smart, lossless, toon or off")
 }

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result/tokens"
 	"github.com/pith/pith/internal/testkit"
@@ -154,7 +155,7 @@ func TestParseMode(t *testing.T) {
 			t.Errorf("%q: got %q, %v", name, got, err)
 		}
 	}
-	if _, err := ParseMode("zip"); err == nil || !strings.Contains(err.Error(), "\nhint: use smart") {
+	if _, err := ParseMode("zip"); err == nil || !strings.Contains(hint.Text(err), "\nhint: use smart") {
 		t.Errorf("zip: %v", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
@@ -40,7 +41,7 @@ func decodeHeader(handle string, record []byte) (header, []byte, error) {
 	line, result, _ := bytes.Cut(record, []byte("\n"))
 	fields := rawjson.AsObject(line)
 	if version, _ := strconv.Atoi(string(fields.Get("version"))); version > recordVersion {
-		return header{}, nil, fmt.Errorf("the original %s was stored by a newer pith\nhint: update pith", handle)
+		return header{}, nil, hint.Errorf("the original %s was stored by a newer pith", handle).Hintf("update pith")
 	}
 	stored, err := time.Parse(time.RFC3339Nano, fields.Text("time"))
 	if err != nil {
@@ -72,5 +73,5 @@ func appendEntry(entries []Entry, handle string, head []byte, limits Limits) []E
 }
 
 func damaged(handle string) error {
-	return fmt.Errorf("the original %s is damaged\nhint: run the tool again if that is safe", handle)
+	return hint.Errorf("the original %s is damaged", handle).Hintf("run the tool again if that is safe")
 }

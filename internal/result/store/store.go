@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/result/store/valkey"
 )
@@ -100,7 +101,7 @@ func numberSetting(suffix, unit string, fallback float64) (float64, error) {
 	if number, err := strconv.ParseFloat(strings.TrimSpace(value), 64); err == nil && number >= 0 {
 		return number, nil
 	}
-	return 0, fmt.Errorf("%s is %q\nhint: set it to a plain number of %s", name, value, unit)
+	return 0, hint.Errorf("%s is %q", name, value).Hintf("set it to a plain number of %s", unit)
 }
 
 const handleLength = 16
@@ -124,7 +125,7 @@ func notFound(handle string) error {
 	if !isHandle(handle, handleLength) && !isHandle(handle, mcptoonHandleLength) {
 		why = fmt.Sprintf("it is unknown, since a handle is %d hexadecimal digits", handleLength)
 	}
-	return fmt.Errorf("%w under the handle %.40q: %s\nhint: copy the handle from the last line of the result, or run the tool again if that is safe", ErrNotFound, handle, why)
+	return hint.Errorf("%w under the handle %.40q: %s", ErrNotFound, handle, why).Hintf("copy the handle from the last line of the result, or run the tool again if that is safe")
 }
 
 func (l Limits) expired(stored time.Time) bool { return l.TTL > 0 && time.Since(stored) > l.TTL }
@@ -135,7 +136,7 @@ func (l Limits) admit(handle string, size int) error {
 		return fmt.Errorf("%.40q is not a handle", handle)
 	}
 	if int64(size) > l.MaxBytes {
-		return fmt.Errorf("an original of %d bytes does not fit in a store of %d\nhint: raise PITH_ORIGINALS_MAX_BYTES", size, l.MaxBytes)
+		return hint.Errorf("an original of %d bytes does not fit in a store of %d", size, l.MaxBytes).Hintf("raise PITH_ORIGINALS_MAX_BYTES")
 	}
 	return nil
 }

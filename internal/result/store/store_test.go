@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/result/store/valkey/valkeytest"
 )
 
@@ -91,10 +92,10 @@ func TestOldestGoesFirst(t *testing.T) {
 			must(t, writer.Put(t.Context(), o))
 		}
 		holds(t, reader, d, a, c)
-		if _, err := reader.Get(t.Context(), b.Handle); !errors.Is(err, ErrNotFound) || !strings.Contains(err.Error(), "evicted") {
+		if _, err := reader.Get(t.Context(), b.Handle); !errors.Is(err, ErrNotFound) || !strings.Contains(hint.Text(err), "evicted") {
 			t.Errorf("an evicted handle: %v", err)
 		}
-		if err := writer.Put(t.Context(), original(5, 36_000)); err == nil || !strings.Contains(err.Error(), "PITH_ORIGINALS_MAX_BYTES") {
+		if err := writer.Put(t.Context(), original(5, 36_000)); err == nil || !strings.Contains(hint.Text(err), "PITH_ORIGINALS_MAX_BYTES") {
 			t.Errorf("an original over the bound: %v", err)
 		}
 		holds(t, reader, d, a, c)
@@ -201,7 +202,7 @@ func TestDamageIsReportedAndMended(t *testing.T) {
 		{bytes.Replace(record, []byte(`"version":1`), []byte(`"version":2`), 1), "newer pith"},
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, o.Handle+extension), c.record, 0o600))
-		if _, err := s.Get(t.Context(), o.Handle); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := s.Get(t.Context(), o.Handle); err == nil || !strings.Contains(hint.Text(err), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
 		}
 		must(t, s.Put(t.Context(), o))
@@ -241,7 +242,7 @@ func TestVariables(t *testing.T) {
 		for _, value := range values {
 			t.Run(value, func(t *testing.T) {
 				t.Setenv(name, value)
-				if _, err := Open("home"); err == nil || !strings.Contains(err.Error(), name) || strings.Contains(err.Error(), "hunter2") {
+				if _, err := Open("home"); err == nil || !strings.Contains(hint.Text(err), name) || strings.Contains(hint.Text(err), "hunter2") {
 					t.Errorf("got %v", err)
 				}
 			})
@@ -255,7 +256,7 @@ func TestValkeyFailsAndRecovers(t *testing.T) {
 	s := open(t, t.TempDir())
 	fails := func(err error, want string) {
 		t.Helper()
-		if err == nil || errors.Is(err, ErrNotFound) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), valkeytest.Password) {
+		if err == nil || errors.Is(err, ErrNotFound) || !strings.Contains(hint.Text(err), want) || strings.Contains(hint.Text(err), valkeytest.Password) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/tool/schema"
 	"github.com/pith/pith/internal/tool/schema/schematest"
@@ -167,7 +168,7 @@ func TestHeaders(t *testing.T) {
 		`{}},"$defs":{"d":` + valid:                          `under "$defs"`,
 		`{}},"type":"string","x-mcp-header":"A","default":{`: "on the root",
 	} {
-		if _, err := parse(`{"properties":{"a":` + property + `}}`).Headers(); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parse(`{"properties":{"a":` + property + `}}`).Headers(); err == nil || !strings.Contains(hint.Text(err), want) {
 			t.Errorf("%s: got %v, want %q", property, err, want)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/result/shrink/fit"
 	"github.com/pith/pith/internal/result/shrink/table"
 )
@@ -60,7 +61,7 @@ func (f *field) summary(rows int) string {
 		e := f.extent
 		parts = append(parts, "min "+f.Cells[e.least].Text(), "max "+f.Cells[e.most].Text())
 		if e.strays > 0 {
-			parts = append(parts, "not counting "+fit.Count(e.strays, "value")+" like "+string(f.appendValue(nil, e.stray, 48)))
+			parts = append(parts, "not counting "+phrase.Count(e.strays, "value")+" like "+string(f.appendValue(nil, e.stray, 48)))
 		}
 	case f.role == state && len(f.patterns) > 1 && len(f.patterns) <= listed:
 		for _, t := range slices.Backward(rarestFirst(f.patterns)) {
@@ -74,14 +75,14 @@ func (f *field) summary(rows int) string {
 		shown := len(common)
 		if shown > listed {
 			if shown = listed / 2; common[0].count*len(common) < 2*len(f.Cells) {
-				parts, common, shown = append(parts, fit.Count(len(common), "distinct value")), nil, 0
+				parts, common, shown = append(parts, phrase.Count(len(common), "distinct value")), nil, 0
 			}
 		}
 		for _, t := range common[:shown] {
 			parts = append(parts, string(f.appendValue(nil, t.cell, 48))+" ×"+strconv.Itoa(t.count))
 		}
 		if shown < len(common) {
-			parts = append(parts, fit.Count(len(common)-shown, "other value"))
+			parts = append(parts, phrase.Count(len(common)-shown, "other value"))
 		}
 	}
 	if f.filled < rows {

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result/shrink/fit"
 	"github.com/pith/pith/internal/result/shrink/table"
@@ -105,7 +106,7 @@ func folded(n *node) node {
 	if n.Kind() == '{' {
 		noun = "field"
 	}
-	return rawjson.String(n.Name, "… "+fit.Count(len(n.Kids), noun))
+	return rawjson.String(n.Name, "… "+phrase.Count(len(n.Kids), noun))
 }
 
 // holdsList reports whether a list lies below path. Its cursor will lie there too.

@@ -3,7 +3,6 @@
 package fit
 
 import (
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -64,12 +63,4 @@ func Clip(text string, size int) string {
 		size--
 	}
 	return text[:size] + "…"
-}
-
-// Count returns "1 row" or "2 rows".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

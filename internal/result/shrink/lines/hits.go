@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/result/shrink/fit"
 )
 
@@ -134,7 +135,7 @@ func foldHits(lines []string, room fit.Room) fit.View {
 	if len(notes) > 4 {
 		notes = append(notes[:2], notes[len(notes)-2:]...)
 	}
-	head := strings.Join(append(notes, fit.Count(total, "hit")+" in "+fit.Count(len(files), "file")), "\n")
+	head := strings.Join(append(notes, phrase.Count(total, "hit")+" in "+phrase.Count(len(files), "file")), "\n")
 	if folder := sharedFolder(files); folder != "" {
 		head += ", all under " + folder
 		for _, f := range files {
@@ -205,10 +206,10 @@ func foldHits(lines []string, room fit.Room) fit.View {
 		view.Omitted = append(view.Omitted, fmt.Sprintf("%d of %d hits", total-shown, total))
 	}
 	if named < len(files) {
-		view.Omitted = append(view.Omitted, "the names of "+fit.Count(len(files)-named, "file"))
+		view.Omitted = append(view.Omitted, "the names of "+phrase.Count(len(files)-named, "file"))
 	}
 	if others > len(notes) {
-		view.Omitted = append(view.Omitted, fit.Count(others-len(notes), "other line"))
+		view.Omitted = append(view.Omitted, phrase.Count(others-len(notes), "other line"))
 	}
 	return view
 }
@@ -217,7 +218,7 @@ func (f *hitFile) heading() string {
 	if len(f.hits) == 1 {
 		return "\n" + f.name
 	}
-	return "\n" + f.name + " (" + fit.Count(len(f.hits), "hit") + ")"
+	return "\n" + f.name + " (" + phrase.Count(len(f.hits), "hit") + ")"
 }
 
 // sharedFolder returns the folder that holds all the files, if it is worth stating once.

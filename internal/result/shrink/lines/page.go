@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/result/shrink/fit"
 )
 
@@ -125,6 +126,6 @@ func foldPage(lines []string, room fit.Room) fit.View {
 	endSection()
 	return fit.View{
 		Text:    strings.TrimSuffix(out.String(), "\n"),
-		Omitted: []string{fit.Count(hidden, "element") + ", counted by section", "nesting, empty containers and link targets"},
+		Omitted: []string{phrase.Count(hidden, "element") + ", counted by section", "nesting, empty containers and link targets"},
 	}
 }

@@ -5,7 +5,6 @@ package valkey
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/url"
 	"slices"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gomodule/redigo/redis"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -43,8 +43,8 @@ func FromEnv() (*Client, error) {
 	parsed, err := url.Parse(address) // its error would quote the password
 	if err != nil || parsed.Opaque != "" || strings.Trim(parsed.Path, "/0123456789") != "" ||
 		!slices.Contains([]string{"redis", "rediss", "valkey", "valkeys"}, parsed.Scheme) {
-		return nil, errors.New("PITH_STORE is not the address of a store\n" +
-			"hint: write redis://[USER:PASSWORD@]HOST[:PORT][/DB] (rediss:// for TLS) with the password percent-encoded, or unset it to use the disk")
+		return nil, hint.Errorf("PITH_STORE is not the address of a store").Hintf(
+			"write redis://[USER:PASSWORD@]HOST[:PORT][/DB] (rediss:// for TLS) with the password percent-encoded, or unset it to use the disk")
 	}
 	c := &Client{host: parsed.Host}
 	c.pool = redis.Pool{
@@ -96,7 +96,7 @@ func (c *Client) With(ctx context.Context, use func(redis.Conn) error) error {
 }
 
 func (c *Client) failure(err error) error {
-	return fmt.Errorf("the store at %s failed: %w\nhint: check that server and PITH_STORE, then try again", c.host, err)
+	return hint.Errorf("the store at %s failed: %w", c.host, err).Hintf("check that server and PITH_STORE, then try again")
 }
 
 // Close closes the connections.

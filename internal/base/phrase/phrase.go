@@ -1,0 +1,23 @@
+// Package phrase words counts and lists for messages.
+package phrase
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Count words a number of things.
+func Count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// Abridge joins names, and only counts those beyond most.
+func Abridge(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
