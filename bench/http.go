@@ -111,7 +111,7 @@ func (r *rig) http() {
 	r.figures = append(r.figures, figure{name: "HTTP, 16 clients", unit: "calls/s", value: rates[0], baseline: reading{"SDK proxy", rates[1]}, least: 2})
 }
 
-func (r *rig) crowd() {
+func (r *rig) manyClients() {
 	pith := r.pithListener()
 	defer pith.close()
 	early := make(chan float64, 1)

@@ -133,7 +133,7 @@ func (all peers) close() {
 	}
 }
 
-// compare measures every peer in turns, and records pith's two doors against the relay.
+// compare measures every peer in turns, and records pith's two modes against the relay.
 func (r *rig) compare(all peers, rounds int, measure func(*peer) float64, base figure) {
 	var measurements []func() float64
 	for _, p := range all.each() {
@@ -141,9 +141,9 @@ func (r *rig) compare(all peers, rounds int, measure func(*peer) float64, base f
 	}
 	values := inTurns(rounds, measurements...)
 	base.baseline, base.others = reading{"bare relay", values[1]}, []reading{{"direct", values[0]}, {"SDK proxy", values[2]}}
-	for i, door := range []string{"wrapper", "gateway"} {
+	for i, mode := range []string{"wrapper", "gateway"} {
 		f := base
-		f.name, f.value = base.name+", "+door, values[3+i]
+		f.name, f.value = base.name+", "+mode, values[3+i]
 		r.figures = append(r.figures, f)
 	}
 }

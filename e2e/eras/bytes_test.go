@@ -16,13 +16,13 @@ func rawHost(t *testing.T, serverEra string) *testkit.Host {
 
 const modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"sampling":{}}}`
 
-func TestAParkedCallRunsOnce(t *testing.T) {
+func TestASuspendedCallRunsOnce(t *testing.T) {
 	t.Parallel()
 	h := rawHost(t, peer.Old)
 	call := func(tool, more string) testkit.Message {
 		return h.Request("tools/call", `{`+modernMeta+`,"name":"`+tool+`","arguments":{"tag":"once","ask":["sampling"]}`+more+`}`)
 	}
-	parked := func(m testkit.Message) (key, state string) {
+	suspended := func(m testkit.Message) (key, state string) {
 		var result struct {
 			InputRequests map[string]json.RawMessage
 			RequestState  string
@@ -35,9 +35,9 @@ func TestAParkedCallRunsOnce(t *testing.T) {
 		}
 		return key, `,"requestState":"` + result.RequestState + `"`
 	}
-	key, spent := parked(call("ask", ""))
+	key, spent := suspended(call("ask", ""))
 	answer := fmt.Sprintf(`,"inputResponses":{%q:{"role":"assistant","model":"m","content":{"type":"text","text":"yes"}}}`, key)
-	again, state := parked(call("ask", spent))
+	again, state := suspended(call("ask", spent))
 	want(t, "without an answer, the question is put again", again, key)
 
 	refused := func(what string, m testkit.Message) {

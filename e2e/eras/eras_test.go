@@ -208,7 +208,7 @@ func pairings() []route {
 	return []route{{host: peer.Old, server: peer.Old}, {host: peer.Old, server: peer.New}, {host: peer.New, server: peer.Old}, {host: peer.New, server: peer.New}}
 }
 
-// Each pith parks calls behind states of its own, and must not take the other's for one.
+// Each pith suspends calls behind states of its own, and must not take the other's for one.
 func TestOnePithBehindAnother(t *testing.T) {
 	t.Parallel()
 	team := testkit.Listen(t, testkit.Pith(t, testkit.HomeWith(t, `"peer":`+peer.Stdio(t, peer.Old)), "serve", "--no-prefix", "--listen", "0"))

@@ -76,7 +76,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	if err != nil {
 		return err
 	}
-	if _, hasRoster := cfg.Rosters[opts.agent]; opts.agent != "" && !hasRoster {
+	if _, isKnown := cfg.Agents[opts.agent]; opts.agent != "" && !isKnown {
 		agent, err := hosts.Find(opts.agent)
 		if err != nil {
 			return usageError{err}
@@ -97,7 +97,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	if err := keepResults(&options); err != nil {
 		return err
 	}
-	d, err := a.openDoor(opts.listening, level)
+	d, err := a.openEndpoint(opts.listening, level)
 	if err != nil {
 		return err
 	}

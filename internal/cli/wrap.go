@@ -218,7 +218,7 @@ func (a *app) wrap(ctx context.Context, opts *wrapOptions) error {
 	if opts.http {
 		on.address = strconv.Itoa(opts.port)
 	}
-	d, err := a.openDoor(on, opts.logLevel)
+	d, err := a.openEndpoint(on, opts.logLevel)
 	if err != nil {
 		return err
 	}

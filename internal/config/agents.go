@@ -18,25 +18,25 @@ import (
 // ProjectVariable names the project to a gateway that an agent may start elsewhere.
 const ProjectVariable = "PITH_PROJECT"
 
-// Roster is one member of "agents": the servers that were an agent's own. Each
+// AgentServers is one member of "agents": the servers that were an agent's own. Each
 // map leads from the agent's name for a server to pith's. An empty name
 // withholds the server.
-type Roster struct {
+type AgentServers struct {
 	Servers  map[string]string            `json:"servers,omitempty"`
 	Projects map[string]map[string]string `json:"projects,omitempty"` // by folder, on top of Servers
 }
 
-func (c *Config) mergeRosters(source string, rosters rawjson.Object) {
-	for _, member := range rosters {
-		var roster Roster
-		if err := json.Unmarshal(member.Value, &roster, rawjson.Lenient); err != nil {
+func (c *Config) mergeAgents(source string, agents rawjson.Object) {
+	for _, member := range agents {
+		var own AgentServers
+		if err := json.Unmarshal(member.Value, &own, rawjson.Lenient); err != nil {
 			c.warn(source, hint.Errorf("agent %q is skipped", member.Name).Hintf("the shape is %s", `{"servers": {"ITS NAME": "PITH'S NAME"}}`))
 			continue
 		}
-		if c.Rosters == nil {
-			c.Rosters = map[string]Roster{}
+		if c.Agents == nil {
+			c.Agents = map[string]AgentServers{}
 		}
-		c.Rosters[member.Name], c.rosterSource = roster, source
+		c.Agents[member.Name], c.agentsSource = own, source
 	}
 }
 
@@ -49,11 +49,11 @@ func (c *Config) ForAgent(agent, dir string) []Server {
 	if agent == "" {
 		return c.forShell(dir)
 	}
-	own := c.Rosters[agent].in(dir)
+	own := c.Agents[agent].in(dir)
 	maps.DeleteFunc(own, func(_, name string) bool { return name != "" && c.sources[name] == "" }) // removed since
 	var servers []Server
 	for _, s := range c.Servers {
-		if _, named := own[s.Name]; s.ImportedFrom == "" && (!named || c.overridesRosters(s)) {
+		if _, named := own[s.Name]; s.ImportedFrom == "" && (!named || c.overridesAgents(s)) {
 			servers = append(servers, s)
 			delete(own, s.Name)
 		}
@@ -67,13 +67,13 @@ func (c *Config) ForAgent(agent, dir string) []Server {
 	return servers
 }
 
-// overridesRosters reports whether a project file or PITH_SERVERS defined the server.
-func (c *Config) overridesRosters(s Server) bool { return c.sources[s.Name] != c.rosterSource }
+// overridesAgents reports whether a project file or PITH_SERVERS defined the server.
+func (c *Config) overridesAgents(s Server) bool { return c.sources[s.Name] != c.agentsSource }
 
 func (c *Config) forShell(dir string) []Server {
 	elsewhere := map[string]bool{}
-	for _, roster := range c.Rosters {
-		for _, names := range roster.Projects {
+	for _, own := range c.Agents {
+		for _, names := range own.Projects {
 			for _, name := range names {
 				elsewhere[name] = true
 			}
@@ -82,8 +82,8 @@ func (c *Config) forShell(dir string) []Server {
 	if len(elsewhere) == 0 {
 		return c.Servers
 	}
-	for _, roster := range c.Rosters {
-		for _, names := range []map[string]string{roster.Servers, roster.in(dir)} {
+	for _, own := range c.Agents {
+		for _, names := range []map[string]string{own.Servers, own.in(dir)} {
 			for _, name := range names {
 				delete(elsewhere, name)
 			}
@@ -94,7 +94,7 @@ func (c *Config) forShell(dir string) []Server {
 
 // in returns the names in force in dir. As for the agents, the project is dir
 // itself, or else the repository that dir is in.
-func (r Roster) in(dir string) map[string]string {
+func (r AgentServers) in(dir string) map[string]string {
 	names := map[string]string{}
 	maps.Copy(names, r.Servers)
 	if len(r.Projects) == 0 || dir == "" {
@@ -133,9 +133,9 @@ func (c *Config) ExtendPath(path string) string {
 	return strings.Join(dirs, string(os.PathListSeparator))
 }
 
-// SetRoster records an agent's servers.
-func (d *Document) SetRoster(agent string, roster Roster) error {
-	return d.apply(jsonc.Set(d.Data, []string{"agents", agent}, rawjson.Marshal(roster)))
+// SetAgentServers records an agent's servers.
+func (d *Document) SetAgentServers(agent string, own AgentServers) error {
+	return d.apply(jsonc.Set(d.Data, []string{"agents", agent}, rawjson.Marshal(own)))
 }
 
 // SetSearchPath records the folders in which servers' programs are found.

@@ -23,9 +23,9 @@ type Config struct {
 	Settings Settings
 	Warnings []error // what was skipped, and why
 
-	Rosters      map[string]Roster // by agent
-	SearchPath   []string          // folders in which servers' programs were found
-	rosterSource string
+	Agents       map[string]AgentServers // by agent
+	SearchPath   []string                // folders in which servers' programs were found
+	agentsSource string
 
 	policies map[string]string      // "server:tool" to mode
 	sources  map[string]string      // server to the file that defines it
@@ -108,7 +108,7 @@ func (c *Config) merge(source string, document rawjson.Object) {
 		case policiesSection:
 			read = c.mergePolicies
 		case "agents":
-			read = c.mergeRosters
+			read = c.mergeAgents
 		case "searchpath":
 			c.SearchPath = filepath.SplitList(rawjson.Unquote(section.Value))
 			continue

@@ -39,7 +39,7 @@ type Server struct {
 	ExcludeTools []string          `json:"excludeTools,omitempty"`
 	Timeout      float64           `json:"timeout,omitzero"` // seconds
 	Disabled     bool              `json:"disabled,omitzero"`
-	ImportedFrom string            `json:"importedFrom,omitempty"` // if set, only agents whose Roster names it get it
+	ImportedFrom string            `json:"importedFrom,omitempty"` // if set, only agents whose AgentServers names it get it
 }
 
 // OAuth holds what a login needs beyond what the server announces.

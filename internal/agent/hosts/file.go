@@ -16,12 +16,12 @@ import (
 // File is one of an agent's config files, which may not exist yet.
 type File struct {
 	plan.File
-	Agent   Agent
-	Roster  string // the agent's ID, and its profile if it has one: what the gateway gets as --agent
-	Project string // the folder, for a project file
-	Primary bool   // of the user's files that the agent merges, the one for the gateway
-	Entries []*Entry
-	Err     error // why it cannot be read
+	Agent    Agent
+	Selector string // the agent's ID, and its profile if it has one: what the gateway gets as --agent
+	Project  string // the folder, for a project file
+	Primary  bool   // of the user's files that the agent merges, the one for the gateway
+	Entries  []*Entry
+	Err      error // why it cannot be read
 
 	values   rawjson.Object
 	projects []project // that a user's file lists
@@ -117,9 +117,9 @@ func (m Machine) userFiles(agent Agent) (files []*File) {
 			pattern = l.override
 		}
 		file := func(path string) *File {
-			roster := strings.TrimSuffix(agent.ID+":"+strings.Replace(l.profile, "*", filepath.Base(filepath.Dir(path)), 1), ":")
-			primary := !slices.ContainsFunc(files, func(f *File) bool { return f.Roster == roster })
-			return m.read(&File{Agent: agent, Roster: roster, Primary: primary}, path)
+			selector := strings.TrimSuffix(agent.ID+":"+strings.Replace(l.profile, "*", filepath.Base(filepath.Dir(path)), 1), ":")
+			primary := !slices.ContainsFunc(files, func(f *File) bool { return f.Selector == selector })
+			return m.read(&File{Agent: agent, Selector: selector, Primary: primary}, path)
 		}
 		found := m.existing(pattern)
 		for _, path := range found {
@@ -189,7 +189,7 @@ func (m Machine) readEntries(f *File, entries rawjson.Object, root []string, pro
 
 // Label returns the agent's name, and its profile if it has one.
 func (f *File) Label() string {
-	if _, profile, ok := strings.Cut(f.Roster, ":"); ok {
+	if _, profile, ok := strings.Cut(f.Selector, ":"); ok {
 		return f.Agent.Name + " (" + profile + ")"
 	}
 	return f.Agent.Name
@@ -197,7 +197,7 @@ func (f *File) Label() string {
 
 // File reads one of the agent's files, without its rules.
 func (m Machine) File(agent Agent, path, project string) *File {
-	return m.read(&File{Agent: agent, Roster: agent.ID, Project: project}, path)
+	return m.read(&File{Agent: agent, Selector: agent.ID, Project: project}, path)
 }
 
 // Has reports whether the file has an entry at path.

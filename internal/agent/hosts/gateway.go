@@ -45,14 +45,14 @@ func isTemporary(path string) bool {
 }
 
 // GatewayIn reads an entry of the form "pith serve", or "pith serve --agent
-// ROSTER" with any other flags. Flags without --agent make an entry the user's own.
-func GatewayIn(entry rawjson.Value) (program, roster string, ok bool) {
+// SELECTOR" with any other flags. Flags without --agent make an entry the user's own.
+func GatewayIn(entry rawjson.Value) (program, selector string, ok bool) {
 	words := wordsOf(entry)
 	if len(words) < 2 || words[1] != "serve" || ProxyIn(config.Server{Command: words[0], Args: words[1:]}) != gatewayName {
 		return "", "", false
 	}
-	roster, _ = cutAgent(words[2:])
-	return words[0], roster, roster != "" || len(words) == 2
+	selector, _ = cutAgent(words[2:])
+	return words[0], selector, selector != "" || len(words) == 2
 }
 
 func wordsOf(entry rawjson.Value) []string {
@@ -61,7 +61,7 @@ func wordsOf(entry rawjson.Value) []string {
 }
 
 // cutAgent splits the flags of pith serve into the value of --agent and the rest.
-func cutAgent(flags []string) (roster string, rest []string) {
+func cutAgent(flags []string) (selector string, rest []string) {
 	at := slices.Index(flags, "--agent")
 	if at < 0 || at+1 == len(flags) {
 		return "", flags
@@ -134,7 +134,7 @@ func (f *File) GatewayEntry(program string, env map[string]string, servers []con
 	} else if d.stdio != "" {
 		entry = entry.With("type", rawjson.Quote(d.stdio))
 	}
-	if words := append([]string{program, "serve", "--agent", f.Roster}, f.addedFlags()...); d.commandList {
+	if words := append([]string{program, "serve", "--agent", f.Selector}, f.addedFlags()...); d.commandList {
 		entry = entry.With("command", rawjson.Marshal(words))
 	} else {
 		entry = entry.With("command", rawjson.Quote(program)).With("args", rawjson.Marshal(words[1:]))

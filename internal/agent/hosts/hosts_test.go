@@ -74,7 +74,7 @@ func TestWhereFilesAre(t *testing.T) {
 		m := machine(t, c.system, files, c.env...)
 		var got []string
 		for _, f := range filesOf(t, m, c.agent) {
-			got = append(got, f.Roster+"="+filepath.ToSlash(f.Path[len(m.Home)+1:]))
+			got = append(got, f.Selector+"="+filepath.ToSlash(f.Path[len(m.Home)+1:]))
 		}
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s on %s: got %v, want %s", c.agent, c.system, got, c.want)

@@ -103,7 +103,7 @@ func (m Machine) applyRules(agent Agent, files []*File, projects []string) {
 	}
 	for _, e := range entries {
 		for _, other := range entries {
-			if other != e && other.Name() == e.Name() && other.File.Roster == e.File.Roster {
+			if other != e && other.Name() == e.Name() && other.File.Selector == e.File.Selector {
 				e.meet(other)
 			}
 		}
@@ -221,7 +221,7 @@ func (e *Entry) setIn(project string, server config.Server) {
 	e.InProject[project] = server
 }
 
-// meet settles what another entry of the same name does to this one.
+// meet decides what another entry of the same name does to this one.
 func (e *Entry) meet(other *Entry) {
 	switch {
 	case e.Project == other.Project && e.Project == "":

@@ -143,3 +143,13 @@ func Agents() []Agent {
 		skills:       []string{"~/.agents/skills"},
 	}}
 }
+
+// AllSkillDirs returns every folder of skills that an agent reads. Where two hold a
+// skill of one name the earlier wins, so mcptoon's four come first, in its order.
+func (m Machine) AllSkillDirs() []string {
+	dirs := m.SkillDirs(Agent{skills: []string{"~/.claude/skills", "~/.agents/skills", "~/.codex/skills", "~/.cursor/skills"}})
+	for _, agent := range Agents() {
+		dirs = append(dirs, m.SkillDirs(agent)...)
+	}
+	return dirs
+}

@@ -61,15 +61,6 @@ func (p places) fromEnv(name string) []string {
 	return p.absAll(filepath.SplitList(config.Getenv(name)))
 }
 
-// agentDirs returns every folder that an agent reads, mcptoon's four first and in its order.
-func (p places) agentDirs() []string {
-	dirs := []string{"~/.claude/skills", "~/.agents/skills", "~/.codex/skills", "~/.cursor/skills"}
-	for _, agent := range hosts.Agents() {
-		dirs = append(dirs, p.machine.SkillDirs(agent)...)
-	}
-	return p.absAll(dirs)
-}
-
 // library is pith's own folder of skills, which no agent loads by itself.
 func (p places) library() string {
 	if p.home == "" {
@@ -127,3 +118,5 @@ func notAFolder(path string) error {
 	}
 	return hint.Errorf("%s %s", path, cause).Hintf("name the folder that holds your skills' folders, or make a first skill with pith skills add")
 }
+
+func (p places) agentDirs() []string { return p.absAll(p.machine.AllSkillDirs()) }

@@ -101,7 +101,7 @@ func scanRoots(roots []string, nested bool, earlier []skillFile) scan {
 }
 
 func (s *scanner) watch(path string) {
-	s.watches = append(s.watches, watch{path, stampOf(path).settled(s.started)})
+	s.watches = append(s.watches, watch{path, stampOf(path).trusted(s.started)})
 }
 
 // search reads the skill in a folder, if it is one, and returns the folders below it.
@@ -177,7 +177,7 @@ func (s *scanner) read(path string) {
 		s.files = append(s.files, before)
 		return
 	}
-	file := skillFile{Skill: Skill{Name: folderName(path), Path: path}, stamp: now.settled(s.started)}
+	file := skillFile{Skill: Skill{Name: folderName(path), Path: path}, stamp: now.trusted(s.started)}
 	data, err := readHead(path)
 	switch {
 	case strings.ContainsFunc(file.Name, unicode.IsControl):

@@ -85,7 +85,7 @@ const (
 )
 
 func outcomeOf(f *hosts.File) *Outcome {
-	out := &Outcome{Agent: f.Roster, Label: f.Label(), Path: f.Path}
+	out := &Outcome{Agent: f.Selector, Label: f.Label(), Path: f.Path}
 	if f.Err != nil {
 		out.fail(toMend(f.Err))
 	}

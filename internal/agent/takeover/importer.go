@@ -24,7 +24,7 @@ type importer struct {
 	before   []byte
 	old      *config.Config
 	servers  map[string]config.Server
-	rosters  map[string]config.Roster
+	agents   map[string]config.AgentServers
 	added    []string
 	err      error
 }
@@ -35,8 +35,8 @@ func newImporter(home string) (*importer, error) {
 		return nil, err
 	}
 	im := &importer{home: home, document: document, before: document.Data, old: document.Config(), servers: map[string]config.Server{}}
-	im.rosters = map[string]config.Roster{}
-	maps.Copy(im.rosters, document.Config().Rosters) // read anew, so that old stays as it is
+	im.agents = map[string]config.AgentServers{}
+	maps.Copy(im.agents, document.Config().Agents) // read anew, so that old stays as it is
 	for _, s := range im.old.Servers {
 		// A new config starts from mcptoon's, which may list a gateway.
 		if document.Inherited != nil && hosts.ProxyIn(s) != "" {
@@ -74,27 +74,27 @@ func listsWithin(a, b config.Server) bool {
 	return within(b.ExcludeTools, a.ExcludeTools) && (b.IncludeTools == nil || a.IncludeTools != nil && within(a.IncludeTools, b.IncludeTools))
 }
 
-// slot is one name in an agent's roster, for all projects or for one.
-type slot struct{ roster, project, name string }
+// slot is one name in an agent's servers, for all projects or for one.
+type slot struct{ selector, project, name string }
 
-func slotOf(e *hosts.Entry) slot { return slot{e.File.Roster, e.Project, e.Name()} }
+func slotOf(e *hosts.Entry) slot { return slot{e.File.Selector, e.Project, e.Name()} }
 
 // names returns the map that holds the slot.
 func (im *importer) names(at slot) map[string]string {
-	roster := im.rosters[at.roster]
-	if roster.Servers == nil {
-		roster.Servers = map[string]string{}
+	own := im.agents[at.selector]
+	if own.Servers == nil {
+		own.Servers = map[string]string{}
 	}
-	if roster.Projects == nil {
-		roster.Projects = map[string]map[string]string{}
+	if own.Projects == nil {
+		own.Projects = map[string]map[string]string{}
 	}
-	if im.rosters[at.roster] = roster; at.project == "" {
-		return roster.Servers
+	if im.agents[at.selector] = own; at.project == "" {
+		return own.Servers
 	}
-	if roster.Projects[at.project] == nil {
-		roster.Projects[at.project] = map[string]string{}
+	if own.Projects[at.project] == nil {
+		own.Projects[at.project] = map[string]string{}
 	}
-	return roster.Projects[at.project]
+	return own.Projects[at.project]
 }
 
 // offered returns the server that the gateway has for a slot, if it is not withheld.
@@ -103,7 +103,7 @@ func (im *importer) offered(at slot) (config.Server, bool) {
 		return s, true
 	}
 	if at.project != "" {
-		return im.offered(slot{at.roster, "", at.name})
+		return im.offered(slot{at.selector, "", at.name})
 	}
 	s, ok := im.servers[at.name]
 	return s, ok && s.ImportedFrom == ""
@@ -117,14 +117,14 @@ func (im *importer) unmanaged(e *hosts.Entry) string {
 		}
 		return ""
 	}
-	for _, roster := range im.rosters {
-		if s, ok := im.servers[roster.Servers[e.Name()]]; ok && !s.Disabled && sameConnection(s, e.Server) {
+	for _, own := range im.agents {
+		if s, ok := im.servers[own.Servers[e.Name()]]; ok && !s.Disabled && sameConnection(s, e.Server) {
 			return ""
 		}
 	}
 	if s, ok := im.servers[e.Name()]; ok && !sameConnection(s, e.Server) {
 		return "pith has a different server of that name; pith quickstart imports this one too"
-	} else if ok && s.ImportedFrom == e.File.Roster {
+	} else if ok && s.ImportedFrom == e.File.Selector {
 		return "pith has it for the shell only, as after a failed connection; pith quickstart checks it again"
 	}
 	return "pith does not manage it; pith quickstart imports it"
@@ -177,8 +177,8 @@ func (im *importer) ensure(at slot, own config.Server) config.Server {
 			return s
 		}
 	}
-	own.ImportedFrom = at.roster
-	suffix := strings.ReplaceAll(at.roster, ":", "-")
+	own.ImportedFrom = at.selector
+	suffix := strings.ReplaceAll(at.selector, ":", "-")
 	if at.project != "" {
 		suffix = strings.Join(strings.Fields(filepath.Base(at.project)), "-")
 	}
@@ -219,7 +219,7 @@ func (im *importer) mcptoon(write bool) (outcomes []*Outcome) {
 				im.added = append(im.added, s.Name)
 			}
 		case write && im.taken(s.Name):
-			server.InPith = im.ensure(slot{roster: "mcptoon", name: s.Name}, s).Name
+			server.InPith = im.ensure(slot{selector: "mcptoon", name: s.Name}, s).Name
 		case write:
 			server.InPith = im.add(s).Name
 		}
@@ -241,13 +241,13 @@ func (im *importer) remember(path string) {
 	}
 }
 
-// finish writes the rosters, and returns the step that saves the config if it changed.
+// finish writes each agent's servers, and returns the step that saves the config if it changed.
 func (im *importer) finish() (plan.Step, error) {
-	for _, agent := range slices.Sorted(maps.Keys(im.rosters)) {
-		roster := im.rosters[agent]
-		maps.DeleteFunc(roster.Projects, func(_ string, names map[string]string) bool { return len(names) == 0 })
-		if !bytes.Equal(rawjson.Marshal(roster), rawjson.Marshal(im.old.Rosters[agent])) {
-			im.err = cmp.Or(im.err, im.document.SetRoster(agent, roster))
+	for _, agent := range slices.Sorted(maps.Keys(im.agents)) {
+		own := im.agents[agent]
+		maps.DeleteFunc(own.Projects, func(_ string, names map[string]string) bool { return len(names) == 0 })
+		if !bytes.Equal(rawjson.Marshal(own), rawjson.Marshal(im.old.Agents[agent])) {
+			im.err = cmp.Or(im.err, im.document.SetAgentServers(agent, own))
 		}
 	}
 	if im.err != nil || bytes.Equal(im.document.Data, im.before) {

@@ -182,7 +182,7 @@ func (d *draft) undo(e edit, out *Outcome) error {
 func (d *draft) removeStrayGateways(f *hosts.File, out *Outcome) error {
 	remove := func(path []string) (left rawjson.Value, err error) {
 		left, _ = lookup(f.Path, d.data, path)
-		if _, roster, _ := hosts.GatewayIn(left); roster != "" {
+		if _, selector, _ := hosts.GatewayIn(left); selector != "" {
 			d.data, _, err = cut(f.Path, d.data, path, left)
 			return nil, err
 		}

@@ -69,7 +69,7 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 	for _, e := range r.taken() {
 		if f.Has(e.Path) {
 			back = append(back, e.name())
-		} else if away = append(away, e.name()); !known(cfg, f.Roster, e.name()) {
+		} else if away = append(away, e.name()); !known(cfg, f.Selector, e.name()) {
 			lost = append(lost, e.name())
 		}
 	}
@@ -87,12 +87,12 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 		}
 		return
 	}
-	offered := Offered(cfg, f.Roster, scope.Machine.Dir)
+	offered := Offered(cfg, f.Selector, scope.Machine.Dir)
 	s.Summary = fmt.Sprintf("uses pith (servers: %d behind the gateway, %d direct)", len(offered), direct)
 	program, _, _ := hosts.GatewayIn(gateway.Value)
 	if _, err := exec.LookPath(program); err != nil {
 		s.drift(true, "pith sync"+flags+" corrects the path", "its gateway starts %s, which is not there", program)
-	} else if !sameValue(gateway.Value, f.GatewayEntry(program, scope.gatewayEnv(f), offeredAnywhere(cfg, f.Roster))) {
+	} else if !sameValue(gateway.Value, f.GatewayEntry(program, scope.gatewayEnv(f), offeredAnywhere(cfg, f.Selector))) {
 		s.drift(false, "pith sync"+flags+" updates it", "its gateway's entry lacks an argument, a variable or a timeout that the servers need")
 	}
 	if reason := f.Barred(); reason != "" {
@@ -121,7 +121,7 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 func (s *Status) inspectBackup(scope Scope, cfg *config.Config, f *hosts.File) {
 	var gone []string
 	for _, server := range scope.onlyInBackup(f, f.Data) {
-		if !known(cfg, f.Roster, server.Name) {
+		if !known(cfg, f.Selector, server.Name) {
 			gone = append(gone, server.Name)
 		}
 	}
@@ -132,6 +132,6 @@ func (s *Status) inspectBackup(scope Scope, cfg *config.Config, f *hosts.File) {
 }
 
 // known reports whether pith's config has a server of this name for the agent, in any project.
-func known(cfg *config.Config, roster, name string) bool {
-	return slices.ContainsFunc(offeredAnywhere(cfg, roster), func(s config.Server) bool { return s.Name == name })
+func known(cfg *config.Config, selector, name string) bool {
+	return slices.ContainsFunc(offeredAnywhere(cfg, selector), func(s config.Server) bool { return s.Name == name })
 }

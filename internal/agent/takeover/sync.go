@@ -136,7 +136,7 @@ func (s *syncer) judge(e *hosts.Entry) *verdict {
 	}
 	// Taking a project's entry away would uncover the user's of the same name.
 	if e.Project != "" && slices.ContainsFunc(s.entries, func(user *hosts.Entry) bool {
-		return slotOf(user) == slot{e.File.Roster, "", e.Name()} && s.verdicts[user].State == Direct
+		return slotOf(user) == slot{e.File.Selector, "", e.Name()} && s.verdicts[user].State == Direct
 	}) {
 		v.offer, v.Reason = false, "it hides your server of the same name, which stays direct"
 		return v
@@ -150,7 +150,7 @@ func (s *syncer) record(files []*hosts.File) {
 	im := s.importer
 	for _, f := range files { // a name is withheld only while an entry gives cause
 		if f.Primary && f.Err == nil {
-			maps.DeleteFunc(im.names(slot{roster: f.Roster}), func(_, pithName string) bool { return pithName == "" })
+			maps.DeleteFunc(im.names(slot{selector: f.Selector}), func(_, pithName string) bool { return pithName == "" })
 		}
 	}
 	for _, e := range s.entries {
@@ -237,9 +237,9 @@ func (s *syncer) outcome(f *hosts.File, cfg *config.Config) *Outcome {
 
 // leftovers returns the servers of an earlier import that the user has since deleted from the agent.
 func (s *syncer) leftovers(f *hosts.File) (names []string) {
-	for name, pithName := range s.importer.rosters[f.Roster].Servers {
+	for name, pithName := range s.importer.agents[f.Selector].Servers {
 		server, ok := s.importer.servers[pithName]
-		direct := slices.ContainsFunc(s.entries, func(e *hosts.Entry) bool { return slotOf(e) == slot{f.Roster, "", name} })
+		direct := slices.ContainsFunc(s.entries, func(e *hosts.Entry) bool { return slotOf(e) == slot{f.Selector, "", name} })
 		if ok && f.Primary && !server.Disabled && !direct && !s.journal.took(f.Agent.ID, name) {
 			names = append(names, name)
 		}
@@ -278,7 +278,7 @@ func misshapen(f *hosts.File) error {
 }
 
 func (s *syncer) register(d *draft, f *hosts.File, cfg *config.Config, out *Outcome) error {
-	want := f.GatewayEntry(s.Program, s.gatewayEnv(f), offeredAnywhere(cfg, f.Roster))
+	want := f.GatewayEntry(s.Program, s.gatewayEnv(f), offeredAnywhere(cfg, f.Selector))
 	out.Gateway = Added
 	if present := f.Gateway(); present != nil {
 		if out.Gateway = Present; sameValue(present.Value, want) {
@@ -306,14 +306,14 @@ func (s Scope) gatewayEnv(f *hosts.File) map[string]string {
 }
 
 // Offered returns the enabled servers that an agent gets in a folder.
-func Offered(cfg *config.Config, roster, dir string) []config.Server {
-	return slices.DeleteFunc(cfg.ForAgent(roster, dir), func(s config.Server) bool { return s.Disabled })
+func Offered(cfg *config.Config, selector, dir string) []config.Server {
+	return slices.DeleteFunc(cfg.ForAgent(selector, dir), func(s config.Server) bool { return s.Disabled })
 }
 
-func offeredAnywhere(cfg *config.Config, roster string) []config.Server {
-	servers := Offered(cfg, roster, "")
-	for project := range cfg.Rosters[roster].Projects {
-		servers = append(servers, Offered(cfg, roster, project)...)
+func offeredAnywhere(cfg *config.Config, selector string) []config.Server {
+	servers := Offered(cfg, selector, "")
+	for project := range cfg.Agents[selector].Projects {
+		servers = append(servers, Offered(cfg, selector, project)...)
 	}
 	return servers
 }

@@ -74,7 +74,7 @@ func Apply(ctx context.Context, home string, build func() (*Change, error)) (*Ch
 	}
 	defer unlock()
 	const attempts = 3
-	settled := map[string]*Outcome{}
+	finished := map[string]*Outcome{}
 	var imported []string
 	for attempt := 1; ; attempt++ {
 		c, err := build()
@@ -91,7 +91,7 @@ func Apply(ctx context.Context, home string, build func() (*Change, error)) (*Ch
 		imported = append(imported, c.Imported...)
 		again := false
 		for i, o := range c.Files {
-			if done := settled[o.Path]; done != nil {
+			if done := finished[o.Path]; done != nil {
 				c.Files[i] = done
 				continue
 			}
@@ -99,14 +99,14 @@ func Apply(ctx context.Context, home string, build func() (*Change, error)) (*Ch
 			if errors.Is(err, plan.ErrChanged) {
 				again, err = true, hint.Wrap(err, "quit %s and run this again", o.Label)
 			} else {
-				settled[o.Path] = o
+				finished[o.Path] = o
 			}
 			if err != nil {
 				o.fail(err)
 			}
 		}
 		if !again || attempt == attempts {
-			for _, o := range settled { // a file that is restored is in no later plan
+			for _, o := range finished { // a file that is restored is in no later plan
 				if !slices.Contains(c.Files, o) {
 					c.Files = append(c.Files, o)
 				}

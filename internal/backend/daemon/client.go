@@ -47,7 +47,7 @@ func open(conn net.Conn, caller wire.Caller, heard func(*wire.Message)) *line {
 			case m.Method != "":
 				heard(m)
 			default:
-				l.pending.Settle(m.ID, wire.Outcome{Response: m})
+				l.pending.Resolve(m.ID, wire.Outcome{Response: m})
 			}
 		}
 	}()

@@ -38,7 +38,7 @@ type member struct {
 	name, dir string
 	timeout   float64
 	cache     catalog.File
-	visits    map[*visit]struct{}
+	shells    map[*shellConn]struct{}
 	lastUsed  time.Time
 }
 
@@ -70,18 +70,18 @@ func (p *pool) enter() bool {
 }
 
 // leave reports whether the caller asked the daemon to stop.
-func (p *pool) leave(v *visit) (stopping bool) {
+func (p *pool) leave(v *shellConn) (stopping bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.callers--; v.member != nil {
-		delete(v.member.visits, v)
+		delete(v.member.shells, v)
 		p.lastUsed = time.Now()
 		v.member.lastUsed = p.lastUsed
 	}
 	return v.stopping
 }
 
-func (p *pool) attach(v *visit, wanted attachment, caller wire.Caller) {
+func (p *pool) attach(v *shellConn, wanted attachment, caller wire.Caller) {
 	key := keyOf(wanted)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -90,13 +90,13 @@ func (p *pool) attach(v *visit, wanted attachment, caller wire.Caller) {
 	}
 	m := p.members[key]
 	// A new timeout may be what lets a server start, but is no reason to stop one.
-	if m != nil && m.timeout != wanted.Launch.Server.Timeout && len(m.visits) == 0 && !m.client.Running() {
+	if m != nil && m.timeout != wanted.Launch.Server.Timeout && len(m.shells) == 0 && !m.client.Running() {
 		p.drop(key)
 		m = nil
 	}
 	if m == nil {
 		p.makeRoom(wanted.Launch.Name)
-		m = &member{name: wanted.Launch.Name, dir: wanted.Launch.Dir, timeout: wanted.Launch.Server.Timeout, cache: wanted.Cache, visits: map[*visit]struct{}{}}
+		m = &member{name: wanted.Launch.Name, dir: wanted.Launch.Dir, timeout: wanted.Launch.Server.Timeout, cache: wanted.Cache, shells: map[*shellConn]struct{}{}}
 		options := p.options
 		options.Changed = func(change *wire.Message) { p.changed(m, change) }
 		m.client, p.members[key] = mcpclient.New(wanted.Launch, options), m
@@ -104,13 +104,13 @@ func (p *pool) attach(v *visit, wanted attachment, caller wire.Caller) {
 	host := *caller.Host()
 	host.Unattended = wanted.Unattended
 	v.member, v.caller, v.host = m, caller, &host
-	m.visits[v], m.lastUsed = struct{}{}, time.Now()
+	m.shells[v], m.lastUsed = struct{}{}, time.Now()
 }
 
 func (p *pool) makeRoom(name string) {
 	var unused []string
 	for key, m := range p.members {
-		if m.name == name && len(m.visits) == 0 {
+		if m.name == name && len(m.shells) == 0 {
 			unused = append(unused, key)
 		}
 	}
@@ -128,10 +128,10 @@ func (p *pool) drop(key string) {
 func (p *pool) changed(m *member, change *wire.Message) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for v := range m.visits {
+	for v := range m.shells {
 		v.caller.Notify(change)
 	}
-	if len(m.visits) == 0 && change.Method == wire.ToolsChanged {
+	if len(m.shells) == 0 && change.Method == wire.ToolsChanged {
 		_ = os.Remove(string(m.cache)) // a call lists again in any case
 	}
 }
@@ -141,7 +141,7 @@ func (p *pool) sweep() (done bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for key, m := range p.members {
-		if len(m.visits) == 0 && time.Since(m.lastUsed) > p.idle {
+		if len(m.shells) == 0 && time.Since(m.lastUsed) > p.idle {
 			p.drop(key)
 		}
 	}

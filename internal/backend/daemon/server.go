@@ -124,7 +124,7 @@ func Run(ctx context.Context, socket string, idle time.Duration, options mcpclie
 		}
 		callers.Go(func() {
 			defer conn.Close()
-			v := &visit{pool: p, status: status, stop: stop}
+			v := &shellConn{pool: p, status: status, stop: stop}
 			_ = mcpserver.NewServer(func() mcpserver.Handler { return v }).ServeSocket(ctx, conn) // the caller has gone
 			if p.leave(v) {
 				p.close() // so that the end of the connection tells the caller that all has stopped
@@ -136,8 +136,8 @@ func Run(ctx context.Context, socket string, idle time.Duration, options mcpclie
 	return nil
 }
 
-// visit is one caller's connection. The pool's lock guards it.
-type visit struct {
+// shellConn is one caller's connection. The pool's lock guards it.
+type shellConn struct {
 	pool     *pool
 	status   Status
 	stop     func()
@@ -155,11 +155,11 @@ type shellCaller struct {
 
 func (c shellCaller) Host() *wire.Host { return c.host }
 
-func (v *visit) Greet(context.Context, wire.Caller) (mcpserver.Greeting, error) {
+func (v *shellConn) Greet(context.Context, wire.Caller) (mcpserver.Greeting, error) {
 	return mcpserver.Greeting{}, nil
 }
 
-func (v *visit) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
+func (v *shellConn) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
 	response, err := v.handle(ctx, call)
 	if errors.Is(err, mcpclient.ErrLoginRequired) {
 		return nil, wire.Errorf(codeLoginRequired, "%s", hint.Text(err))
@@ -169,7 +169,7 @@ func (v *visit) Handle(ctx context.Context, call wire.Call) (*wire.Message, erro
 	return response, nil
 }
 
-func (v *visit) handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
+func (v *shellConn) handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
 	switch call.Method {
 	case methodStatus, methodStop:
 		status := v.status

@@ -1,5 +1,5 @@
 // Package daemon keeps servers running between shell calls. It only holds
-// connections: the caller settles what to launch, and runs the pipeline itself,
+// connections: the caller resolves what to launch, and runs the pipeline itself,
 // so that the daemon never acts on its own folder, variables or config.
 package daemon
 

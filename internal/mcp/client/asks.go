@@ -40,16 +40,16 @@ func (s *session) serve(request *wire.Message, from *exchange) {
 		go s.respond(q, wire.Empty(), nil)
 		return
 	}
-	var suspects []*exchange
+	var candidates []*exchange
 	if from == nil {
-		suspects = s.suspects()
+		candidates = s.candidates()
 	}
 	// At once, so that a call that follows the server's next message finds it.
-	if from == nil && len(suspects) == 0 && s.onlyDuringCalls(q) && s.keepOrphan(q) {
+	if from == nil && len(candidates) == 0 && s.onlyDuringCalls(q) && s.keepOrphan(q) {
 		return
 	}
 	go func() {
-		response, err := s.ask(q, from, suspects)
+		response, err := s.ask(q, from, candidates)
 		if !errors.Is(err, errBetweenCalls) || !s.keepOrphan(q) {
 			s.respond(q, response, err)
 		}
@@ -69,18 +69,18 @@ func (s *session) respond(q *question, response *wire.Message, err error) {
 	s.tell(response)
 }
 
-func (s *session) ask(q *question, from *exchange, suspects []*exchange) (*wire.Message, error) {
+func (s *session) ask(q *question, from *exchange, candidates []*exchange) (*wire.Message, error) {
 	switch {
 	case from != nil && wire.TakesInput(from.Method):
 		return from.Caller.Ask(q.ctx, q.Message)
 	case from != nil && s.client.options.Shared:
 		return wire.Nobody{}.Ask(q.ctx, q.Message)
 	case s.client.options.Shared:
-		return s.askShared(q, suspects)
+		return s.askShared(q, candidates)
 	case !s.onlyDuringCalls(q):
 		return s.owner().Ask(q.ctx, q.Message)
 	}
-	if x := likeliest(suspects); x != nil {
+	if x := likeliest(candidates); x != nil {
 		if response, err := x.ask(q); !errors.Is(err, wire.ErrCallOver) {
 			return response, err
 		}
@@ -152,11 +152,11 @@ func (x *exchange) ask(q *question) (*wire.Message, error) {
 	return x.Caller.Ask(q.ctx, q.Message)
 }
 
-// suspects returns the calls that a server's message could be about.
-func (s *session) suspects() []*exchange {
+// candidates returns the calls that a server's message could be about.
+func (s *session) candidates() []*exchange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.AppendSeq(s.pending.Waiting(), maps.Values(s.crowd.abandoned)), func(x *exchange) bool { return !wire.TakesInput(x.Method) })
+	return slices.DeleteFunc(slices.AppendSeq(s.pending.Waiting(), maps.Values(s.sharedCalls.abandoned)), func(x *exchange) bool { return !wire.TakesInput(x.Method) })
 }
 
 // likeliest picks among one host's calls. Servers ask soon after a call or an
@@ -182,13 +182,13 @@ func (s *session) addressee(from *exchange) wire.Caller {
 	if owner := s.owner(); !s.client.options.Shared && !owner.Host().Modern() {
 		return owner
 	}
-	suspects := s.suspects()
+	candidates := s.candidates()
 	if !s.client.options.Shared {
-		suspects = slices.DeleteFunc(suspects, func(x *exchange) bool { return x.Caller.Host().LogLevel == "" })
-	} else if !oneHost(suspects) {
+		candidates = slices.DeleteFunc(candidates, func(x *exchange) bool { return x.Caller.Host().LogLevel == "" })
+	} else if !oneHost(candidates) {
 		return nil
 	}
-	if x := likeliest(suspects); x != nil {
+	if x := likeliest(candidates); x != nil {
 		return x.Caller
 	}
 	return nil

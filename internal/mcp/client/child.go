@@ -68,8 +68,8 @@ func startChild(s *session) error {
 }
 
 func (c *child) pipe(file *os.File) io.ReadWriter {
-	if c.session.client.options.BarePipes {
-		return wire.Bare(file)
+	if c.session.client.options.RawPipes {
+		return wire.RawPipe(file)
 	}
 	return file
 }
@@ -104,11 +104,11 @@ func (c *child) supervise(stdout, stderr *os.File) {
 		how = "ended (" + c.tree.Status() + ")"
 	default:
 	}
-	c.session.end(c.obituary(how))
+	c.session.end(c.exitError(how))
 	<-c.tree.Exited()
 }
 
-func (c *child) obituary(how string) error {
+func (c *child) exitError(how string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	text := "it " + how
@@ -182,9 +182,9 @@ func (c *child) request(m *wire.Message, _ *exchange) error {
 	}
 	// After a failed write the child is dying, and its end gives the better error.
 	if err := c.outbox.Send(m); err != nil {
-		time.AfterFunc(2*drainLimit, func() { c.session.end(c.obituary("closed its input")) })
+		time.AfterFunc(2*drainLimit, func() { c.session.end(c.exitError("closed its input")) })
 	} else if c.session.pending.Len() == 1 {
-		c.outbox.Hurry()
+		c.outbox.Flush()
 	}
 	return nil
 }

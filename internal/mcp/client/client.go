@@ -42,14 +42,14 @@ type Info struct {
 	MirrorsArguments bool
 }
 
-// Options are the same for every server of one door.
+// Options are the same for every server of one process.
 type Options struct {
 	// Shared says that calls come from several hosts, which must not hear of each other.
 	Shared   bool
 	Identity wire.Implementation
 	Log      *slog.Logger
-	// BarePipes uses wire.Bare for children's pipes.
-	BarePipes bool
+	// RawPipes uses wire.RawPipe for children's pipes.
+	RawPipes bool
 	// Output receives the lines that children print, without their secrets.
 	Output io.Writer
 	// Login says how to log in; its Server and Waiting are filled in.

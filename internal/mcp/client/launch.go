@@ -18,7 +18,7 @@ import (
 	"github.com/pith/pith/internal/mcp/oauth"
 )
 
-// Launch is a server's definition with everything settled that depends on the
+// Launch is a server's definition with everything resolved that depends on the
 // process that asks for it, so that another process can act on its behalf.
 type Launch struct {
 	Name    string
@@ -31,7 +31,7 @@ type Launch struct {
 	Unset   []string      `json:",omitempty"` // variables that stayed as written
 }
 
-// Resolve settles a definition against this process's folder and environment.
+// Resolve completes a definition against this process's folder and environment.
 // It refuses to send an unset variable to a remote server, where it would look
 // like a bad key. In a program's arguments it may be for a shell to expand.
 func Resolve(definition config.Server) (Launch, error) {

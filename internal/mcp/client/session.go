@@ -44,11 +44,11 @@ type session struct {
 	asks      wire.Running
 	turn      chan struct{}
 
-	mu       sync.Mutex
-	caller   wire.Caller // the latest; it speaks for the host unless the session is shared
-	logLevel string
-	orphans  []*question
-	crowd    crowd
+	mu          sync.Mutex
+	caller      wire.Caller // the latest; it speaks for the host unless the session is shared
+	logLevel    string
+	orphans     []*question
+	sharedCalls sharedCalls
 
 	listening    sync.Mutex
 	following    map[string]context.CancelFunc // a modern session's subscriptions, by URI
@@ -70,7 +70,7 @@ type exchange struct {
 func (c *Client) newSession(caller wire.Caller) *session {
 	s := &session{
 		client: c, caller: caller, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1),
-		crowd: crowd{abandoned: map[string]*exchange{}, open: map[*question]overdue{}, asks: map[topic]bool{}}, following: map[string]context.CancelFunc{},
+		sharedCalls: sharedCalls{abandoned: map[string]*exchange{}, open: map[*question]overdue{}, asks: map[topic]bool{}}, following: map[string]context.CancelFunc{},
 	}
 	s.ctx, s.cancel = context.WithCancelCause(c.ctx)
 	return s
@@ -183,7 +183,7 @@ func (s *session) roundTrip(ctx context.Context, x *exchange) (*wire.Message, er
 		return nil, notRun{err}
 	}
 	if err := s.transport.request(&wire.Message{ID: ticket.ID, Method: x.Method, Body: params}, x); err != nil {
-		s.pending.Settle(ticket.ID, wire.Outcome{Err: err})
+		s.pending.Resolve(ticket.ID, wire.Outcome{Err: err})
 	}
 	wire.Yield(ctx)
 	response, err := s.pending.Await(ctx, ticket, func(cancellation *wire.Message) { s.abandon(x, cancellation) })
@@ -225,7 +225,7 @@ func (s *session) receive(data []byte, from *exchange) (understood bool) {
 			s.serve(m, from)
 		case m.Method != "":
 			s.notified(m, from)
-		case s.pending.Settle(m.ID, wire.Outcome{Response: m}), s.forget(m.ID):
+		case s.pending.Resolve(m.ID, wire.Outcome{Response: m}), s.forget(m.ID):
 		case m.Error != nil && (m.ID == nil || m.ID.Kind() == 'n'):
 			s.warn("the server reported an error for no call", m.Fault())
 		}
@@ -235,7 +235,7 @@ func (s *session) receive(data []byte, from *exchange) (understood bool) {
 }
 
 // receiveBroken fails the one call that an unreadable message belongs to.
-func (s *session) receiveBroken(err error) (settled bool) {
+func (s *session) receiveBroken(err error) (failed bool) {
 	broken, ok := errors.AsType[*wire.Broken](err)
 	if !ok || broken.ID == nil {
 		return false
@@ -244,7 +244,7 @@ func (s *session) receiveBroken(err error) (settled bool) {
 		s.tellSoon(broken.Response())
 		return true
 	}
-	return s.pending.Settle(broken.ID, wire.Outcome{Err: unreadable(broken.Cause)})
+	return s.pending.Resolve(broken.ID, wire.Outcome{Err: unreadable(broken.Cause)})
 }
 
 func unreadable(cause error) error {
@@ -255,7 +255,7 @@ func (s *session) notified(m *wire.Message, from *exchange) {
 	switch m.Method {
 	case wire.Cancelled:
 		if s.asks.Cancel(m); s.modern() { // which is how it ends a subscription
-			s.pending.Settle(m.Body.Get("requestId"), wire.Outcome{Err: errNoResponse})
+			s.pending.Resolve(m.Body.Get("requestId"), wire.Outcome{Err: errNoResponse})
 		}
 	case wire.Acknowledged:
 		select {

@@ -36,8 +36,8 @@ var (
 	errNoTurn    = hint.Errorf("it is busy with another client's call that asks questions, so this one did not run").Hintf("try again in a minute")
 )
 
-// crowd is what a shared session knows of its hosts' calls. session.mu guards it.
-type crowd struct {
+// sharedCalls is what a shared session knows of its hosts' calls. session.mu guards it.
+type sharedCalls struct {
 	abandoned map[string]*exchange // by the key of its id
 	unclaimed int
 	open      map[*question]overdue
@@ -58,55 +58,55 @@ func oneHost(calls []*exchange) bool {
 	return !slices.ContainsFunc(calls, func(x *exchange) bool { return x.Caller.Host() != calls[0].Caller.Host() })
 }
 
-func (s *session) askShared(q *question, suspects []*exchange) (*wire.Message, error) {
-	x := s.claim(q, suspects)
+func (s *session) askShared(q *question, candidates []*exchange) (*wire.Message, error) {
+	x := s.claim(q, candidates)
 	if x == nil {
 		return nil, errUnclaimed
 	}
 	ctx, withdraw := context.WithCancelCause(q.ctx)
 	defer withdraw(nil)
 	s.mu.Lock()
-	s.crowd.open[q] = overdue{time.Now().Add(answerLimit), withdraw}
+	s.sharedCalls.open[q] = overdue{time.Now().Add(answerLimit), withdraw}
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		delete(s.crowd.open, q)
+		delete(s.sharedCalls.open, q)
 	}()
 	return x.ask(&question{Message: q.Message, ctx: ctx})
 }
 
 // claim waits until every call that could have asked is of one host. A call
 // that has been answered was not waiting on this question.
-func (s *session) claim(q *question, suspects []*exchange) *exchange {
+func (s *session) claim(q *question, candidates []*exchange) *exchange {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.crowd.unclaimed++
-	defer func() { s.crowd.unclaimed-- }()
+	s.sharedCalls.unclaimed++
+	defer func() { s.sharedCalls.unclaimed-- }()
 	// A call abandoned a while ago counts only if nothing better explains the question.
-	prompted := slices.ContainsFunc(suspects, func(x *exchange) bool { return !x.abandoned.Load() && x.idle() < sameMoment })
-	suspects = slices.DeleteFunc(suspects, func(x *exchange) bool {
-		asks, known := s.crowd.asks[topicOf(x.Call)]
+	prompted := slices.ContainsFunc(candidates, func(x *exchange) bool { return !x.abandoned.Load() && x.idle() < sameMoment })
+	candidates = slices.DeleteFunc(candidates, func(x *exchange) bool {
+		asks, known := s.sharedCalls.asks[topicOf(x.Call)]
 		return x.abandoned.Load() && x.idle() > afterlife && (prompted || known && !asks)
 	})
 	for began := time.Now(); time.Since(began) < askLimit && q.ctx.Err() == nil; {
-		suspects = slices.DeleteFunc(suspects, func(x *exchange) bool { return x.answered.Load() })
-		if oneHost(suspects) || !slices.ContainsFunc(suspects, func(x *exchange) bool { return !x.Caller.Host().Unattended }) {
-			x := likeliest(suspects)
-			if len(suspects) == 1 && !x.Caller.Host().Unattended && x.Caller.Host().Capabilities.Has(wire.CapabilityFor(q.Method)) {
-				s.crowd.asks[topicOf(x.Call)] = true
+		candidates = slices.DeleteFunc(candidates, func(x *exchange) bool { return x.answered.Load() })
+		if oneHost(candidates) || !slices.ContainsFunc(candidates, func(x *exchange) bool { return !x.Caller.Host().Unattended }) {
+			x := likeliest(candidates)
+			if len(candidates) == 1 && !x.Caller.Host().Unattended && x.Caller.Host().Capabilities.Has(wire.CapabilityFor(q.Method)) {
+				s.sharedCalls.asks[topicOf(x.Call)] = true
 			}
 			return x
 		}
-		live := slices.DeleteFunc(slices.Clone(suspects), func(x *exchange) bool { return x.abandoned.Load() })
-		if time.Since(began) > stuckLimit && len(s.crowd.open) == 0 && s.crowd.unclaimed >= len(live) {
+		live := slices.DeleteFunc(slices.Clone(candidates), func(x *exchange) bool { return x.abandoned.Load() })
+		if time.Since(began) > stuckLimit && len(s.sharedCalls.open) == 0 && s.sharedCalls.unclaimed >= len(live) {
 			// None will end by itself. One is refused, and next time they take turns.
 			for _, x := range live {
-				s.crowd.asks[topicOf(x.Call)] = true
+				s.sharedCalls.asks[topicOf(x.Call)] = true
 			}
 			break
 		}
-		s.crowd.withdrawOverdue()
+		s.sharedCalls.withdrawOverdue()
 		s.mu.Unlock()
 		wire.Sleep(q.ctx, recheck)
 		s.mu.Lock()
@@ -115,7 +115,7 @@ func (s *session) claim(q *question, suspects []*exchange) *exchange {
 }
 
 // withdrawOverdue keeps a user who has walked away from holding up the others.
-func (c *crowd) withdrawOverdue() {
+func (c *sharedCalls) withdrawOverdue() {
 	for _, open := range c.open {
 		if time.Now().After(open.after) {
 			open.withdraw(errOverdue)
@@ -145,8 +145,8 @@ func (s *session) inTurn(ctx context.Context, call wire.Call) (*wire.Message, er
 	if err == nil && mayBeAsked(call.Caller.Host()) && response.Error == nil && !response.Body.IsTrue("isError") {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if about := topicOf(call); !s.crowd.asks[about] {
-			s.crowd.asks[about] = false
+		if about := topicOf(call); !s.sharedCalls.asks[about] {
+			s.sharedCalls.asks[about] = false
 		}
 	}
 	return response, err
@@ -160,16 +160,16 @@ func (s *session) takeTurn(ctx context.Context, call wire.Call) (held bool, err 
 	host, about := call.Caller.Host(), topicOf(call)
 	for began := time.Now(); ; {
 		s.mu.Lock()
-		asks, known := s.crowd.asks[about]
+		asks, known := s.sharedCalls.asks[about]
 		if asks {
-			s.crowd.withdrawOverdue()
+			s.sharedCalls.withdrawOverdue()
 		}
 		s.mu.Unlock()
 		waited := time.Since(began)
 		if !asks && (known || !mayBeAsked(host) || s.transport.scoped() || waited > turnLimit) {
 			return false, nil
 		}
-		if others := s.suspects(); len(others) > 0 && oneHost(others) && others[0].Caller.Host() == host && waited < recheck {
+		if others := s.candidates(); len(others) > 0 && oneHost(others) && others[0].Caller.Host() == host && waited < recheck {
 			return false, nil
 		}
 		if waited > askLimit {
@@ -186,7 +186,7 @@ func (s *session) takeTurn(ctx context.Context, call wire.Call) (held bool, err 
 	}
 }
 
-// remember keeps an abandoned call among the suspects of a shared session, or
+// remember keeps an abandoned call among the candidates of a shared session, or
 // its last question would go to whoever calls next.
 func (s *session) remember(x *exchange, id rawjson.Value) {
 	if !s.client.options.Shared {
@@ -196,7 +196,7 @@ func (s *session) remember(x *exchange, id rawjson.Value) {
 	x.abandoned.Store(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.crowd.abandoned[wire.Key(id)] = x
+	s.sharedCalls.abandoned[wire.Key(id)] = x
 	time.AfterFunc(lingerLimit, func() { s.forget(id) })
 }
 
@@ -204,10 +204,10 @@ func (s *session) remember(x *exchange, id rawjson.Value) {
 func (s *session) forget(id rawjson.Value) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	x := s.crowd.abandoned[wire.Key(id)]
+	x := s.sharedCalls.abandoned[wire.Key(id)]
 	if x != nil {
 		x.answered.Store(true)
-		delete(s.crowd.abandoned, wire.Key(id))
+		delete(s.sharedCalls.abandoned, wire.Key(id))
 	}
 	return x != nil
 }

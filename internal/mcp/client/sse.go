@@ -52,7 +52,7 @@ func dialSSE(ctx context.Context, s *session) error {
 func (t *sse) request(m *wire.Message, _ *exchange) error {
 	go func() {
 		if err := t.post(t.session.ctx, m); err != nil {
-			t.session.pending.Settle(m.ID, wire.Outcome{Err: err})
+			t.session.pending.Resolve(m.ID, wire.Outcome{Err: err})
 		}
 	}()
 	return nil

@@ -52,7 +52,7 @@ func (t *streamable) request(m *wire.Message, x *exchange) error {
 	go func() {
 		defer cancel()
 		err := t.post(ctx, m, x)
-		t.session.pending.Settle(m.ID, wire.Outcome{Err: cmp.Or(err, errNoResponse)})
+		t.session.pending.Resolve(m.ID, wire.Outcome{Err: cmp.Or(err, errNoResponse)})
 	}()
 	return nil
 }
@@ -110,7 +110,7 @@ func (t *streamable) refused(response *http.Response, m *wire.Message) error {
 	}
 	if m != nil && m.IsRequest() && !status.aboutLogin() {
 		if failure, err := wire.Parse(body); err == nil && failure.Error.Kind() == '{' {
-			t.session.pending.Settle(m.ID, wire.Outcome{Response: failure})
+			t.session.pending.Resolve(m.ID, wire.Outcome{Response: failure})
 		}
 	}
 	return status

@@ -112,7 +112,7 @@ func (c *conn) hold(m *wire.Message) bool {
 func (c *conn) receive(m *wire.Message) {
 	switch m.Method {
 	case "":
-		c.asked.Settle(m.ID, wire.Outcome{Response: m})
+		c.asked.Resolve(m.ID, wire.Outcome{Response: m})
 	case wire.Cancelled:
 		c.running.Cancel(m)
 	case wire.Initialized:
@@ -211,7 +211,7 @@ func (c *conn) ask(ctx context.Context, m *wire.Message, send func(*wire.Message
 		return nil, err
 	}
 	if !send(&wire.Message{ID: ticket.ID, Method: m.Method, Body: m.Body}) {
-		c.asked.Settle(ticket.ID, wire.Outcome{Err: errors.New("the client has no stream open to be asked on")})
+		c.asked.Resolve(ticket.ID, wire.Outcome{Err: errors.New("the client has no stream open to be asked on")})
 	}
 	return c.asked.Await(ctx, ticket, func(cancellation *wire.Message) { send(cancellation) })
 }

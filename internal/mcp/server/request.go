@@ -19,10 +19,10 @@ type request struct {
 	cancel  context.CancelCauseFunc
 
 	mu   sync.Mutex
-	leg  *leg // nil while the call is parked, and after it
+	leg  *leg // nil while the call is suspended, and after it
 	over bool
 
-	// Of a parked call.
+	// Of a suspended call.
 	questions []*question
 	asked     int
 	result    *wire.Message

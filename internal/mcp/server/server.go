@@ -34,12 +34,12 @@ type Server struct {
 
 	mu        sync.Mutex
 	listeners map[*listener]struct{}
-	parked    map[string]*request
+	suspended map[string]*request
 }
 
 // NewServer calls open for each connection, and for each stateless HTTP request.
 func NewServer(open func() Handler) *Server {
-	return &Server{open: open, listeners: map[*listener]struct{}{}, parked: map[string]*request{}}
+	return &Server{open: open, listeners: map[*listener]struct{}{}, suspended: map[string]*request{}}
 }
 
 // listener is a legacy connection or a modern subscription that hears of changes.

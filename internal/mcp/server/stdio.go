@@ -58,18 +58,18 @@ func (s *Server) serveStream(ctx context.Context, in io.Reader, out io.Writer, g
 	if goneAtEOF && ctx.Err() == nil {
 		cancel(errors.New("the caller has gone"))
 	} else {
-		st.settle(ctx, eofGrace)
+		st.drain(ctx, eofGrace)
 	}
 	cancel(errors.New("pith is shutting down; the call may have taken effect"))
-	st.settle(context.WithoutCancel(ctx), 200*time.Millisecond)
+	st.drain(context.WithoutCancel(ctx), 200*time.Millisecond)
 	if err := context.Cause(closing); ctx.Err() == nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	return nil
 }
 
-// settle waits until every request has been answered and written out.
-func (st *stream) settle(ctx context.Context, limit time.Duration) {
+// drain waits until every request has been answered and written out.
+func (st *stream) drain(ctx context.Context, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for (st.open.Load() > 0 || st.outbox.Backlog() > 0) && wire.Sleep(ctx, time.Millisecond) {
@@ -132,7 +132,7 @@ func (st *stream) read() {
 func (c *conn) dispatch(m *wire.Message, err error, out sink) (work func(wire.Yielder)) {
 	broken, isBroken := errors.AsType[*wire.Broken](err)
 	switch {
-	case isBroken && broken.Method == "" && broken.ID != nil && c.asked.Settle(broken.ID, wire.Outcome{Err: broken}):
+	case isBroken && broken.Method == "" && broken.ID != nil && c.asked.Resolve(broken.ID, wire.Outcome{Err: broken}):
 		out.finish(nil)
 	case isBroken:
 		out.finish(broken.Response())
@@ -154,7 +154,7 @@ func (st *stream) finish(response *wire.Message) {
 		st.stop(io.EOF) // the host has gone
 	}
 	if st.open.Add(-1) == 0 {
-		st.outbox.Hurry()
+		st.outbox.Flush()
 	}
 }
 

@@ -25,7 +25,7 @@ type Ticket[T any] struct {
 	done    chan struct{}
 }
 
-func (t *Ticket[T]) settle(outcome Outcome) {
+func (t *Ticket[T]) resolve(outcome Outcome) {
 	t.outcome = outcome
 	close(t.done)
 }
@@ -56,15 +56,15 @@ func (p *Pending[T]) Open(value T) (*Ticket[T], error) {
 	return ticket, nil
 }
 
-// Settle ends the request with the given id, and reports whether it was waiting.
-func (p *Pending[T]) Settle(id rawjson.Value, outcome Outcome) bool {
+// Resolve ends the request with the given id, and reports whether it was waiting.
+func (p *Pending[T]) Resolve(id rawjson.Value, outcome Outcome) bool {
 	number := numberOf(id)
 	p.mu.Lock()
 	ticket := p.waiting[number]
 	delete(p.waiting, number)
 	p.mu.Unlock()
 	if ticket != nil {
-		ticket.settle(outcome)
+		ticket.resolve(outcome)
 	}
 	return ticket != nil
 }
@@ -97,7 +97,7 @@ func (p *Pending[T]) Await(ctx context.Context, ticket *Ticket[T], abandoned fun
 	select {
 	case <-ticket.done:
 	case <-ctx.Done():
-		if p.Settle(ticket.ID, Outcome{Err: context.Cause(ctx)}) {
+		if p.Resolve(ticket.ID, Outcome{Err: context.Cause(ctx)}) {
 			params := rawjson.Object{{Name: "reason", Value: rawjson.Quote(context.Cause(ctx).Error())}}
 			if cancellation, ok := errors.AsType[Cancellation](context.Cause(ctx)); ok {
 				params = cancellation.Params
@@ -128,7 +128,7 @@ func (p *Pending[T]) Close(cause error) {
 		p.closed = cause
 	}
 	for _, ticket := range p.waiting {
-		ticket.settle(Outcome{Err: cause})
+		ticket.resolve(Outcome{Err: cause})
 	}
 	p.waiting = nil
 }

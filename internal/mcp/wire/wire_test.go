@@ -90,7 +90,7 @@ func TestOutboxKeepsOrderWhileNobodyReads(t *testing.T) {
 		"copied and whole": func(i int) int { return i * i * 7 % 90_000 },
 	} {
 		t.Run(name+", plain", func(t *testing.T) { fillThenRead(t, func(w *os.File) io.Writer { return w }, sizeOf) })
-		t.Run(name+", bare", func(t *testing.T) { fillThenRead(t, func(w *os.File) io.Writer { return Bare(w) }, sizeOf) })
+		t.Run(name+", rawPipe", func(t *testing.T) { fillThenRead(t, func(w *os.File) io.Writer { return RawPipe(w) }, sizeOf) })
 	}
 }
 
@@ -129,7 +129,7 @@ func TestAbandonedRequestPassesOnTheReason(t *testing.T) {
 	if _, err := pending.Await(ctx, ticket, func(m *Message) { told = string(m.Body.JSON()) }); err == nil || told != `{"requestId":1,"reason":"why"}` {
 		t.Errorf("got %v, told %s", err, told)
 	}
-	if pending.Settle(ticket.ID, Outcome{}) {
+	if pending.Resolve(ticket.ID, Outcome{}) {
 		t.Error("a late response found a waiter")
 	}
 }

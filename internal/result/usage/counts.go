@@ -54,13 +54,13 @@ const (
 	otherRow   = "(other servers)"
 )
 
-// sheet is counts by server.
-type sheet struct {
+// tally is counts by server.
+type tally struct {
 	since time.Time
 	rows  map[string]*Counts
 }
 
-func (s *sheet) row(server string) *Counts {
+func (s *tally) row(server string) *Counts {
 	if row := s.rows[server]; row != nil {
 		return row
 	}
@@ -76,7 +76,7 @@ func (s *sheet) row(server string) *Counts {
 	return s.rows[server]
 }
 
-func (s *sheet) add(other sheet) {
+func (s *tally) add(other tally) {
 	if s.since.IsZero() || !other.since.IsZero() && other.since.Before(s.since) {
 		s.since = other.since
 	}

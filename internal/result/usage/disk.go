@@ -19,16 +19,16 @@ import (
 // compactAbove is the size at which the lines are summed into one.
 const compactAbove = 256 << 10
 
-// diskBook is a file with one line of JSON for each batch. A line break comes
+// diskStorage is a file with one line of JSON for each batch. A line break comes
 // before a batch and not after it, so a batch is valid JSON exactly when all of
 // it was written: one cut short by a kill or a full disk is skipped, and does
 // not touch the next.
-type diskBook struct{ dir string }
+type diskStorage struct{ dir string }
 
 // The name holds the format's version.
-func (b diskBook) path() string { return filepath.Join(b.dir, "v1.jsonl") }
+func (b diskStorage) path() string { return filepath.Join(b.dir, "v1.jsonl") }
 
-func (b diskBook) add(ctx context.Context, batch sheet) error {
+func (b diskStorage) add(ctx context.Context, batch tally) error {
 	unlock, err := atomicfile.Lock(ctx, filepath.Join(b.dir, "lock"))
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func (b diskBook) add(ctx context.Context, batch sheet) error {
 
 // encodeLine writes by hand because the JSON package's first use of a type
 // would be most of a shell call's accounting.
-func encodeLine(batch sheet) []byte {
+func encodeLine(batch tally) []byte {
 	var rows rawjson.Object
 	for server, counts := range batch.rows {
 		var numbers []rawjson.Value
@@ -67,7 +67,7 @@ func encodeLine(batch sheet) []byte {
 }
 
 // read needs no lock: the file only grows, or is replaced whole.
-func (b diskBook) read(context.Context) (sum sheet, err error) {
+func (b diskStorage) read(context.Context) (sum tally, err error) {
 	data, err := os.ReadFile(b.path())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return sum, err
@@ -80,7 +80,7 @@ func (b diskBook) read(context.Context) (sum sheet, err error) {
 		if json.Unmarshal(text, &line) != nil || len(line.Servers) == 0 {
 			continue
 		}
-		sum.add(sheet{since: time.Unix(line.Since, 0)})
+		sum.add(tally{since: time.Unix(line.Since, 0)})
 		for server, numbers := range line.Servers {
 			for i, field := range sum.row(server).fields() {
 				*field += numbers[i]
@@ -90,4 +90,4 @@ func (b diskBook) read(context.Context) (sum sheet, err error) {
 	return sum, nil
 }
 
-func (diskBook) close() error { return nil }
+func (diskStorage) close() error { return nil }

@@ -31,18 +31,18 @@ for at = 5, #ARGV, 8 do
 end
 return 1`
 
-// sharedBook keeps the counts of all replicas in Valkey.
-type sharedBook struct {
+// sharedStorage keeps the counts of all replicas in Valkey.
+type sharedStorage struct {
 	client    *valkey.Client
 	writerKey string
 	batches   int // how many are known to be in
 }
 
-func newSharedBook(client *valkey.Client) *sharedBook {
-	return &sharedBook{client: client, writerKey: countsKey + ":writer:" + rand.Text()}
+func newSharedStorage(client *valkey.Client) *sharedStorage {
+	return &sharedStorage{client: client, writerKey: countsKey + ":writer:" + rand.Text()}
 }
 
-func (b *sharedBook) add(ctx context.Context, batch sheet) error {
+func (b *sharedStorage) add(ctx context.Context, batch tally) error {
 	args := redis.Args{addScript, 2, countsKey, b.writerKey, b.batches, batch.since.Unix(), maxServers, otherRow}
 	for server, counts := range batch.rows {
 		args = append(args, server)
@@ -59,7 +59,7 @@ func (b *sharedBook) add(ctx context.Context, batch sheet) error {
 	})
 }
 
-func (b *sharedBook) read(ctx context.Context) (sum sheet, err error) {
+func (b *sharedStorage) read(ctx context.Context) (sum tally, err error) {
 	err = b.client.With(ctx, func(conn redis.Conn) error {
 		values, err := redis.Int64Map(conn.Do("HGETALL", countsKey))
 		sum.rows = map[string]*Counts{}
@@ -82,4 +82,4 @@ func (b *sharedBook) read(ctx context.Context) (sum sheet, err error) {
 	return sum, err
 }
 
-func (b *sharedBook) close() error { return b.client.Close() }
+func (b *sharedStorage) close() error { return b.client.Close() }

@@ -39,26 +39,26 @@ const (
 	closeWait  = 2 * time.Second
 )
 
-// book is where a ledger's counts are kept.
-type book interface {
+// storage is where a ledger's counts are kept.
+type storage interface {
 	// add enters a batch wholly or not at all. After an error it is given the same
 	// batch again, which it must not count twice.
-	add(ctx context.Context, batch sheet) error
-	read(ctx context.Context) (sheet, error)
+	add(ctx context.Context, batch tally) error
+	read(ctx context.Context) (tally, error)
 	close() error
 }
 
-// Ledger counts events. It is safe for concurrent use, and processes may share its book.
+// Ledger counts events. It is safe for concurrent use, and processes may share its storage.
 type Ledger struct {
-	book book // nil in memory
+	storage storage // nil in memory
 
 	mu      sync.Mutex // never held during I/O
-	pending sheet
+	pending tally
 	timer   *time.Timer // set while a flush is due
 	closed  bool
 
 	flushing sync.Mutex
-	unsent   sheet // the batch that the book has yet to take
+	unsent   tally // the batch that the storage has yet to take
 }
 
 // Open returns the ledger in a state folder, or the one in PITH_STORE. It does no I/O.
@@ -68,15 +68,15 @@ func Open(home string) (*Ledger, error) {
 		return nil, err
 	}
 	if client != nil {
-		return &Ledger{book: newSharedBook(client)}, nil
+		return &Ledger{storage: newSharedStorage(client)}, nil
 	}
-	return &Ledger{book: diskBook{dir: filepath.Join(home, "usage")}}, nil
+	return &Ledger{storage: diskStorage{dir: filepath.Join(home, "usage")}}, nil
 }
 
 // NewMemory returns a ledger that lasts as long as the process.
 func NewMemory() *Ledger { return &Ledger{} }
 
-// Record counts an event. It reaches the book within about a second, or on Close.
+// Record counts an event. It reaches the storage within about a second, or on Close.
 func (l *Ledger) Record(e Event) {
 	sent := int64(min(max(e.Sent, 0), HostLimit))
 	l.mu.Lock()
@@ -101,7 +101,7 @@ func (l *Ledger) Record(e Event) {
 
 // schedule needs mu.
 func (l *Ledger) schedule() {
-	if l.timer == nil && l.book != nil && !l.closed {
+	if l.timer == nil && l.storage != nil && !l.closed {
 		l.timer = time.AfterFunc(flushDelay, l.flushWhenDue)
 	}
 }
@@ -125,18 +125,18 @@ func (l *Ledger) flush(ctx context.Context) error {
 		return err
 	}
 	l.mu.Lock()
-	l.unsent, l.pending = l.pending, sheet{}
+	l.unsent, l.pending = l.pending, tally{}
 	l.mu.Unlock()
 	return l.send(ctx)
 }
 
 func (l *Ledger) send(ctx context.Context) error {
 	if len(l.unsent.rows) > 0 {
-		if err := l.book.add(ctx, l.unsent); err != nil {
+		if err := l.storage.add(ctx, l.unsent); err != nil {
 			return err
 		}
 	}
-	l.unsent = sheet{}
+	l.unsent = tally{}
 	return nil
 }
 
@@ -144,13 +144,13 @@ func (l *Ledger) send(ctx context.Context) error {
 func (l *Ledger) Totals(ctx context.Context) (Totals, error) {
 	l.flushing.Lock()
 	defer l.flushing.Unlock()
-	var sum sheet
-	if l.book != nil {
+	var sum tally
+	if l.storage != nil {
 		wait, cancel := context.WithTimeout(ctx, closeWait)
 		defer cancel()
 		_ = l.flush(wait) // what a full disk refuses is added below
 		var err error
-		if sum, err = l.book.read(ctx); err != nil {
+		if sum, err = l.storage.read(ctx); err != nil {
 			return Totals{}, err
 		}
 	}
@@ -176,13 +176,13 @@ func (l *Ledger) Close() error {
 		l.timer.Stop()
 	}
 	l.mu.Unlock()
-	if l.book == nil || again {
+	if l.storage == nil || again {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
 	defer cancel()
 	l.flushing.Lock()
 	defer l.flushing.Unlock()
-	defer l.book.close()
+	defer l.storage.close()
 	return l.flush(ctx)
 }

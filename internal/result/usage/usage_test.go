@@ -117,12 +117,12 @@ func TestManyServersShareARow(t *testing.T) {
 
 func TestTheFileIsBounded(t *testing.T) {
 	home := t.TempDir()
-	book, batch := diskBook{dir: filepath.Join(home, "usage")}, sheet{since: time.Unix(1e9, 0)}
+	storage, batch := diskStorage{dir: filepath.Join(home, "usage")}, tally{since: time.Unix(1e9, 0)}
 	batch.row(strings.Repeat("s", maxName)).Calls = 1
 	for range 4000 {
-		must(t, book.add(t.Context(), batch))
+		must(t, storage.add(t.Context(), batch))
 	}
-	info, err := os.Stat(book.path())
+	info, err := os.Stat(storage.path())
 	if sum := totals(t, open(t, home)); err != nil || info.Size() > compactAbove || sum.All.Calls != 4000 || sum.Since.Unix() != 1e9 {
 		t.Errorf("%d calls since %v in %d bytes", sum.All.Calls, sum.Since, info.Size())
 	}
@@ -188,15 +188,15 @@ func FuzzTornWrite(f *testing.F) {
 	f.Add("a\n\"}}", uint8(14))
 	f.Add("", uint8(0))
 	f.Fuzz(func(t *testing.T, server string, missing uint8) {
-		book, batch := diskBook{dir: t.TempDir()}, sheet{since: time.Now()}
+		storage, batch := diskStorage{dir: t.TempDir()}, tally{since: time.Now()}
 		batch.row(server).Calls = 1
 		line := encodeLine(batch)
-		must(t, os.WriteFile(book.path(), slices.Concat(line, line[:max(0, len(line)-int(missing))], line), 0o600))
+		must(t, os.WriteFile(storage.path(), slices.Concat(line, line[:max(0, len(line)-int(missing))], line), 0o600))
 		want := int64(2)
 		if missing == 0 {
 			want++
 		}
-		if sum, err := book.read(t.Context()); err != nil || sum.row(server).Calls != want {
+		if sum, err := storage.read(t.Context()); err != nil || sum.row(server).Calls != want {
 			t.Errorf("got %+v, %v", sum.row(server), err)
 		}
 	})

@@ -111,8 +111,8 @@ func (x *Index) readings(t term, guess bool) []reading {
 		return readings
 	}
 	var longer, shorter, guesses []int32
-	for id := x.lastWith(prefixOf(t.text)); id != 0 && len(t.root) >= shortestPrefix; id = x.words[id].sibling {
-		word := x.text(id)
+	for id := x.prefixes[prefixOf(t.text)]; id != 0 && len(t.root) >= shortestPrefix; id = x.words[id].sibling {
+		word := x.words[id].text
 		switch start := strings.TrimRight(word, "esy"); {
 		case slices.Contains(own, id):
 		case strings.HasPrefix(word, t.root):
@@ -123,7 +123,7 @@ func (x *Index) readings(t term, guess bool) []reading {
 	}
 	if guess && own == nil && len(t.text) >= len(prefix{}) {
 		for id := int32(1); int(id) < len(x.words); id++ {
-			if word := x.text(id); strings.Contains(word, t.text) || word[0] == t.text[0] && typoLikeness(t.text, word) >= 0.8 {
+			if word := x.words[id].text; strings.Contains(word, t.text) || word[0] == t.text[0] && typoLikeness(t.text, word) >= 0.8 {
 				guesses = append(guesses, id)
 			}
 		}
@@ -135,8 +135,8 @@ func (x *Index) readings(t term, guess bool) []reading {
 func (x *Index) forms(t term) []int32 {
 	var ids []int32
 	for _, p := range slices.Compact([]prefix{prefixOf(t.text), prefixOf(t.root)}) {
-		for id := x.lastWith(p); id != 0; id = x.words[id].sibling {
-			if t.isForm(x.text(id)) {
+		for id := x.prefixes[p]; id != 0; id = x.words[id].sibling {
+			if t.isForm(x.words[id].text) {
 				ids = append(ids, id)
 			}
 		}

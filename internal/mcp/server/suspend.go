@@ -14,17 +14,17 @@ import (
 )
 
 // A legacy server asks in the middle of a call, while a modern host can be
-// asked only by a result. So the call is parked, still running, behind a
+// asked only by a result. So the call is suspended, still running, behind a
 // requestState that cannot be guessed, and the host's retry joins it again.
 const (
-	statePrefix = "pith-parked-"
+	statePrefix = "pith-suspended-"
 	inputPrefix = "pith-input-"
 	// relayPrefix keeps the states of another pith, upstream, apart from this one's.
-	relayPrefix = "pith-relayed-"
-	parkLimit   = 15 * time.Minute
+	relayPrefix  = "pith-relayed-"
+	suspendLimit = 15 * time.Minute
 	// gather lets questions that were asked together go out in one result.
-	gather    = 25 * time.Millisecond
-	maxParked = 4096
+	gather       = 25 * time.Millisecond
+	maxSuspended = 4096
 )
 
 type question struct {
@@ -67,7 +67,7 @@ func (r *request) pose(q *question) error {
 	}
 	server := r.conn.server
 	server.mu.Lock()
-	full := len(server.parked) >= maxParked
+	full := len(server.suspended) >= maxSuspended
 	server.mu.Unlock()
 	if full {
 		return errors.New("too many calls are waiting for their clients' answers")
@@ -79,21 +79,21 @@ func (r *request) pose(q *question) error {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			if r.leg != nil && len(r.questions) > 0 {
-				r.park()
+				r.suspend()
 			}
 		})
 	}
 	return nil
 }
 
-// park ends the current leg with the open questions. r.mu is held.
-func (r *request) park() {
+// suspend ends the current leg with the open questions. r.mu is held.
+func (r *request) suspend() {
 	server, state := r.conn.server, statePrefix+rand.Text()
 	server.mu.Lock()
-	server.parked[state] = r
+	server.suspended[state] = r
 	server.mu.Unlock()
-	r.expiry = time.AfterFunc(parkLimit, func() {
-		if server.unpark(state, nil) != nil {
+	r.expiry = time.AfterFunc(suspendLimit, func() {
+		if server.resumeSuspended(state, nil) != nil {
 			r.cancel(errors.New("the client did not answer in time"))
 			r.mu.Lock()
 			defer r.mu.Unlock()
@@ -119,7 +119,7 @@ func (r *request) dropQuestions() {
 	r.questions = nil
 }
 
-// isRetry reports whether m is meant for a parked call. Answers count even
+// isRetry reports whether m is meant for a suspended call. Answers count even
 // without their state, or the call would run a second time.
 func isRetry(m *wire.Message) bool {
 	if state := m.Body.Text("requestState"); state != "" {
@@ -143,11 +143,11 @@ func unwrapState(params wire.Body) wire.Body {
 	return params
 }
 
-// unpark takes out the call behind state, if retry is nil or repeats its request.
-func (s *Server) unpark(state string, retry *wire.Message) *request {
+// resumeSuspended takes out the call behind state, if retry is nil or repeats its request.
+func (s *Server) resumeSuspended(state string, retry *wire.Message) *request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r := s.parked[state]
+	r := s.suspended[state]
 	if r == nil {
 		return nil
 	}
@@ -157,14 +157,14 @@ func (s *Server) unpark(state string, retry *wire.Message) *request {
 			return nil
 		}
 	}
-	delete(s.parked, state)
+	delete(s.suspended, state)
 	return r
 }
 
-// resume joins a host's retry to its parked call. An unknown state is an
+// resume joins a host's retry to its suspended call. An unknown state is an
 // error, never a new call: the first one has run.
 func (s *Server) resume(c *conn, host *wire.Host, retry *wire.Message, out sink) error {
-	r := s.unpark(retry.Body.Text("requestState"), retry)
+	r := s.resumeSuspended(retry.Body.Text("requestState"), retry)
 	if r == nil {
 		return wire.Errorf(wire.CodeInvalidParams, "the requestState is missing, has expired, was used before, or is of another call or pith process; the call was not run again")
 	}
@@ -185,7 +185,7 @@ func (s *Server) resume(c *conn, host *wire.Host, retry *wire.Message, out sink)
 		r.leg.finish(r.result)
 		r.leg, r.result = nil, nil
 	} else if len(r.questions) > 0 {
-		r.park()
+		r.suspend()
 	}
 	return nil
 }

@@ -20,15 +20,15 @@ import (
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
-// listening says where a door serves HTTP. Without an address it serves stdio.
+// listening says where an endpoint serves HTTP. Without an address it serves stdio.
 type listening struct {
 	address string
 	token   string
 	hosts   []string
 }
 
-// door is what the wrapper and the gateway share: where hosts come in, and the log.
-type door struct {
+// endpoint is what the wrapper and the gateway share: where hosts come in, and the log.
+type endpoint struct {
 	app     *app
 	socket  net.Listener // nil for stdio
 	guard   mcpserver.Guard
@@ -37,8 +37,8 @@ type door struct {
 	log     *slog.Logger
 }
 
-func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
-	d := &door{app: a, sink: newLogSink(a.stderr)}
+func (a *app) openEndpoint(on listening, level slog.Level) (*endpoint, error) {
+	d := &endpoint{app: a, sink: newLogSink(a.stderr)}
 	if envIsSet("PITH_DEBUG") {
 		level = slog.LevelDebug
 	}
@@ -79,7 +79,7 @@ func (a *app) openDoor(on listening, level slog.Level) (*door, error) {
 	return d, nil
 }
 
-func (d *door) close() {
+func (d *endpoint) close() {
 	if d.socket != nil {
 		d.socket.Close()
 	}
@@ -87,7 +87,7 @@ func (d *door) close() {
 }
 
 // warn tells the user whatever the log's level, and keeps a structured log whole.
-func (d *door) warn(text string) {
+func (d *endpoint) warn(text string) {
 	if d.socket != nil {
 		slog.New(slog.NewJSONHandler(d.sink, nil)).Warn(text)
 	} else {
@@ -95,11 +95,11 @@ func (d *door) warn(text string) {
 	}
 }
 
-// connections returns how the door's servers are connected. Its stdin carries
+// connections returns how the endpoint's servers are connected. Its stdin carries
 // the protocol, so a login can open a browser but read no pasted answer.
-func (d *door) connections(canLogIn bool) mcpclient.Options {
+func (d *endpoint) connections(canLogIn bool) mcpclient.Options {
 	options := mcpclient.Options{
-		Shared: d.socket != nil, BarePipes: true, Identity: d.app.identity(), Log: d.log, Output: d.sink,
+		Shared: d.socket != nil, RawPipes: true, Identity: d.app.identity(), Log: d.log, Output: d.sink,
 		Login: oauth.Options{Home: config.Home(), Interactive: canLogIn, Stderr: d.sink},
 	}
 	if d.socket != nil {
@@ -117,8 +117,7 @@ func (o loggedOutput) Write(line []byte) (int, error) {
 }
 
 // serve runs until the host leaves or ctx ends.
-func (d *door) serve(ctx context.Context, server *mcpserver.Server) error {
-	paceCollections()
+func (d *endpoint) serve(ctx context.Context, server *mcpserver.Server) error {
 	go trimWhenIdle(ctx)
 	if d.socket != nil {
 		// Whatever the level: with port 0 this is the only way to learn the address.
@@ -133,5 +132,5 @@ func (d *door) serve(ctx context.Context, server *mcpserver.Server) error {
 	out, restoreOut := wire.Pollable(os.Stdout)
 	defer restoreOut()
 	useOneThread()
-	return server.ServeStream(ctx, wire.Bare(in), wire.Bare(out))
+	return server.ServeStream(ctx, wire.RawPipe(in), wire.RawPipe(out))
 }

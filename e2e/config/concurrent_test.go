@@ -68,9 +68,9 @@ func work(name string) {
 	}
 }
 
-// crowd runs eight workers at a time on home, killing each at a random moment,
+// manyClients runs eight workers at a time on home, killing each at a random moment,
 // and returns the ids that they reported under each word.
-func crowd(t *testing.T, home string, rounds int, env ...string) map[string][]string {
+func manyClients(t *testing.T, home string, rounds int, env ...string) map[string][]string {
 	var mu sync.Mutex
 	reported := map[string][]string{}
 	var slots sync.WaitGroup
@@ -115,7 +115,7 @@ func TestEightProcessesWithKillsAndAFullDisk(t *testing.T) {
 	for name, most := range map[string]int64{"roomy": store.DefaultMaxBytes, "evicting": 60_000} {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
-			reported := crowd(t, home, rounds, fmt.Sprint("PITH_ORIGINALS_MAX_BYTES=", most))
+			reported := manyClients(t, home, rounds, fmt.Sprint("PITH_ORIGINALS_MAX_BYTES=", most))
 			for _, what := range []string{"stored", "counted", "added", "refused"} {
 				if t.Log(len(reported[what]), what); len(reported[what]) == 0 {
 					t.Fatalf("nothing was %s", what)
