@@ -3,11 +3,9 @@ package pith
 import (
 	"cmp"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/frontend"
-	"github.com/pith/pith/internal/gateway"
-	mcpserver "github.com/pith/pith/internal/mcp/server"
-	"github.com/pith/pith/internal/mcp/wire"
 )
 
 // Level chooses the tools that a model sees. Every level lists pith_retrieve.
@@ -24,25 +22,17 @@ const (
 	LevelMax     Level = "max"     // no list; NAME_list_tools gives it
 )
 
-// open returns the gateway, and the surface that the level puts before it.
-func (l Level) open(options gateway.Options, identity wire.Implementation) (*gateway.Gateway, mcpserver.Handler, error) {
+// open returns the gateway, and the frontend that the level puts before it.
+func (l Level) open(options app.Options) (app.App, frontend.Frontend, error) {
 	switch l = cmp.Or(l, Level(options.Config.Settings.Exposure)); l {
 	case LevelCompact, LevelFull:
-		options.SearchHint = "find it with pith_search"
-		g := gateway.New(options)
-		return g, &frontend.Hub{Gateway: g, Identity: identity, Exposure: frontend.Exposure(l)}, nil
+		g := app.Open(options)
+		return g, g.Frontend(frontend.Exposure(l)), nil
 	case LevelLow, LevelMedium, LevelHigh, LevelMax:
-		prefixes, owners := map[string]string{}, map[string]string{}
-		for _, server := range options.Config.Servers {
-			prefix := frontend.Prefix(server.Name)
-			if other, taken := owners[prefix]; taken {
-				return nil, nil, hint.Errorf("the servers %q and %q would both have tools named %s…", other, server.Name, prefix).Hintf("rename one")
-			}
-			prefixes[server.Name], owners[prefix] = prefix, server.Name
-		}
-		options.Describe = frontend.Describe
-		g := gateway.New(options)
-		return g, &frontend.Wrapper{Backends: frontend.Backends{Gateway: g, Identity: identity}, Level: frontend.Level(l), Prefixes: prefixes, Retrieval: true}, nil
+		prefixes, err := frontend.Prefixes(options.Config.Servers, func(server string) string { return server })
+		options.Wrapped = true
+		g := app.Open(options)
+		return g, g.Wrapper(frontend.Level(l), prefixes), err
 	}
-	return nil, nil, hint.Errorf("%q is no level", l).Hintf("use compact, full, low, medium, high or max")
+	return app.App{}, nil, hint.Errorf("%q is no level", l).Hintf("use compact, full, low, medium, high or max")
 }

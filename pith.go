@@ -21,14 +21,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
-	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/frontend"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/oauth"
 	mcpserver "github.com/pith/pith/internal/mcp/server"
-	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/store"
 	"github.com/pith/pith/internal/result/usage"
 )
@@ -41,8 +41,8 @@ const patience = 15 * time.Second
 
 // Proxy stands in front of a set of servers. It is safe for concurrent use.
 type Proxy struct {
-	gateway *gateway.Gateway
-	handler mcpserver.Handler
+	gateway app.App
+	handler frontend.Frontend
 	server  *mcpserver.Server
 
 	mu      sync.Mutex // orders the start of work against Close
@@ -71,27 +71,25 @@ func open(ctx context.Context, options Options) (*Proxy, error) {
 	p := new(Proxy)
 	p.server = mcpserver.NewServer(func() mcpserver.Handler { return p.handler })
 	limits := store.Limits{MaxBytes: store.DefaultMaxBytes}
-	pipeline := gateway.Options{
-		Config: cfg, Store: store.NewMemory(limits), Ledger: usage.NewMemory(), KeepRunning: true, Patience: patience,
-		Changed: p.server.Broadcast, Log: options.Log,
-	}
+	pipeline := app.Options{Store: store.NewMemory(limits), Ledger: usage.NewMemory(), Options: backend.Options{
+		Config: cfg, KeepRunning: true, Patience: patience, Changed: p.server.Broadcast, Log: options.Log,
+	}}
 	if options.StateDir != "" {
 		if pipeline.Home, err = filepath.Abs(options.StateDir); err != nil {
 			return nil, err
 		}
 		pipeline.Store = store.NewDisk(filepath.Join(pipeline.Home, "originals"), limits)
 	}
-	identity := wire.Implementation{Name: "pith", Version: version.String()}
-	direct := gateway.Direct(func(definition config.Server) (mcpclient.Launch, error) { return resolve(cfg, definition) }, mcpclient.Options{
-		Shared: true, Identity: identity, Log: options.Log, Output: options.Stderr, Login: oauth.Options{Home: pipeline.Home},
+	direct := backend.Direct(func(definition config.Server) (mcpclient.Launch, error) { return resolve(cfg, definition) }, mcpclient.Options{
+		Shared: true, Identity: app.Identity(""), Log: options.Log, Output: options.Stderr, Login: oauth.Options{Home: pipeline.Home},
 	})
-	pipeline.Dial = func(dial gateway.Dial) (mcpclient.Server, error) {
+	pipeline.Dial = func(dial backend.Dial) (mcpclient.Server, error) {
 		if set, ok := funcs[dial.Definition.Name]; ok {
 			return &funcServer{set, p}, nil
 		}
 		return direct(dial)
 	}
-	if p.gateway, p.handler, err = options.Level.open(pipeline, identity); err != nil {
+	if p.gateway, p.handler, err = options.Level.open(pipeline); err != nil {
 		return nil, err
 	}
 	p.life, p.end = context.WithCancel(context.Background())

@@ -7,9 +7,10 @@ import (
 	"strings"
 	"unicode"
 
+	results "github.com/pith/pith/internal/result"
+
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
-	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/excerpt"
 )
@@ -19,6 +20,8 @@ type Result struct {
 	// JSON is an MCP CallToolResult, with any images and structured content.
 	// What pith did not shorten is byte for byte as the server sent it.
 	JSON json.RawMessage
+
+	handle string
 }
 
 // TextResult returns a result that holds text, which may well be JSON.
@@ -35,6 +38,10 @@ func (r Result) IsError() bool { return r.members().IsTrue("isError") }
 // Handle returns the name for [Proxy.Retrieve] that the last line of a
 // shortened result gives, or "" if there is none.
 func (r Result) Handle() string {
+	if r.handle != "" {
+		return r.handle
+	}
+	// A program may have kept only the JSON.
 	const pointer = "pith_retrieve handle="
 	text := r.Text()
 	line := text[strings.LastIndexByte(text, '\n')+1:]
@@ -72,7 +79,8 @@ func (p *Proxy) Compress(ctx context.Context, result Result) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		return resultOf(p.gateway.Compress(ctx, body, gateway.View{})), nil
+		view := p.gateway.Results.Present(ctx, results.Call{}, body, results.Options{})
+		return Result{json.RawMessage(view.Body.JSON()), view.Handle}, nil
 	})
 }
 
@@ -91,10 +99,10 @@ type Part struct {
 func (p *Proxy) Retrieve(ctx context.Context, handle string, part Part) (Result, error) {
 	return run(ctx, p, func(ctx context.Context) (Result, error) {
 		if part == (Part{}) {
-			original, err := p.gateway.Original(ctx, handle)
+			original, err := p.gateway.Results.Original(ctx, handle)
 			return Result{JSON: original.Result}, err
 		}
-		page, err := p.gateway.Retrieve(ctx, handle, excerpt.Query{JQ: part.JQ, Grep: part.Grep, Offset: part.Offset, Limit: part.Limit})
+		page, err := p.gateway.Results.Page(ctx, handle, excerpt.Query{JQ: part.JQ, Grep: part.Grep, Offset: part.Offset, Limit: part.Limit})
 		if err != nil {
 			return Result{}, err
 		}

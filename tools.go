@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend"
@@ -65,7 +66,7 @@ func (p *Proxy) Search(ctx context.Context, query string, limit int) ([]Tool, er
 	}
 	return run(ctx, p, func(ctx context.Context) ([]Tool, error) {
 		servers := p.gateway.Servers()
-		if p.gateway.Await(ctx, wire.Nobody{}, servers, gateway.NeedTools, nil); ctx.Err() != nil {
+		if p.gateway.Await(ctx, wire.Nobody{}, servers, backend.NeedTools, nil); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		var tools []Tool
@@ -110,16 +111,16 @@ func (p *Proxy) Call(ctx context.Context, name string, arguments json.RawMessage
 			}
 			params = params.With("arguments", wire.OneLine(bytes.Clone(arguments)))
 		}
-		response, err := p.handler.Handle(ctx, wire.Call{Method: wire.CallTool, Params: wire.BodyOf(params), Caller: wire.Nobody{}})
+		response, err := p.handler.Call(ctx, wire.Call{Method: wire.CallTool, Params: wire.BodyOf(params), Caller: wire.Nobody{}})
 		switch {
 		case err != nil:
-			response = wire.Result(wire.FailedResult(err))
+			response.Message = wire.Result(wire.FailedResult(err))
 		case response.Error != nil:
-			response = wire.Result(wire.ErrorResult(fmt.Sprintf("the server answered with the error %s", []byte(response.Error))))
+			response.Message = wire.Result(wire.ErrorResult(fmt.Sprintf("the server answered with the error %s", []byte(response.Error))))
 		}
 		if err := p.interruption(ctx); err != nil && response.Body.IsTrue("isError") { // a success is never dropped
 			return Result{}, err
 		}
-		return resultOf(response.Body), nil
+		return Result{json.RawMessage(response.Body.JSON()), response.Handle}, nil
 	})
 }

@@ -24,7 +24,7 @@ type addOptions struct {
 	stdio, force bool
 }
 
-func (a *app) addCommand() *cobra.Command {
+func (a *cli) addCommand() *cobra.Command {
 	var opts addOptions
 	cmd := &cobra.Command{
 		Use:   "add NAME [flags] (URL | -- COMMAND [ARG...])",
@@ -152,7 +152,7 @@ func isLocalPath(path string) bool {
 	return err == nil && !filepath.IsAbs(path)
 }
 
-func (a *app) add(ctx context.Context, opts addOptions) error {
+func (a *cli) add(ctx context.Context, opts addOptions) error {
 	server, err := opts.definition()
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ import (
 	"github.com/pith/pith/internal/config"
 )
 
-func (a *app) agentCommands() []*cobra.Command {
+func (a *cli) agentCommands() []*cobra.Command {
 	return []*cobra.Command{a.discoverCommand(), a.initCommand(), a.quickstartCommand(), a.syncCommand(), a.offCommand(), a.restoreCommand(), a.skillCommand()}
 }
 
@@ -61,7 +61,7 @@ func (o agentOptions) scope() (scope takeover.Scope, err error) {
 
 // changeAgents applies a change, or with --dry prints it, and then reports on
 // it: as JSON, or for people with describe.
-func (a *app) changeAgents(ctx context.Context, opts agentOptions, build func() (*takeover.Change, error), describe func(*takeover.Change)) error {
+func (a *cli) changeAgents(ctx context.Context, opts agentOptions, build func() (*takeover.Change, error), describe func(*takeover.Change)) error {
 	var change *takeover.Change
 	var err error
 	if opts.dry {
@@ -132,7 +132,7 @@ func firstLine(text string) string {
 const dryRunNotice = "This was a dry run: nothing was changed."
 
 // agentFindings is doctor's report on each agent, and on any drift.
-func (a *app) agentFindings(cfg *config.Config) (findings []finding) {
+func (a *cli) agentFindings(cfg *config.Config) (findings []finding) {
 	scope, err := agentOptions{}.scope()
 	var statuses []takeover.Status
 	if err == nil {

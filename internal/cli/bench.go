@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
-	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/result/tokens"
 )
 
-func (a *app) benchCommand() *cobra.Command {
+func (a *cli) benchCommand() *cobra.Command {
 	var asJSON bool
 	var roots []string
 	cmd := &cobra.Command{
@@ -56,7 +56,7 @@ type benchFigures struct {
 	Skills    skillCost                 `json:"skills"`
 }
 
-func catalogCosts(servers []*gateway.Server) (costs []catalogCost, all catalogCost) {
+func catalogCosts(servers []*backend.Server) (costs []catalogCost, all catalogCost) {
 	for _, server := range servers {
 		if server.Catalog() != nil {
 			cost := catalogCost{server.Name, len(server.Tools()), frontend.DirectTokens(server.Tools())}
@@ -66,7 +66,7 @@ func catalogCosts(servers []*gateway.Server) (costs []catalogCost, all catalogCo
 	return costs, all
 }
 
-func (a *app) skillCosts(roots []string) (skillCost, error) {
+func (a *cli) skillCosts(roots []string) (skillCost, error) {
 	options := skills.Options{Home: config.Home()}
 	for _, root := range roots {
 		options.Roots = append(options.Roots, filepath.SplitList(root)...)
@@ -82,8 +82,8 @@ func (a *app) skillCosts(roots []string) (skillCost, error) {
 	return cost, nil
 }
 
-func (a *app) bench(ctx context.Context, roots []string, asJSON bool) error {
-	g, servers, err := a.openCatalogs(ctx, "", gateway.NeedTools)
+func (a *cli) bench(ctx context.Context, roots []string, asJSON bool) error {
+	g, servers, err := a.openCatalogs(ctx, "", backend.NeedTools)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (a *app) bench(ctx context.Context, roots []string, asJSON bool) error {
 		return []string{name, strconv.Itoa(count), change(all.Direct, count)}
 	}
 	rows := [][]string{row("direct", all.Direct)}
-	wrapper := frontend.Wrapper{Backends: frontend.Backends{Gateway: g}, Prefixes: map[string]string{}}
+	wrapper := g.Wrapper("", map[string]string{})
 	for _, server := range servers {
 		if len(servers) > 1 {
 			wrapper.Prefixes[server.Name] = frontend.Prefix(server.Name)
@@ -108,7 +108,7 @@ func (a *app) bench(ctx context.Context, roots []string, asJSON bool) error {
 		rows = append(rows, row("wrapper "+string(wrapper.Level), figures.Levels[wrapper.Level]))
 	}
 	for _, exposure := range []frontend.Exposure{frontend.Full, frontend.Compact} {
-		figures.Exposures[exposure] = (&frontend.Hub{Gateway: g, Identity: a.identity(), Exposure: exposure}).Tokens()
+		figures.Exposures[exposure] = g.Frontend(exposure).Tokens()
 		rows = append(rows, row("gateway "+string(exposure), figures.Exposures[exposure]))
 	}
 	if asJSON {

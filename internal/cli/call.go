@@ -10,18 +10,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/frontend/shim"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
-	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/tool/catalog"
 )
 
-func (a *app) callCommand() *cobra.Command {
+func (a *cli) callCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "call (SERVER TOOL | SERVER_TOOL | TOOL) [JSON | --FLAG VALUE...]",
 		Short: "Call a tool",
@@ -41,33 +42,31 @@ paths printed.`,
 	return cmd
 }
 
-func (o *callOptions) view() gateway.View {
-	view := gateway.View{JQ: o.jq, Head: o.head, Quiet: o.quiet}
+func (o *callOptions) presentation() result.Options {
+	shown := result.Options{JQ: o.jq, Head: o.head, Quiet: o.quiet}
 	if o.maxChars > 0 {
-		view.Budget = max(int(min(o.maxChars, 1<<30))/4, 50)
+		shown.Budget = max(int(min(o.maxChars, 1<<30))/4, 50)
 	}
 	switch {
 	case o.toon:
-		view.Mode, view.Toon = shrink.Off, gateway.ToonAlways
+		shown.Mode, shown.Toon = shrink.Off, result.ToonAlways
 	case o.raw || o.json || o.full:
-		view.Mode = shrink.Off
+		shown.Mode = shrink.Off
 	case o.lossless:
-		view.Mode = shrink.Lossless
+		shown.Mode = shrink.Lossless
 	}
-	return view
+	return shown
 }
 
-func (a *app) call(ctx context.Context, words []string) error {
+func (a *cli) call(ctx context.Context, words []string) error {
 	opts, err := parseCallName(words, 1)
 	if err != nil {
 		return err
 	} else if opts.help && opts.tool == "" {
 		return a.run([]string{"help", "call"})
 	}
-	if opts.jq != "" {
-		if err := excerpt.CheckJQ(opts.jq); err != nil {
-			return usageError{err}
-		}
+	if err := opts.presentation().Check(); err != nil {
+		return usageError{err}
 	}
 	g, err := a.openShell(shell{calls: true, daemon: !opts.noDaemon})
 	if err != nil {
@@ -104,19 +103,19 @@ func (a *app) call(ctx context.Context, words []string) error {
 		fmt.Fprint(a.stdout, argv.CallHelp(command, target.Tool.Description(), target.Tool.InputSchema(), unyieldingFlags()))
 		return nil
 	}
-	view := opts.view()
-	view.Quiet = view.Quiet || input.Quiet
-	response, err := g.Call(ctx, gateway.Request{
-		Server: target.Server.Name, Tool: target.Tool.Name, Arguments: gateway.Arguments{Value: input.Arguments.JSON()}, Caller: caller, View: view,
-	})
+	shown := opts.presentation()
+	shown.Quiet = shown.Quiet || input.Quiet
+	reply, err := g.CallAndPresent(ctx, gateway.Request{
+		Server: target.Server.Name, Tool: target.Tool.Name, Arguments: gateway.Arguments{Value: input.Arguments.JSON()}, Caller: caller,
+	}, shown)
 	if err != nil {
 		return err
 	}
-	return a.printResponse(response, opts)
+	return a.printResponse(reply.Message, opts)
 }
 
 // resolveTyped also takes a server's tool in the spelling of a subcommand.
-func resolveTyped(ctx context.Context, g *gateway.Gateway, lookup gateway.Lookup) (gateway.Target, error) {
+func resolveTyped(ctx context.Context, g app.App, lookup gateway.Lookup) (gateway.Target, error) {
 	target, err := g.Resolve(ctx, lookup)
 	if !errors.Is(err, gateway.ErrUnknownTool) {
 		return target, err
@@ -141,7 +140,7 @@ func resolveTyped(ctx context.Context, g *gateway.Gateway, lookup gateway.Lookup
 	return target, err
 }
 
-func (a *app) toolInput(ctx context.Context, opts *callOptions, tool *catalog.Tool) (call argv.Call, err error) {
+func (a *cli) toolInput(ctx context.Context, opts *callOptions, tool *catalog.Tool) (call argv.Call, err error) {
 	if opts.help {
 		return call, nil
 	}
@@ -170,7 +169,7 @@ func (a *app) toolInput(ctx context.Context, opts *callOptions, tool *catalog.To
 	return call, nil
 }
 
-func (a *app) printResponse(response *wire.Message, opts *callOptions) error {
+func (a *cli) printResponse(response *wire.Message, opts *callOptions) error {
 	if opts.json && response.Error == nil {
 		if _, err := fmt.Fprintf(a.stdout, "%s\n", []byte(response.Body.JSON())); err != nil || !response.Body.IsTrue("isError") {
 			return err

@@ -25,14 +25,14 @@ type person struct {
 
 // listingCaller is the host for which catalogs are listed. It has the
 // capabilities of a call's, since some servers choose their tools by them.
-func (a *app) listingCaller() *person {
+func (a *cli) listingCaller() *person {
 	return &person{stderr: a.stderr, host: wire.Host{
 		Version: wire.Legacy, Unattended: true,
 		Capabilities: rawjson.Object{{Name: "elicitation", Value: rawjson.Value(`{"form":{},"url":{}}`)}},
 	}}
 }
 
-func (a *app) caller(ctx context.Context) *person {
+func (a *cli) caller(ctx context.Context) *person {
 	p := a.listingCaller()
 	if isTerminal(a.stdin) && isTerminal(a.stderr) {
 		p.host.Unattended, p.answers = false, bufio.NewReader(a.input(ctx))

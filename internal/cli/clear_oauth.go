@@ -10,7 +10,7 @@ import (
 	"github.com/pith/pith/internal/mcp/oauth"
 )
 
-func (a *app) clearOAuthCommand() *cobra.Command {
+func (a *cli) clearOAuthCommand() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "clear-oauth [SERVER_OR_URL]",

@@ -9,26 +9,27 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/frontend/shim"
-	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result"
 )
 
 // serveCommands is CLI mode. It connects first, so that any login is over
 // before there is a command to run.
-func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, backends frontend.Backends, view gateway.View, serve func(*frontend.Help) error) error {
+func (a *cli) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, g app.App, shown result.Options, serve func(*frontend.Help) error) error {
 	home, err := filepath.Abs(config.Home())
 	if err != nil {
 		return err
 	}
-	view.Toon = max(view.Toon, gateway.ToonWhereSmaller)
-	help, commands := &frontend.Help{Backends: backends}, map[string]shim.Command{}
+	shown.Toon = max(shown.Toon, result.ToonWhereSmaller)
+	help, commands := &frontend.Help{Passthrough: g.Passthrough()}, map[string]shim.Command{}
 	var scripts []shim.Script
-	for _, server := range backends.Gateway.Servers() {
+	for _, server := range g.Servers() {
 		name := w.names[server.Name]
 		if opts.configFile != "" {
 			name = cmp.Or(name, server.Name)
@@ -42,10 +43,10 @@ func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, b
 		if err != nil {
 			return hint.Wrap(err, "choose another --server-name or --output-dir")
 		}
-		if err := backends.Gateway.Ready(ctx, wire.Nobody{}, server); err != nil {
+		if err := g.Ready(ctx, wire.Nobody{}, server); err != nil {
 			return err
 		}
-		command := shim.Command{Name: script.Invocation(), Gateway: backends.Gateway, Server: server, Caller: wire.Nobody{}, View: view}
+		command := shim.Command{Name: script.Invocation(), Gateway: g.Gateway, Server: server, Caller: wire.Nobody{}, Options: shown}
 		scripts, commands[scriptName] = append(scripts, script), command
 		help.Commands = append(help.Commands, frontend.Command{Tool: frontend.Prefix(name) + "help", Summary: command.Summary, Help: command.Help})
 	}
@@ -67,14 +68,14 @@ func (a *app) serveCommands(ctx context.Context, opts *wrapOptions, w wrapped, b
 }
 
 // runBridged is what a script of CLI mode runs.
-func (a *app) runBridged(args []string) error {
+func (a *cli) runBridged(args []string) error {
 	if len(args) < 2 || strings.ContainsAny(args[1], `/\`) {
 		return usagef("%s is run by the commands that CLI mode writes", shim.Bridged)
 	}
 	return a.printOutput(shim.Execute([]string{args[0], config.Home()}, args[1], args[2:], a.stdin))
 }
 
-func (a *app) printOutput(output string, err error) error {
+func (a *cli) printOutput(output string, err error) error {
 	if err == nil {
 		_, err = io.WriteString(a.stdout, output)
 	}

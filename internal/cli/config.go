@@ -14,13 +14,13 @@ import (
 	"github.com/pith/pith/internal/result/shrink"
 )
 
-func (a *app) configCommands() []*cobra.Command {
+func (a *cli) configCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.addCommand(), a.removeCommand(), a.listCommand(), a.trustCommand(), a.configCommand(), a.policyCommand(), a.retrieveCommand(),
 	}
 }
 
-func (a *app) configCommand() *cobra.Command {
+func (a *cli) configCommand() *cobra.Command {
 	var asJSON bool
 	list := func(*cobra.Command, []string) error { return a.showSettings("", asJSON) }
 	cmd := &cobra.Command{
@@ -68,7 +68,7 @@ func (a *app) configCommand() *cobra.Command {
 }
 
 // showSettings prints one setting, or all of them for the empty name.
-func (a *app) showSettings(name string, asJSON bool) error {
+func (a *cli) showSettings(name string, asJSON bool) error {
 	cfg, err := a.loadAndWarn()
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (a *app) showSettings(name string, asJSON bool) error {
 	return nil
 }
 
-func (a *app) setSetting(ctx context.Context, name, value string, asJSON bool) error {
+func (a *cli) setSetting(ctx context.Context, name, value string, asJSON bool) error {
 	if strings.EqualFold(name, "compress") {
 		mode, err := shrink.ParseMode(value)
 		if err != nil {
@@ -129,7 +129,7 @@ func (a *app) setSetting(ctx context.Context, name, value string, asJSON bool) e
 }
 
 // loadAndWarn loads the config in force here, and says what it skipped.
-func (a *app) loadAndWarn() (*config.Config, error) {
+func (a *cli) loadAndWarn() (*config.Config, error) {
 	cfg, err := config.Load(config.Options{Dir: "."})
 	if err != nil {
 		return nil, err
@@ -141,7 +141,7 @@ func (a *app) loadAndWarn() (*config.Config, error) {
 }
 
 // editConfig edits the user's config, and says so if that replaces mcptoon's.
-func (a *app) editConfig(ctx context.Context, change func(*config.Document) error) error {
+func (a *cli) editConfig(ctx context.Context, change func(*config.Document) error) error {
 	var inherited []string
 	err := config.Edit(ctx, config.Home(), func(d *config.Document) error {
 		before := d.Data

@@ -15,7 +15,7 @@ import (
 	"github.com/pith/pith/internal/mcp/oauth"
 )
 
-func (a *app) daemonCommand() *cobra.Command {
+func (a *cli) daemonCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "daemon (status|stop)",
@@ -40,12 +40,12 @@ with the same variables share a server and its state.`,
 	return cmd
 }
 
-func (a *app) runDaemon(ctx context.Context, args []string) error {
+func (a *cli) runDaemon(ctx context.Context, args []string) error {
 	address, err := daemon.AddressOf(config.Home())
 	if err != nil {
 		return err
 	}
-	idle, err := envSeconds("PITH_DAEMON_IDLE")
+	idle, err := config.EnvSeconds("PITH_DAEMON_IDLE")
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (a *app) runDaemon(ctx context.Context, args []string) error {
 	return daemon.Run(ctx, socket, idle, mcpclient.Options{Identity: a.identity(), Output: a.stderr, Login: oauth.Options{Home: config.Home()}})
 }
 
-func (a *app) daemonStatus(ctx context.Context, stop, asJSON bool) error {
+func (a *cli) daemonStatus(ctx context.Context, stop, asJSON bool) error {
 	address, err := daemon.AddressOf(config.Home())
 	if err != nil {
 		return err

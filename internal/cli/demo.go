@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/app/demo"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/frontend/demo"
 )
 
-func (a *app) demoCommand() *cobra.Command {
+func (a *cli) demoCommand() *cobra.Command {
 	var quick, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "demo",
@@ -30,7 +30,7 @@ run inside this program: it needs no network, and reads and writes no file.`,
 	return cmd
 }
 
-func (a *app) demo(ctx context.Context, quick, asJSON bool) error {
+func (a *cli) demo(ctx context.Context, quick, asJSON bool) error {
 	report, err := demo.Run(ctx)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ type discoverOptions struct {
 	write bool
 }
 
-func (a *app) discoverCommand() *cobra.Command {
+func (a *cli) discoverCommand() *cobra.Command {
 	var opts discoverOptions
 	cmd := &cobra.Command{
 		Use:   "discover",
@@ -33,7 +33,7 @@ and in mcptoon's. No server is started, and no agent's file is changed.`,
 	return cmd
 }
 
-func (a *app) discover(ctx context.Context, opts discoverOptions) error {
+func (a *cli) discover(ctx context.Context, opts discoverOptions) error {
 	opts.project, opts.dry = true, opts.dry || !opts.write
 	scope, err := opts.scope()
 	if err != nil {
@@ -79,7 +79,7 @@ func discoveredRows(change *takeover.Change) (rows [][]string) {
 	return rows
 }
 
-func (a *app) printImported(change *takeover.Change) {
+func (a *cli) printImported(change *takeover.Change) {
 	if change.Imported == nil {
 		fmt.Fprintln(a.stdout, "There was nothing new to import.")
 	} else {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/config"
@@ -16,7 +17,7 @@ import (
 	"github.com/pith/pith/internal/result/store"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
+func (a *cli) doctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -42,12 +43,12 @@ func findingOf(subject, status string, err error) finding {
 	return finding{Subject: subject, Status: status, Detail: strings.TrimSpace(err.Error()), Hint: hint.Of(err)}
 }
 
-func (a *app) examine(ctx context.Context) []finding {
+func (a *cli) examine(ctx context.Context) []finding {
 	cfg, err := config.Load(config.Options{Dir: "."})
 	if err != nil {
 		return append([]finding{findingOf("config", statusFault, err)}, a.skillFindings()...)
 	}
-	options, err := a.configured(cfg, "")
+	options, err := app.ForUser(cfg, a.program(), "")
 	if err != nil {
 		return []finding{findingOf("variables", statusFault, err)}
 	}
@@ -84,7 +85,7 @@ func configFindings(cfg *config.Config, servers int) []finding {
 	return findings
 }
 
-func (a *app) serverFindings(ctx context.Context, servers []config.Server) (findings []finding) {
+func (a *cli) serverFindings(ctx context.Context, servers []config.Server) (findings []finding) {
 	for _, result := range a.probe(ctx, servers) {
 		name := result.Server.Name
 		_, unset := result.Server.Expand(os.LookupEnv)
@@ -107,7 +108,7 @@ func (a *app) serverFindings(ctx context.Context, servers []config.Server) (find
 	return findings
 }
 
-func (a *app) printFindings(findings []finding, asJSON bool) error {
+func (a *cli) printFindings(findings []finding, asJSON bool) error {
 	if asJSON {
 		if err := printJSON(a.stdout, findings); err != nil {
 			return err

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -11,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
@@ -29,7 +32,7 @@ type listening struct {
 
 // endpoint is what the wrapper and the gateway share: where hosts come in, and the log.
 type endpoint struct {
-	app     *app
+	cli     *cli
 	socket  net.Listener // nil for stdio
 	guard   mcpserver.Guard
 	replica bool
@@ -37,9 +40,9 @@ type endpoint struct {
 	log     *slog.Logger
 }
 
-func (a *app) openEndpoint(on listening, level slog.Level) (*endpoint, error) {
-	d := &endpoint{app: a, sink: newLogSink(a.stderr)}
-	if envIsSet("PITH_DEBUG") {
+func (a *cli) openEndpoint(on listening, level slog.Level) (*endpoint, error) {
+	d := &endpoint{cli: a, sink: newLogSink(a.stderr)}
+	if config.EnvIsSet("PITH_DEBUG") {
 		level = slog.LevelDebug
 	}
 	options := &slog.HandlerOptions{Level: level}
@@ -99,7 +102,7 @@ func (d *endpoint) warn(text string) {
 // the protocol, so a login can open a browser but read no pasted answer.
 func (d *endpoint) connections(canLogIn bool) mcpclient.Options {
 	options := mcpclient.Options{
-		Shared: d.socket != nil, RawPipes: true, Identity: d.app.identity(), Log: d.log, Output: d.sink,
+		Shared: d.socket != nil, RawPipes: true, Identity: d.cli.identity(), Log: d.log, Output: d.sink,
 		Login: oauth.Options{Home: config.Home(), Interactive: canLogIn, Stderr: d.sink},
 	}
 	if d.socket != nil {
@@ -133,4 +136,39 @@ func (d *endpoint) serve(ctx context.Context, server *mcpserver.Server) error {
 	defer restoreOut()
 	useOneThread()
 	return server.ServeStream(ctx, wire.RawPipe(in), wire.RawPipe(out))
+}
+
+// logSink is stderr for a process that serves a host. A host that never reads
+// it, or a server that floods it, loses lines and blocks nothing.
+type logSink struct{ outbox *wire.Outbox }
+
+func newLogSink(stderr io.Writer) logSink { return logSink{wire.NewOutbox(stderr)} }
+
+func (s logSink) Write(text []byte) (int, error) {
+	if s.outbox.Backlog() < 1<<20 {
+		s.outbox.SendLine(bytes.Clone(bytes.TrimSuffix(text, []byte("\n"))))
+	}
+	return len(text), nil
+}
+
+func (s logSink) flush() {
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	s.outbox.Wait(ctx, 0)
+}
+
+func parseLogLevel(name string) (slog.Level, error) {
+	switch strings.ToLower(name) {
+	case "debug":
+		return slog.LevelDebug, nil
+	case "info":
+		return slog.LevelInfo, nil
+	case "warning", "warn":
+		return slog.LevelWarn, nil
+	case "error":
+		return slog.LevelError, nil
+	case "critical":
+		return slog.LevelError + 4, nil
+	}
+	return 0, fmt.Errorf("%q is no log level; use debug, info, warning, error or critical", name)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/pith/pith/internal/config"
 )
 
-func (a *app) initCommand() *cobra.Command {
+func (a *cli) initCommand() *cobra.Command {
 	var opts discoverOptions
 	cmd := &cobra.Command{
 		Use:     "init",
@@ -30,7 +30,7 @@ func (a *app) initCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) initConfig(ctx context.Context, opts agentOptions) error {
+func (a *cli) initConfig(ctx context.Context, opts agentOptions) error {
 	scope, err := opts.scope()
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/pith/pith/internal/gateway"
 )
 
-func (a *app) inspectCommand() *cobra.Command {
+func (a *cli) inspectCommand() *cobra.Command {
 	var opts output
 	cmd := &cobra.Command{
 		Use:     "inspect (SERVER TOOL | SERVER_TOOL)",
@@ -29,7 +29,7 @@ func (a *app) inspectCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) inspect(ctx context.Context, lookup gateway.Lookup, opts output) error {
+func (a *cli) inspect(ctx context.Context, lookup gateway.Lookup, opts output) error {
 	g, err := a.openShell(shell{})
 	if err != nil {
 		return err

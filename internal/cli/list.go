@@ -15,7 +15,7 @@ import (
 
 type listOptions struct{ json, toon, compact bool }
 
-func (a *app) listCommand() *cobra.Command {
+func (a *cli) listCommand() *cobra.Command {
 	var opts listOptions
 	cmd := &cobra.Command{
 		Use:               "list",
@@ -34,7 +34,7 @@ func (a *app) listCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) list(opts listOptions) error {
+func (a *cli) list(opts listOptions) error {
 	cfg, err := a.loadAndWarn()
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 	"github.com/pith/pith/internal/mcp/oauth"
 )
 
-func (a *app) loginCommands() []*cobra.Command {
+func (a *cli) loginCommands() []*cobra.Command {
 	return []*cobra.Command{a.loginCommand(), a.logoutCommand(), a.clearOAuthCommand()}
 }
 
@@ -29,7 +29,7 @@ type loginOptions struct {
 	noBrowser    bool
 }
 
-func (a *app) loginCommand() *cobra.Command {
+func (a *cli) loginCommand() *cobra.Command {
 	var opts loginOptions
 	cmd := &cobra.Command{
 		Use:   "login SERVER_OR_URL",
@@ -53,7 +53,7 @@ already running picks it up with its next call.`,
 	return cmd
 }
 
-func (a *app) login(ctx context.Context, opts loginOptions) error {
+func (a *cli) login(ctx context.Context, opts loginOptions) error {
 	known, err := loadRemotes()
 	if err != nil {
 		return err

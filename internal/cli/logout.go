@@ -13,7 +13,7 @@ import (
 	"github.com/pith/pith/internal/mcp/oauth"
 )
 
-func (a *app) logoutCommand() *cobra.Command {
+func (a *cli) logoutCommand() *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "logout SERVER_OR_URL",
@@ -33,7 +33,7 @@ func (a *app) logoutCommand() *cobra.Command {
 }
 
 // logout logs out of the server in targets, or of all when there is none.
-func (a *app) logout(ctx context.Context, targets []string) error {
+func (a *cli) logout(ctx context.Context, targets []string) error {
 	known, err := loadRemotes()
 	if err != nil {
 		return err

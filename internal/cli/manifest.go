@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend"
@@ -20,7 +21,7 @@ type manifestOptions struct {
 	head    uint
 }
 
-func (a *app) manifestCommand() *cobra.Command {
+func (a *cli) manifestCommand() *cobra.Command {
 	var opts manifestOptions
 	cmd := &cobra.Command{
 		Use: "manifest [SERVER]", Aliases: []string{"tools"},
@@ -42,10 +43,10 @@ func (a *app) manifestCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) manifest(ctx context.Context, server string, opts manifestOptions) error {
-	need := gateway.NeedTools
+func (a *cli) manifest(ctx context.Context, server string, opts manifestOptions) error {
+	need := backend.NeedTools
 	if opts.refresh {
-		need = gateway.NeedFresh
+		need = backend.NeedFresh
 	}
 	g, servers, err := a.openCatalogs(ctx, server, need)
 	if err != nil {
@@ -75,7 +76,7 @@ func (a *app) manifest(ctx context.Context, server string, opts manifestOptions)
 	return nil
 }
 
-func manifestData(servers []*gateway.Server, entries []gateway.Entry, opts manifestOptions) rawjson.Value {
+func manifestData(servers []*backend.Server, entries []gateway.Entry, opts manifestOptions) rawjson.Value {
 	var items []rawjson.Value
 	switch opts.format {
 	case "openai":

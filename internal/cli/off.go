@@ -10,7 +10,7 @@ import (
 	"github.com/pith/pith/internal/agent/takeover"
 )
 
-func (a *app) offCommand() *cobra.Command {
+func (a *cli) offCommand() *cobra.Command {
 	var opts agentOptions
 	cmd := &cobra.Command{
 		Use:     "off",
@@ -24,7 +24,7 @@ func (a *app) offCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) off(ctx context.Context, opts agentOptions) error {
+func (a *cli) off(ctx context.Context, opts agentOptions) error {
 	scope, err := opts.scope()
 	if err != nil {
 		return err

@@ -9,9 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/result/toon"
 	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/schema"
@@ -45,7 +46,7 @@ func ignoreFlags(cmd *cobra.Command, names ...string) {
 }
 
 // printLines prints text that came from servers.
-func (a *app) printLines(o output, lines ...string) {
+func (a *cli) printLines(o output, lines ...string) {
 	text := []rune(printable(strings.TrimRight(strings.Join(lines, "\n"), "\n")))
 	if o.maxChars > 0 && uint(len(text)) > o.maxChars {
 		defer fmt.Fprintf(a.stderr, "note: --max-chars left out %d of %d characters\n", uint(len(text))-o.maxChars, len(text))
@@ -95,12 +96,12 @@ func (o output) line(name string, tool *catalog.Tool) string {
 
 // openCatalogs returns a gateway with the catalogs of one server, or of all for
 // the empty name. The caller closes it.
-func (a *app) openCatalogs(ctx context.Context, server string, need gateway.Need) (*gateway.Gateway, []*gateway.Server, error) {
+func (a *cli) openCatalogs(ctx context.Context, server string, need backend.Need) (app.App, []*backend.Server, error) {
 	g, err := a.openShell(shell{patient: server != ""})
 	if err != nil {
-		return nil, nil, err
+		return g, nil, err
 	}
-	servers, err := scope(g, server)
+	servers, err := g.Scope(server)
 	if err == nil {
 		a.awaitCatalogs(ctx, g, servers, need)
 		if err = context.Cause(ctx); err == nil {
@@ -109,19 +110,19 @@ func (a *app) openCatalogs(ctx context.Context, server string, need gateway.Need
 	}
 	if err != nil {
 		g.Close()
-		return nil, nil, err
+		return g, nil, err
 	}
 	return g, servers, nil
 }
 
 // completing returns a gateway for completions, which start no server and say nothing.
-func completing() *gateway.Gateway {
+func completing() app.App {
 	cfg, err := config.Load(config.Options{Dir: "."})
 	if err != nil {
 		cfg = new(config.Config)
 	}
-	options, _ := new(app).configured(cfg, "")
-	return gateway.New(options)
+	options, _ := app.ForUser(cfg, "", "")
+	return app.Open(options)
 }
 
 func serverNames([]string) (names []string) {

@@ -13,7 +13,7 @@ import (
 	"github.com/pith/pith/internal/result/shrink"
 )
 
-func (a *app) policyCommand() *cobra.Command {
+func (a *cli) policyCommand() *cobra.Command {
 	var asJSON bool
 	list := func(_ *cobra.Command, args []string) error { return a.listPolicies(args, asJSON) }
 	cmd := &cobra.Command{
@@ -53,7 +53,7 @@ none the compress setting holds.`,
 	return cmd
 }
 
-func (a *app) setPolicy(ctx context.Context, policy config.Policy) error {
+func (a *cli) setPolicy(ctx context.Context, policy config.Policy) error {
 	if _, err := shrink.ParseMode(policy.Mode); err != nil {
 		return usageError{err}
 	}
@@ -82,7 +82,7 @@ func (a *app) setPolicy(ctx context.Context, policy config.Policy) error {
 	return nil
 }
 
-func (a *app) clearPolicies(ctx context.Context, args []string) error {
+func (a *cli) clearPolicies(ctx context.Context, args []string) error {
 	var cleared []config.Policy
 	err := a.editConfig(ctx, func(d *config.Document) error {
 		if cleared = policiesFor(d.Config(), args); len(cleared) == 0 {
@@ -104,7 +104,7 @@ func (a *app) clearPolicies(ctx context.Context, args []string) error {
 	return nil
 }
 
-func (a *app) listPolicies(args []string, asJSON bool) error {
+func (a *cli) listPolicies(args []string, asJSON bool) error {
 	cfg, err := a.loadAndWarn()
 	if err != nil {
 		return err

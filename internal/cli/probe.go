@@ -6,10 +6,10 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
-	"github.com/pith/pith/internal/gateway"
-	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/tool/catalog"
 )
 
@@ -24,14 +24,14 @@ type probeResult struct {
 
 // probe connects to each server, a few at a time, caches its catalog and stops
 // it. The results are in the order of servers, whose names may repeat.
-func (a *app) probe(ctx context.Context, servers []config.Server) []probeResult {
+func (a *cli) probe(ctx context.Context, servers []config.Server) []probeResult {
 	results := make([]probeResult, len(servers))
 	g, err := a.openShellOn(&config.Config{Settings: config.Defaults()}, shell{servers: append([]config.Server{}, servers...)})
-	var started []*gateway.Server
+	var started []*backend.Server
 	if err == nil {
 		defer g.Close()
 		started = g.Servers()
-		a.awaitCatalogs(ctx, g, started, gateway.NeedFresh)
+		a.awaitCatalogs(ctx, g, started, backend.NeedFresh)
 	}
 	for i, server := range servers {
 		results[i] = probeResult{Server: server, Err: cmp.Or(err, errors.New("it is disabled"))}
@@ -58,7 +58,7 @@ func unmatched(server config.Server, known *catalog.Catalog) []string {
 
 // gatewayTokens returns what the listing and instructions of pith serve cost, by the cached catalogs.
 func gatewayTokens(servers []config.Server, settings config.Settings) int {
-	g := gateway.New(gateway.Options{Config: &config.Config{Servers: slices.Clone(servers), Settings: settings}, Home: config.Home()})
+	g := app.Open(app.Options{Options: backend.Options{Config: &config.Config{Servers: slices.Clone(servers), Settings: settings}, Home: config.Home()}})
 	defer g.Close()
-	return (&frontend.Hub{Gateway: g, Identity: wire.Implementation{Name: "pith"}, Exposure: frontend.Exposure(settings.Exposure)}).Tokens()
+	return g.Frontend("").Tokens()
 }

@@ -17,7 +17,7 @@ type quickstartOptions struct {
 	yes, noTakeover, noCheck bool
 }
 
-func (a *app) quickstartCommand() *cobra.Command {
+func (a *cli) quickstartCommand() *cobra.Command {
 	var opts quickstartOptions
 	cmd := &cobra.Command{
 		Use:     "quickstart",
@@ -39,7 +39,7 @@ would not mean the same behind pith stays where it is. pith restore undoes it al
 	return cmd
 }
 
-func (a *app) quickstart(ctx context.Context, opts quickstartOptions) error {
+func (a *cli) quickstart(ctx context.Context, opts quickstartOptions) error {
 	options, err := opts.registration()
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (a *app) quickstart(ctx context.Context, opts quickstartOptions) error {
 	})
 }
 
-func (a *app) confirm(ctx context.Context, proposed *takeover.Change) error {
+func (a *cli) confirm(ctx context.Context, proposed *takeover.Change) error {
 	printEdits(a.stderr, proposed)
 	printOutcomes(a.stderr, proposed, true)
 	fmt.Fprint(a.stderr, "\npith restore undoes this. Go ahead? [y/N] ")

@@ -29,7 +29,7 @@ func entryKey(entry takeover.Server) string {
 
 // checkServers connects to every server that a change would have the gateway
 // offer, under the agent's name for it, by which its catalog is cached.
-func (a *app) checkServers(ctx context.Context, change *takeover.Change, dir string) *checkup {
+func (a *cli) checkServers(ctx context.Context, change *takeover.Change, dir string) *checkup {
 	var servers []config.Server
 	include := func(s config.Server) int {
 		i := slices.IndexFunc(servers, func(other config.Server) bool { return reflect.DeepEqual(other, s) })

@@ -11,7 +11,7 @@ import (
 	"github.com/pith/pith/internal/config"
 )
 
-func (a *app) removeCommand() *cobra.Command {
+func (a *cli) removeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "remove NAME...",
 		Aliases: []string{"rm"},
@@ -30,7 +30,7 @@ func (a *app) removeCommand() *cobra.Command {
 }
 
 // remove removes all of the servers, or none.
-func (a *app) remove(ctx context.Context, typed []string) error {
+func (a *cli) remove(ctx context.Context, typed []string) error {
 	var removed []string
 	err := a.editConfig(ctx, func(d *config.Document) error {
 		names := d.ServerNames()

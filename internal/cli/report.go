@@ -11,11 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pith/pith/internal/base/phrase"
-	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/result/usage"
 )
 
-func (a *app) reportCommand() *cobra.Command {
+func (a *cli) reportCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "report", Aliases: []string{"usage", "stats"},
@@ -47,21 +46,21 @@ type savings struct {
 	} `json:"results"`
 }
 
-func (a *app) report(ctx context.Context, asJSON bool) error {
+func (a *cli) report(ctx context.Context, asJSON bool) error {
 	g, err := a.openShell(shell{calls: true})
 	if err != nil {
 		return err
 	}
 	defer g.Close()
 	var s savings
-	if s.Results.Totals, err = g.Totals(ctx); err != nil {
+	if s.Results.Totals, err = g.Results.Ledger.Totals(ctx); err != nil {
 		return err
 	}
 	if s.Skills, err = a.skillCosts(nil); err != nil {
 		return err
 	}
 	costs, all := catalogCosts(g.Servers())
-	withPith := (&frontend.Hub{Gateway: g, Identity: a.identity(), Exposure: frontend.Exposure(g.Config().Settings.Exposure)}).Tokens()
+	withPith := g.Frontend("").Tokens()
 	s.Catalog.Tools, s.Catalog.Direct, s.Catalog.WithPith, s.Catalog.Saved, s.Catalog.Servers = all.Tools, all.Direct, withPith, all.Direct-withPith, costs
 	s.Results.Estimated, s.Results.Saved = true, s.Results.All.Saved()
 	if asJSON {

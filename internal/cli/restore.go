@@ -10,7 +10,7 @@ import (
 	"github.com/pith/pith/internal/agent/takeover"
 )
 
-func (a *app) restoreCommand() *cobra.Command {
+func (a *cli) restoreCommand() *cobra.Command {
 	var opts agentOptions
 	cmd := &cobra.Command{
 		Use:   "restore",
@@ -25,7 +25,7 @@ that pith edited. Your own edits since then are kept. It also works after pith o
 	return cmd
 }
 
-func (a *app) restore(ctx context.Context, opts agentOptions) error {
+func (a *cli) restore(ctx context.Context, opts agentOptions) error {
 	scope, err := opts.scope()
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,13 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/hint"
-	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/result/excerpt"
 	"github.com/pith/pith/internal/result/store"
-	"github.com/pith/pith/internal/result/tokens"
-	"github.com/pith/pith/internal/result/usage"
 )
 
 type retrieveOptions struct {
@@ -26,7 +23,7 @@ type retrieveOptions struct {
 	json, list bool
 }
 
-func (a *app) retrieveCommand() *cobra.Command {
+func (a *cli) retrieveCommand() *cobra.Command {
 	var opts retrieveOptions
 	cmd := &cobra.Command{
 		Use:   "retrieve (HANDLE | --list)",
@@ -49,7 +46,7 @@ handle is in the result's last line. --jq applies first, then --grep, then
 						return cmd.FlagErrorFunc()(cmd, err)
 					}
 				case opts.handle == "" && !opts.list:
-					opts.handle = strings.TrimPrefix(arg, "handle=")
+					opts.handle = arg
 				default:
 					return argCount(0, 0)(cmd, []string{arg})
 				}
@@ -71,48 +68,34 @@ handle is in the result's last line. --jq applies first, then --grep, then
 	return cmd
 }
 
-func (a *app) retrieve(ctx context.Context, opts retrieveOptions) error {
+func (a *cli) retrieve(ctx context.Context, opts retrieveOptions) error {
 	if opts.handle == "" {
 		return usageError{hint.Errorf("the handle is missing").Hintf("it is in a shortened result's last line; pith retrieve --list shows them all")}
 	}
 	if err := opts.query.Check(); err != nil {
 		return usageError{err}
 	}
-	originals, err := store.Open(config.Home())
+	var options app.Options // no config is read: an original must open whatever state that is in
+	if err := options.KeepResults(); err != nil {
+		return err
+	}
+	results := options.Presenter(nil)
+	defer results.Close()
+	text, err := results.Select(ctx, opts.handle, opts.query, opts.json)
 	if err != nil {
 		return err
 	}
-	defer originals.Close()
-	original, err := originals.Get(ctx, excerpt.StoredHandle(opts.handle))
-	if err != nil {
-		return err
-	}
-	text, whole := string(original.Result), opts.query.IsWhole()
-	if !opts.json || !whole {
-		if text, err = excerpt.Select(ctx, rawjson.AsObject(original.Result), opts.query); err != nil {
-			return err
-		}
-	}
-	switch {
-	case opts.json && !whole:
-		text = `{"content":[{"type":"text","text":` + string(rawjson.Quote(text)) + `}]}`
-	case text == "" && whole:
+	whole := opts.query.IsWhole()
+	if text == "" && whole {
 		fmt.Fprintln(a.stderr, "note: the result holds no text; --json prints all of it")
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") && (!whole || opts.json || isTerminal(a.stdout)) {
 		text += "\n"
 	}
-	if _, err := io.WriteString(a.stdout, text); err != nil {
-		return err
-	}
-	if ledger, err := usage.Open(config.Home()); err == nil {
-		ledger.Record(usage.Event{Server: original.Server, Kind: usage.Retrieval, Sent: tokens.EstimateString(text)})
-		_ = ledger.Close() // a full disk must not fail a retrieval
-	}
-	return nil
+	return a.printOutput(text, nil)
 }
 
-func (a *app) listOriginals(ctx context.Context, asJSON bool) error {
+func (a *cli) listOriginals(ctx context.Context, asJSON bool) error {
 	entries, err := storedEntries(ctx)
 	switch {
 	case err != nil:

@@ -18,10 +18,10 @@ import (
 
 // Root returns the tree of commands, from which the manual is made.
 func Root() *cobra.Command {
-	return (&app{name: "pith", stdout: io.Discard, stderr: io.Discard}).root()
+	return (&cli{name: "pith", stdout: io.Discard, stderr: io.Discard}).root()
 }
 
-func (a *app) root() *cobra.Command {
+func (a *cli) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   a.name,
 		Short: "Cut the tokens that an AI agent spends on MCP tools",
@@ -67,7 +67,7 @@ Given a server's command or URL in place of a subcommand, it wraps that server.`
 	return root
 }
 
-func (a *app) run(args []string) error {
+func (a *cli) run(args []string) error {
 	first := ""
 	if args = outputFlagsLast(args); len(args) > 0 {
 		first = args[0]

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
 )
@@ -17,7 +18,7 @@ type searchOptions struct {
 	limit  int
 }
 
-func (a *app) searchCommand() *cobra.Command {
+func (a *cli) searchCommand() *cobra.Command {
 	var opts searchOptions
 	cmd := &cobra.Command{
 		Use: "search QUERY", Aliases: []string{"find"},
@@ -39,8 +40,8 @@ func (a *app) searchCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) search(ctx context.Context, text string, opts searchOptions) error {
-	g, servers, err := a.openCatalogs(ctx, opts.server, gateway.NeedTools)
+func (a *cli) search(ctx context.Context, text string, opts searchOptions) error {
+	g, servers, err := a.openCatalogs(ctx, opts.server, backend.NeedTools)
 	if err != nil {
 		return err
 	}

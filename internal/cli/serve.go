@@ -10,9 +10,10 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
-	"github.com/pith/pith/internal/gateway"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	mcpserver "github.com/pith/pith/internal/mcp/server"
 )
@@ -24,7 +25,7 @@ type serveOptions struct {
 	agent, logLevel string
 }
 
-func (a *app) serveCommand() *cobra.Command {
+func (a *cli) serveCommand() *cobra.Command {
 	var opts serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -64,7 +65,7 @@ Clients of one HTTP listener share its servers and their credentials.`,
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, opts serveOptions) error {
+func (a *cli) serve(ctx context.Context, opts serveOptions) error {
 	if opts.address != "" {
 		opts.logLevel = cmp.Or(opts.logLevel, "info")
 	}
@@ -85,7 +86,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 			opts.agent = agent.ID
 		}
 	}
-	options, err := a.configured(cfg, opts.agent)
+	options, err := app.ForUser(cfg, a.program(), opts.agent)
 	if err != nil {
 		return err
 	}
@@ -94,7 +95,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 			return err
 		}
 	}
-	if err := keepResults(&options); err != nil {
+	if err := options.KeepResults(); err != nil {
 		return err
 	}
 	d, err := a.openEndpoint(opts.listening, level)
@@ -103,19 +104,18 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	}
 	defer d.close()
 
-	var g *gateway.Gateway
+	var g app.App
 	server := mcpserver.NewServer(func() mcpserver.Handler {
-		hub := &frontend.Hub{Gateway: g, Identity: a.identity(), Exposure: frontend.Exposure(g.Config().Settings.Exposure), Skills: userSkills}
-		if opts.noPrefix {
-			hub.Exposure = frontend.AsSent
+		tools := g.Frontend("")
+		if tools.Skills = userSkills; opts.noPrefix {
+			tools.Exposure = frontend.AsSent
 		}
-		return hub
+		return tools
 	})
 	options.Reload = func() (*config.Config, error) { return config.Load(config.Options{Dir: "."}) }
-	options.Dial = gateway.Direct(mcpclient.Resolve, d.connections(false))
+	options.Dial = backend.Direct(mcpclient.Resolve, d.connections(false))
 	options.Changed, options.Log, options.Dedupe, options.Unprefixed = server.Broadcast, d.log, d.socket == nil, opts.noPrefix
-	options.SearchHint = "find it with " + a.program() + "_search"
-	g = gateway.New(options)
+	g = app.Open(options)
 	defer g.Close()
 	return d.serve(ctx, server)
 }
@@ -123,7 +123,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 func userSkills() (*skills.Catalog, error) { return skills.Open(skills.Options{Home: config.Home()}) }
 
 // narrow keeps only the named servers, and refuses a name that there is none for.
-func narrow(options *gateway.Options, names []string) error {
+func narrow(options *app.Options, names []string) error {
 	all := options.Select
 	known := &config.Config{Servers: all(options.Config)}
 	var wanted []string

@@ -22,7 +22,7 @@ type shimOptions struct {
 	remove, dry          bool
 }
 
-func (a *app) shimCommand() *cobra.Command {
+func (a *cli) shimCommand() *cobra.Command {
 	var opts shimOptions
 	cmd := &cobra.Command{
 		Use:   "shim SERVER",
@@ -58,7 +58,7 @@ func newScript(kind shim.Kind, name, folder string, words ...string) (script shi
 	return script, script.Check()
 }
 
-func (a *app) writeShim(opts shimOptions) error {
+func (a *cli) writeShim(opts shimOptions) error {
 	g, err := a.openShell(shell{})
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (a *app) writeShim(opts shimOptions) error {
 }
 
 // removeShim needs no config, since the server may have been removed first.
-func (a *app) removeShim(opts shimOptions) error {
+func (a *cli) removeShim(opts shimOptions) error {
 	path, err := shim.PathFor(argv.ScriptName(cmp.Or(opts.name, opts.server)), opts.folder)
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (a *app) removeShim(opts shimOptions) error {
 }
 
 // runShim is what a script of pith shim runs.
-func (a *app) runShim(ctx context.Context, args []string) error {
+func (a *cli) runShim(ctx context.Context, args []string) error {
 	if len(args) < 3 {
 		return usagef("%s is run by the commands that pith shim writes", shim.Configured)
 	}
@@ -132,6 +132,6 @@ func (a *app) runShim(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	command := shim.Command{Name: args[1], Gateway: g, Server: server, Caller: a.caller(ctx)}
+	command := shim.Command{Name: args[1], Gateway: g.Gateway, Server: server, Caller: a.caller(ctx)}
 	return a.printOutput(command.Run(ctx, args[3:], a.input(ctx)))
 }

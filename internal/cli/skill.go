@@ -9,7 +9,7 @@ import (
 	"github.com/pith/pith/internal/base/hint"
 )
 
-func (a *app) skillCommand() *cobra.Command {
+func (a *cli) skillCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "skill",
 		Short:             "Print the SKILL.md that teaches an agent to use pith",

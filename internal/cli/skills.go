@@ -12,7 +12,7 @@ import (
 	"github.com/pith/pith/internal/tool/search"
 )
 
-func (a *app) skillCommands() []*cobra.Command {
+func (a *cli) skillCommands() []*cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "skills",
 		Short: "Keep one catalog of skills for every agent",
@@ -51,11 +51,11 @@ func unknownSkillsCommand(cmd *cobra.Command, typed string) error {
 }
 
 // openSkills opens the catalog, and reports the skills that are missing from it.
-func (a *app) openSkills() (*skills.Catalog, error) {
+func (a *cli) openSkills() (*skills.Catalog, error) {
 	return a.openSkillsWith(skills.Options{Home: config.Home()})
 }
 
-func (a *app) openSkillsWith(options skills.Options) (*skills.Catalog, error) {
+func (a *cli) openSkillsWith(options skills.Options) (*skills.Catalog, error) {
 	catalog, err := skills.Open(options)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func skillNames([]string) (names []string) {
 }
 
 // skillFindings is the part of doctor's report about skills.
-func (a *app) skillFindings() []finding {
+func (a *cli) skillFindings() []finding {
 	const subject = "skills"
 	catalog, err := skills.Open(skills.Options{Home: config.Home()})
 	var ofViews []skills.Problem

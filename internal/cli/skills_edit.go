@@ -39,7 +39,7 @@ func (e *skillEdit) takeName(args []string) string {
 	return args[len(args)-1]
 }
 
-func (a *app) skillsAddCommand() *cobra.Command {
+func (a *cli) skillsAddCommand() *cobra.Command {
 	var edit skillEdit
 	var description string
 	cmd := &cobra.Command{
@@ -65,7 +65,7 @@ func (a *app) skillsAddCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) skillsRemoveCommand() *cobra.Command {
+func (a *cli) skillsRemoveCommand() *cobra.Command {
 	var edit skillEdit
 	var tombstone bool
 	cmd := &cobra.Command{
@@ -89,7 +89,7 @@ func (a *app) skillsRemoveCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) skillsSyncCommand() *cobra.Command {
+func (a *cli) skillsSyncCommand() *cobra.Command {
 	var edit skillEdit
 	var opts skills.SyncOptions
 	var copies bool
@@ -133,7 +133,7 @@ A real folder in the way is archived, never deleted.`,
 	return cmd
 }
 
-func (a *app) syncSkills(ctx context.Context, edit skillEdit, opts skills.SyncOptions) error {
+func (a *cli) syncSkills(ctx context.Context, edit skillEdit, opts skills.SyncOptions) error {
 	change, err := a.editSkills(ctx, edit, func(source skills.Source) (*skills.Change, error) {
 		opts.Source = source
 		return skills.Sync(opts)
@@ -154,7 +154,7 @@ func (a *app) syncSkills(ctx context.Context, edit skillEdit, opts skills.SyncOp
 }
 
 // editSkills plans a change, and prints or applies it.
-func (a *app) editSkills(ctx context.Context, edit skillEdit, prepare func(skills.Source) (*skills.Change, error)) (*skills.Change, error) {
+func (a *cli) editSkills(ctx context.Context, edit skillEdit, prepare func(skills.Source) (*skills.Change, error)) (*skills.Change, error) {
 	edit.source.Home = config.Home()
 	if !edit.dry {
 		unlock, err := skills.Lock(ctx, edit.source.Home)

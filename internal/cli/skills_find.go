@@ -18,7 +18,7 @@ import (
 
 const noSkillsYet = "There are no skills yet. Make one with pith skills add NAME --desc TEXT, or name their folder in PITH_SKILLS_ROOTS."
 
-func (a *app) skillsListCommand() *cobra.Command {
+func (a *cli) skillsListCommand() *cobra.Command {
 	var withUsage, asJSON bool
 	cmd := &cobra.Command{
 		Use:     "list",
@@ -45,7 +45,7 @@ func (a *app) skillsListCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) listSkills(catalog *skills.Catalog, asJSON bool) error {
+func (a *cli) listSkills(catalog *skills.Catalog, asJSON bool) error {
 	if asJSON {
 		return printJSON(a.stdout, catalog.Skills)
 	}
@@ -62,7 +62,7 @@ func (a *app) listSkills(catalog *skills.Catalog, asJSON bool) error {
 	return nil
 }
 
-func (a *app) listSkillUsage(catalog *skills.Catalog, asJSON bool) error {
+func (a *cli) listSkillUsage(catalog *skills.Catalog, asJSON bool) error {
 	const caveat = "Only skills routed by pith are counted: one that an agent loads from its own folder is not."
 	usage, err := catalog.Usage()
 	if err != nil {
@@ -92,7 +92,7 @@ func (a *app) listSkillUsage(catalog *skills.Catalog, asJSON bool) error {
 	return nil
 }
 
-func (a *app) skillsResolveCommand() *cobra.Command {
+func (a *cli) skillsResolveCommand() *cobra.Command {
 	var k int
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -116,7 +116,7 @@ func (a *app) skillsResolveCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) resolveSkills(ctx context.Context, task string, k int, asJSON bool) error {
+func (a *cli) resolveSkills(ctx context.Context, task string, k int, asJSON bool) error {
 	catalog, err := a.openSkills()
 	if err != nil {
 		return err
@@ -140,7 +140,7 @@ func (a *app) resolveSkills(ctx context.Context, task string, k int, asJSON bool
 	return out.Flush()
 }
 
-func (a *app) skillsShowCommand() *cobra.Command {
+func (a *cli) skillsShowCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:               "show NAME",
@@ -154,7 +154,7 @@ func (a *app) skillsShowCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showSkill(ctx context.Context, name string, asJSON bool) error {
+func (a *cli) showSkill(ctx context.Context, name string, asJSON bool) error {
 	catalog, err := skills.Open(skills.Options{Home: config.Home()})
 	if err != nil {
 		return err

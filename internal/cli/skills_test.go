@@ -27,7 +27,7 @@ func TestSkillFindings(t *testing.T) {
 	if err := os.Symlink("gone", filepath.Join(home, "link")); err != nil {
 		t.Skip(err)
 	}
-	got := new(app).skillFindings()
+	got := new(cli).skillFindings()
 	want := [][2]string{{statusOK, "1 in the catalog"}, {statusWarning, "broken link"}, {statusWarning, "duplicate"}, {statusFault, "SKILL.md:2"}}
 	if len(got) != len(want) {
 		t.Fatalf("got %+v", got)

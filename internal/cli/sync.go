@@ -17,7 +17,7 @@ type syncOptions struct {
 	takeover bool
 }
 
-func (a *app) syncCommand() *cobra.Command {
+func (a *cli) syncCommand() *cobra.Command {
 	var opts syncOptions
 	cmd := &cobra.Command{
 		Use:   "sync",
@@ -49,7 +49,7 @@ func (o agentOptions) registration() (opts takeover.Options, err error) {
 	return opts, err
 }
 
-func (a *app) sync(ctx context.Context, opts syncOptions) error {
+func (a *cli) sync(ctx context.Context, opts syncOptions) error {
 	options, err := opts.registration()
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ type trustOptions struct {
 	revoke, dry bool
 }
 
-func (a *app) trustCommand() *cobra.Command {
+func (a *cli) trustCommand() *cobra.Command {
 	opts := trustOptions{path: "."}
 	cmd := &cobra.Command{
 		Use:   "trust [DIR]",
@@ -45,7 +45,7 @@ programs, so it is ignored until you trust it, and again whenever it changes.`,
 	return cmd
 }
 
-func (a *app) trust(ctx context.Context, opts trustOptions) error {
+func (a *cli) trust(ctx context.Context, opts trustOptions) error {
 	dir, only := opts.path, ""
 	if info, err := os.Stat(dir); err != nil {
 		return err
@@ -89,7 +89,7 @@ func (a *app) trust(ctx context.Context, opts trustOptions) error {
 }
 
 // describeProject says what trusting a file lets it start and reach.
-func (a *app) describeProject(file config.ProjectFile) (text string, err error) {
+func (a *cli) describeProject(file config.ProjectFile) (text string, err error) {
 	base, err := config.Load(config.Options{})
 	if err != nil {
 		return "", err

@@ -13,18 +13,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
-	"github.com/pith/pith/internal/gateway"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	mcpserver "github.com/pith/pith/internal/mcp/server"
+	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/tool/catalog"
 )
 
-func (a *app) wrapCommand() *cobra.Command {
+func (a *cli) wrapCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wrap [flags] (COMMAND [ARGS...] | URL | JSON)",
 		Short: "Offer one server behind two tools, as mcp-compressor does",
@@ -153,23 +155,17 @@ func (o *wrapOptions) resolve(definition config.Server) (mcpclient.Launch, error
 	if !o.hasCommand() {
 		return mcpclient.ResolveLeniently(definition)
 	}
-	bare := definition
-	bare.Args = nil
-	launch, err := mcpclient.ResolveLeniently(bare)
+	program := definition
+	program.Args = nil
+	launch, err := mcpclient.ResolveLeniently(program)
 	launch.Server.Args = definition.Args
 	launch.Secrets = append(launch.Secrets, config.Secrets(launch.Server, definition)...)
 	return launch, err
 }
 
 // checkWrapped finds what would fail every call, before a host is kept waiting.
-func (a *app) checkWrapped(opts *wrapOptions, w wrapped) error {
-	owners := map[string]string{}
+func (a *cli) checkWrapped(opts *wrapOptions, w wrapped) error {
 	for _, server := range w.servers {
-		prefix := frontend.Prefix(w.names[server.Name])
-		if other, taken := owners[prefix]; taken {
-			return usageError{hint.Errorf("the servers %q and %q would both have tools named %s…", other, server.Name, prefix).Hintf("rename one")}
-		}
-		owners[prefix] = server.Name
 		launch, err := opts.resolve(server)
 		if err != nil && len(w.servers) == 1 {
 			return err
@@ -187,30 +183,33 @@ func (a *app) checkWrapped(opts *wrapOptions, w wrapped) error {
 	return nil
 }
 
-func (a *app) wrap(ctx context.Context, opts *wrapOptions) error {
+func (a *cli) wrap(ctx context.Context, opts *wrapOptions) error {
 	w, err := opts.servers()
-	if err == nil {
-		err = a.checkWrapped(opts, w)
-	}
 	if err != nil {
 		return err
 	}
-	options := gateway.Options{
-		Config: &config.Config{Settings: config.Defaults()}, Select: func(*config.Config) []config.Server { return w.servers },
-		Describe: frontend.Describe, KeepRunning: true, Patience: 5 * time.Second, Dedupe: !opts.http && !opts.cliMode,
+	prefixes, err := frontend.Prefixes(w.servers, func(server string) string { return w.names[server] })
+	if err != nil {
+		return usageError{err}
 	}
+	if err := a.checkWrapped(opts, w); err != nil {
+		return err
+	}
+	options := app.Options{Wrapped: true, Dedupe: !opts.http && !opts.cliMode, Options: backend.Options{
+		Config: &config.Config{Settings: config.Defaults()}, Select: func(*config.Config) []config.Server { return w.servers }, KeepRunning: true, Patience: 5 * time.Second,
+	}}
 	if len(w.servers) == 1 { // waiting for it holds up no other
 		options.OnlyTools, options.Patience = true, 15*time.Second
 	}
-	view := gateway.View{Mode: opts.results}
+	shown := result.Options{Mode: opts.results}
 	if opts.toonify {
-		view.Toon = gateway.ToonAlways
+		shown.Toon = result.ToonAlways
 	}
 	if opts.results != "" && opts.results != shrink.Off {
 		if options.Config, err = config.Load(config.Options{}); err != nil { // for the budget and dedupe settings
 			return err
 		}
-		if err := keepResults(&options); err != nil {
+		if err := options.KeepResults(); err != nil {
 			return err
 		}
 	}
@@ -226,24 +225,21 @@ func (a *app) wrap(ctx context.Context, opts *wrapOptions) error {
 
 	var handler mcpserver.Handler
 	server := mcpserver.NewServer(func() mcpserver.Handler { return handler })
-	options.Dial, options.Changed, options.Log = gateway.Direct(opts.resolve, d.connections(!opts.noLogin)), server.Broadcast, d.log
+	options.Dial, options.Changed, options.Log = backend.Direct(opts.resolve, d.connections(!opts.noLogin)), server.Broadcast, d.log
 	options.Listed = func(server config.Server, known *catalog.Catalog) {
 		for _, pattern := range unmatched(server, known) {
 			d.warn(fmt.Sprintf("server %s: the pattern %q fits none of its tools", server.Name, pattern))
 		}
 	}
-	backends := frontend.Backends{Gateway: gateway.New(options), Identity: a.identity()}
-	defer backends.Gateway.Close()
+	g := app.Open(options)
+	defer g.Close()
 	if opts.cliMode {
-		return a.serveCommands(ctx, opts, w, backends, view, func(help *frontend.Help) error {
+		return a.serveCommands(ctx, opts, w, g, shown, func(help *frontend.Help) error {
 			handler = help
 			return d.serve(ctx, server)
 		})
 	}
-	prefixes := map[string]string{}
-	for server, name := range w.names {
-		prefixes[server] = frontend.Prefix(name)
-	}
-	handler = &frontend.Wrapper{Backends: backends, Level: opts.level, Prefixes: prefixes, View: view, Retrieval: options.Store != nil}
+	wrapper := g.Wrapper(opts.level, prefixes)
+	wrapper.Options, handler = shown, wrapper
 	return d.serve(ctx, server)
 }

@@ -1,10 +1,15 @@
 package config
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+
+	"github.com/pith/pith/internal/base/hint"
 )
 
 // Expand returns the server with its variables replaced, and the names of those
@@ -148,4 +153,23 @@ func parseReference(text string) (reference, bool) {
 		}
 	}
 	return reference{}, false
+}
+
+// EnvSeconds reads a variable that holds a duration, which is 0 if it is not set.
+func EnvSeconds(name string) (time.Duration, error) {
+	text := Getenv(name)
+	seconds, err := strconv.ParseFloat(cmp.Or(text, "0"), 64)
+	if err != nil || !(seconds >= 0 && seconds < 1e9) {
+		return 0, hint.Errorf("%s is %q", name, text).Hintf("set it to a number of seconds")
+	}
+	if text != "" && seconds == 0 {
+		return time.Nanosecond, nil
+	}
+	return time.Duration(seconds * float64(time.Second)), nil
+}
+
+// EnvIsSet reports whether a switch is on.
+func EnvIsSet(name string) bool {
+	value := strings.ToLower(Getenv(name))
+	return value != "" && value != "0" && value != "false"
 }

@@ -39,18 +39,18 @@ func DirectTokens(tools []*catalog.Tool) int {
 	return ListingTokens(listed)
 }
 
-// Tokens is what the hub costs on every turn.
-func (h *Hub) Tokens() int { return ListingTokens(h.Tools()) + tokens.Count(h.Instructions()) }
+// Tokens is what the gateway costs on every turn.
+func (f *Gateway) Tokens() int { return ListingTokens(f.Tools()) + tokens.Count(f.Instructions()) }
 
-// listingChange compares the hub's listing with the servers' own. The tokenizer
+// listingChange compares the gateway's listing with the servers' own. The tokenizer
 // would double a gateway's memory, and in a ratio the estimator's bias cancels.
-func (h *Hub) listingChange() string {
+func (f *Gateway) listingChange() string {
 	var tools []rawjson.Value
-	for _, entry := range h.Gateway.Index().Entries {
+	for _, entry := range f.Index().Entries {
 		tools = append(tools, entry.Tool.Raw)
 	}
 	direct := listingCost(tools, tokens.EstimateString)
-	own := listingCost(h.Tools(), tokens.EstimateString) + tokens.EstimateString(h.Instructions())
+	own := listingCost(f.Tools(), tokens.EstimateString) + tokens.EstimateString(f.Instructions())
 	switch {
 	case direct == 0:
 		return ""

@@ -9,9 +9,9 @@ import (
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
-// Help is the surface of CLI mode: for each server, one tool that explains its command.
+// Help is the frontend of CLI mode: for each server, one tool that explains its command.
 type Help struct {
-	Backends
+	Passthrough
 	Commands []Command
 }
 
@@ -28,17 +28,17 @@ func (h *Help) Handle(ctx context.Context, call wire.Call) (*wire.Message, error
 	case wire.ListTools:
 		var tools []rawjson.Value
 		for _, command := range h.Commands {
-			tools = append(tools, ownTool{name: command.Tool, description: command.Summary(), readOnly: true}.json())
+			tools = append(tools, listed("", ownTool{name: command.Tool, description: command.Summary(), readOnly: true})...)
 		}
 		return listResponse("tools", tools), nil
 	case wire.CallTool:
 		var names []string
 		for _, command := range h.Commands {
 			if names = append(names, command.Tool); call.Params.Text("name") == command.Tool {
-				return textResponse(command.Help()), nil
+				return wire.Result(wire.TextResult(command.Help())), nil
 			}
 		}
 		return wire.Result(wire.FailedResult(hint.Errorf("In CLI mode, tools are run in the shell.").Hintf("call %s to see how", strings.Join(names, " or ")))), nil
 	}
-	return h.Backends.Handle(ctx, call)
+	return h.Passthrough.Handle(ctx, call)
 }

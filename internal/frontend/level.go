@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/signature"
 )
@@ -75,4 +77,17 @@ func Prefix(name string) string {
 	}, name)
 	const longest = 128 - len("_get_tool_schema")
 	return strings.ToLower(prefix[:min(len(prefix), longest)]) + "_"
+}
+
+// Prefixes returns the prefix of each server's tools, given what they are named after.
+func Prefixes(servers []config.Server, nameOf func(server string) string) (map[string]string, error) {
+	prefixes, owners := map[string]string{}, map[string]string{}
+	for _, server := range servers {
+		prefix := Prefix(nameOf(server.Name))
+		if other, taken := owners[prefix]; taken {
+			return nil, hint.Errorf("the servers %q and %q would both have tools named %s…", other, server.Name, prefix).Hintf("rename one")
+		}
+		prefixes[server.Name], owners[prefix] = prefix, server.Name
+	}
+	return prefixes, nil
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
-	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/shrink"
@@ -27,73 +27,46 @@ const (
 	maxManifest = 40_000
 )
 
-// lookupInput is the union of the inputs of the hub's own tools.
-type lookupInput struct {
+// lookup is the input of any of the gateway's tools that calls no server's.
+type lookup struct {
 	Query  string `json:"query"`
 	Task   string `json:"task"`
 	Tool   string `json:"tool"`
 	Server string `json:"server"`
 	Limit  int    `json:"limit"`
 	K      int    `json:"k"`
+
+	caller  wire.Caller
+	servers []*backend.Server // the one that it names, or all
 }
 
-// lookUp runs one of the hub's tools that calls no server's, and counts its cost.
-func (h *Hub) lookUp(ctx context.Context, caller wire.Caller, name string, arguments rawjson.Object) (*wire.Message, error) {
-	if name == "retrieve" {
-		return retrieve(ctx, h.Gateway, arguments)
-	}
-	tool := ownTool{}
-	for _, candidate := range append(ownTools(), ownTool{name: "resolve_skills", properties: `"task":{"type":"string"},"k":{"type":"integer"}`, required: "task"}) {
-		if candidate.name == name {
-			tool = candidate
+// lookUp makes a tool's handler of answer, and counts what its answers cost.
+func (f *Gateway) lookUp(answer func(context.Context, lookup) (wire.Body, error)) func(context.Context, ownCall) (gateway.Reply, error) {
+	return func(ctx context.Context, call ownCall) (gateway.Reply, error) {
+		input, err := decode[lookup](call)
+		if err != nil {
+			return gateway.Reply{}, err
 		}
+		var body wire.Body
+		input.caller = call.Caller
+		if input.servers, err = f.Scope(input.Server); err == nil {
+			body, err = answer(ctx, input)
+		}
+		if err != nil {
+			body = wire.FailedResult(err)
+		}
+		f.Results.Ledger.Record(usage.Event{Kind: usage.Lookup, Sent: shrink.Cost(body.Object)})
+		return replyOf(body), nil
 	}
-	input, err := decode[lookupInput](tool, arguments)
-	if err != nil {
-		return nil, err
-	}
-	result, err := h.answer(ctx, caller, name, input)
-	if err != nil {
-		result = wire.FailedResult(err)
-	}
-	h.Gateway.Record(usage.Event{Kind: usage.Lookup, Sent: shrink.Cost(result.Object)})
-	return wire.Result(result), nil
 }
 
-func (h *Hub) answer(ctx context.Context, caller wire.Caller, name string, input lookupInput) (wire.Body, error) {
-	servers := h.Gateway.Servers()
-	var scope *gateway.Server
-	if input.Server != "" {
-		var err error
-		if scope, err = h.Gateway.Server(input.Server); err != nil {
-			return wire.Body{}, err
-		}
-		servers = []*gateway.Server{scope}
-	}
-	var text string
-	var err error
-	switch name {
-	case "search":
-		h.Gateway.AwaitBriefly(ctx, caller, servers, gateway.NeedTools)
-		text = h.search(ctx, input, scope) + gaps(servers)
-	case "manifest":
-		h.Gateway.AwaitBriefly(ctx, caller, servers, gateway.NeedTools)
-		text = h.manifest(servers) + gaps(servers)
-	case "inspect":
-		text, err = h.inspect(ctx, caller, input)
-	case "usage":
-		text, err = h.usage(ctx)
-	default:
-		return h.status(ctx, name, input, servers)
-	}
-	return wire.TextResult(strings.TrimSpace(text)), err
-}
+func textAnswer(text string) (wire.Body, error) { return wire.TextResult(strings.TrimSpace(text)), nil }
 
 // gaps says which servers an answer could not cover.
-func gaps(servers []*gateway.Server) string {
+func gaps(servers []*backend.Server) string {
 	var starting, broken []string
 	for _, server := range servers {
-		if err := server.Absence(); errors.Is(err, gateway.ErrStarting) {
+		if err := server.Absence(); errors.Is(err, backend.ErrStarting) {
 			starting = append(starting, server.Name)
 		} else if err != nil {
 			broken = append(broken, hint.Line(err))
@@ -110,9 +83,9 @@ func gaps(servers []*gateway.Server) string {
 }
 
 // skills returns an empty catalog beside an error, since tools are still worth finding.
-func (h *Hub) skills() (known *skills.Catalog, err error) {
-	if h.Skills != nil {
-		known, err = h.Skills()
+func (f *Gateway) skills() (known *skills.Catalog, err error) {
+	if f.Skills != nil {
+		known, err = f.Skills()
 	}
 	if known == nil {
 		known = new(skills.Catalog)
@@ -120,17 +93,21 @@ func (h *Hub) skills() (known *skills.Catalog, err error) {
 	return known, err
 }
 
-func (h *Hub) search(ctx context.Context, input lookupInput, scope *gateway.Server) string {
-	index := h.Gateway.Index()
-	known, _ := h.skills()
-	hits := index.Search(gateway.Query{Text: input.Query, Server: scope, Skills: known.Skills, Limit: min(cmp.Or(max(input.Limit, 0), DefaultHits), maxHits)})
+func (f *Gateway) search(ctx context.Context, input lookup) (wire.Body, error) {
+	f.AwaitBriefly(ctx, input.caller, input.servers, backend.NeedTools)
+	known, _ := f.skills()
+	query := gateway.Query{Text: input.Query, Skills: known.Skills, Limit: min(cmp.Or(max(input.Limit, 0), DefaultHits), maxHits)}
+	if input.Server != "" {
+		query.Server = input.servers[0]
+	}
+	hits := f.Index().Search(query)
 	if len(hits) == 0 {
-		return Miss(index, input.Query, scope, h.Identity.Name+"_manifest")
+		return textAnswer(Miss(f.Index(), input.Query, query.Server, f.Identity.Name+"_manifest") + gaps(input.servers))
 	}
 	if hits[0].Skill != nil {
 		_ = known.Count(ctx, *hits[0].Skill) // a count is not worth failing for
 	}
-	return Hits(hits, h.Identity.Name+"_inspect")
+	return textAnswer(Hits(hits, f.Identity.Name+"_inspect") + gaps(input.servers))
 }
 
 // Hits words the result of a search: the best hit in full, so that it can be
@@ -156,7 +133,7 @@ func Hits(hits []gateway.Hit, inspectWith string) string {
 }
 
 // Miss words a search that found nothing.
-func Miss(index *gateway.Index, query string, scope *gateway.Server, listWith string) string {
+func Miss(index *gateway.Index, query string, scope *backend.Server, listWith string) string {
 	if near := index.Near(query, scope, DefaultHits); len(near) > 0 {
 		return fmt.Sprintf("No tool matches %q. Near names: %s", query, strings.Join(gateway.Names(near), ", "))
 	}
@@ -189,7 +166,7 @@ func readOnlyMark(entry gateway.Entry) string {
 }
 
 // Manifest lists the names of the servers' tools, a line for each server.
-func Manifest(servers []*gateway.Server) string {
+func Manifest(servers []*backend.Server) string {
 	var text strings.Builder
 	for _, server := range servers {
 		if server.Catalog() == nil {
@@ -209,10 +186,15 @@ func Manifest(servers []*gateway.Server) string {
 	return text.String()
 }
 
-func (h *Hub) manifest(servers []*gateway.Server) string {
+func (f *Gateway) manifest(ctx context.Context, input lookup) (wire.Body, error) {
+	f.AwaitBriefly(ctx, input.caller, input.servers, backend.NeedTools)
+	return textAnswer(f.toolNames(input.servers) + gaps(input.servers))
+}
+
+func (f *Gateway) toolNames(servers []*backend.Server) string {
 	text := Manifest(servers)
 	if len(servers) == 0 {
-		return h.Instructions()
+		return f.Instructions()
 	}
 	if len(text) <= maxManifest || len(servers) == 1 {
 		return text + "Call one as server_tool."
@@ -224,29 +206,29 @@ func (h *Hub) manifest(servers []*gateway.Server) string {
 	return "Too many tools to list at once; give a server. " + strings.Join(counts, ", ")
 }
 
-func (h *Hub) inspect(ctx context.Context, caller wire.Caller, input lookupInput) (string, error) {
-	target, err := h.Gateway.Resolve(ctx, gateway.Lookup{Server: input.Server, Tool: input.Tool, Caller: caller})
+func (f *Gateway) inspect(ctx context.Context, input lookup) (wire.Body, error) {
+	target, err := f.Resolve(ctx, gateway.Lookup{Server: input.Server, Tool: input.Tool, Caller: input.caller})
 	if err == nil {
-		return Signature(h.Gateway.Index().Entry(target)), nil
+		return textAnswer(Signature(f.Index().Entry(target)))
 	}
-	known, _ := h.skills()
+	known, _ := f.skills()
 	skill, notSkill := known.Find(input.Tool)
 	if errors.As(notSkill, new(skills.Problem)) && input.Server == "" {
-		return "", notSkill
+		return wire.Body{}, notSkill
 	} else if notSkill != nil || input.Server != "" {
-		return "", err
+		return wire.Body{}, err
 	}
 	text, err := skill.Text()
 	if err == nil {
 		_ = known.Count(ctx, skill) // a count is not worth failing for
 	}
-	return fmt.Sprintf("Skill at %s\n\n%s", skill.Path, text), err
+	return wire.TextResult(strings.TrimSpace(fmt.Sprintf("Skill at %s\n\n%s", skill.Path, text))), err
 }
 
-func (h *Hub) usage(ctx context.Context) (string, error) {
-	totals, err := h.Gateway.Totals(ctx)
+func (f *Gateway) usage(ctx context.Context, _ lookup) (wire.Body, error) {
+	totals, err := f.Results.Ledger.Totals(ctx)
 	if err != nil {
-		return "", err
+		return wire.Body{}, err
 	}
 	saved, verdict := totals.All.Saved(), "saved about %d"
 	if saved < 0 {
@@ -256,6 +238,6 @@ func (h *Hub) usage(ctx context.Context) (string, error) {
 	if !totals.Since.IsZero() {
 		since = "since " + totals.Since.Local().Format(time.DateOnly)
 	}
-	return fmt.Sprintf("%s "+verdict+" tokens on %s %s (estimated, net of its own searches and retrievals)%s; compression: %s.",
-		h.Identity.Name, saved, phrase.Count(int(totals.All.Calls), "result"), since, h.listingChange(), h.Gateway.Config().Settings.Compress), nil
+	return textAnswer(fmt.Sprintf("%s "+verdict+" tokens on %s %s (estimated, net of its own searches and retrievals)%s; compression: %s.",
+		f.Identity.Name, saved, phrase.Count(int(totals.All.Calls), "result"), since, f.listingChange(), f.Config().Settings.Compress))
 }

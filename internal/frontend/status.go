@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
@@ -30,48 +31,48 @@ type skillEntry struct {
 	Path  string  `json:"path,omitempty"`
 }
 
-func (h *Hub) status(ctx context.Context, name string, input lookupInput, servers []*gateway.Server) (wire.Body, error) {
-	switch name {
-	case "servers":
-		return structured(struct {
-			Servers    []serverStatus `json:"servers"`
-			Configured int            `json:"configured"`
-		}{statuses(servers), len(servers)}), nil
-	case "health":
-		status := "ok"
-		for _, server := range statuses(servers) {
-			if server.Error != "" {
-				status = "degraded"
-			}
-		}
-		return structured(struct {
-			Status  string `json:"status"`
-			Version string `json:"version"`
-			Servers int    `json:"serversConfigured"`
-			Tools   int    `json:"toolsIndexed"`
-		}{status, h.Identity.Version, len(servers), len(h.Gateway.Index().Entries)}), nil
+func (f *Gateway) serverStatus(_ context.Context, input lookup) (wire.Body, error) {
+	return structured(struct {
+		Servers    []serverStatus `json:"servers"`
+		Configured int            `json:"configured"`
+	}{statuses(input.servers), len(input.servers)}), nil
+}
+
+func (f *Gateway) health(_ context.Context, input lookup) (wire.Body, error) {
+	status := "ok"
+	if slices.ContainsFunc(statuses(input.servers), func(server serverStatus) bool { return server.Error != "" }) {
+		status = "degraded"
 	}
+	return structured(struct {
+		Status  string `json:"status"`
+		Version string `json:"version"`
+		Servers int    `json:"serversConfigured"`
+		Tools   int    `json:"toolsIndexed"`
+	}{status, f.Identity.Version, len(input.servers), len(f.Index().Entries)}), nil
+}
+
+func (f *Gateway) listSkills(context.Context, lookup) (wire.Body, error) {
+	known, err := f.skills()
 	var entries []skillEntry
-	known, err := h.skills()
-	if err != nil {
-		return wire.Body{}, err
-	}
-	if name == "skills" {
-		var problems []string
-		for _, problem := range known.Problems {
-			if problem.Serious {
-				problems = append(problems, hint.Text(problem))
-			}
+	var problems []string
+	for _, problem := range known.Problems {
+		if problem.Serious {
+			problems = append(problems, hint.Text(problem))
 		}
-		for _, skill := range known.Skills {
-			entries = append(entries, skillEntry{Slug: skill.Name, Desc: skill.Description})
-		}
-		return structured(struct {
-			Skills   []skillEntry `json:"skills"`
-			Total    int          `json:"totalSkills"`
-			Problems []string     `json:"problems,omitempty"`
-		}{entries, len(entries), problems}), nil
 	}
+	for _, skill := range known.Skills {
+		entries = append(entries, skillEntry{Slug: skill.Name, Desc: skill.Description})
+	}
+	return structured(struct {
+		Skills   []skillEntry `json:"skills"`
+		Total    int          `json:"totalSkills"`
+		Problems []string     `json:"problems,omitempty"`
+	}{entries, len(entries), problems}), err
+}
+
+func (f *Gateway) resolveSkills(ctx context.Context, input lookup) (wire.Body, error) {
+	known, err := f.skills()
+	var entries []skillEntry
 	k := cmp.Or(max(input.K, 0), DefaultHits)
 	for i, hit := range known.Resolve(input.Task, k) {
 		if entries = append(entries, skillEntry{hit.Name, hit.Score, hit.Description, hit.Path}); i == 0 {
@@ -82,14 +83,14 @@ func (h *Hub) status(ctx context.Context, name string, input lookupInput, server
 		Query     string       `json:"query"`
 		K         int          `json:"k"`
 		Shortlist []skillEntry `json:"shortlist"`
-	}{input.Task, k, entries}), nil
+	}{input.Task, k, entries}), err
 }
 
-func statuses(servers []*gateway.Server) []serverStatus {
+func statuses(servers []*backend.Server) []serverStatus {
 	all := make([]serverStatus, len(servers))
 	for i, server := range servers {
 		all[i] = serverStatus{Name: server.Name, Transport: server.Type, ToolCount: len(server.Tools()), Loaded: server.Catalog() != nil, Running: server.Running()}
-		if err := server.Fault(); err != nil && !errors.Is(err, gateway.ErrStarting) {
+		if err := server.Fault(); err != nil && !errors.Is(err, backend.ErrStarting) {
 			all[i].Error = hint.Line(err)
 		}
 	}

@@ -24,10 +24,10 @@ type Arguments struct {
 	EmptyHint string
 }
 
-// envelopes are the keys under which pith's doors, and their peers, take a tool's arguments.
+// envelopes are the keys under which pith's tools, and other programs', take a tool's arguments.
 var envelopes = []string{"arguments", "tool_input", "args"}
 
-// enveloped finds arguments that came under another door's key: the one
+// enveloped finds arguments that came under another tool's key: the one
 // flattened object of such a name, unless the tool has that parameter.
 func (a Arguments) enveloped(shape *schema.Schema) (inner Arguments, found bool) {
 	for _, member := range a.Flattened {
@@ -44,9 +44,9 @@ func (a Arguments) enveloped(shape *schema.Schema) (inner Arguments, found bool)
 	return inner, found
 }
 
-// settle returns the arguments as the server should get them. Apart from a
+// normalize returns the arguments as the server should get them. Apart from a
 // missing required one, it leaves refusing to the server.
-func (a Arguments) settle(tool *catalog.Tool) (wire.Body, error) {
+func (a Arguments) normalize(tool *catalog.Tool) (wire.Body, error) {
 	value := a.Value
 	if value.Kind() == '"' {
 		value = wire.OneLine(bytes.TrimSpace([]byte(rawjson.Unquote(value))))
@@ -64,7 +64,7 @@ func (a Arguments) settle(tool *catalog.Tool) (wire.Body, error) {
 	shape, nested := tool.Schema(), len(arguments.Object) > 0
 	if !nested {
 		if inner, found := a.enveloped(shape); found {
-			return inner.settle(tool)
+			return inner.normalize(tool)
 		}
 	}
 	for _, member := range a.Flattened {

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
-	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/tool/signature"
 )
 
@@ -26,69 +25,86 @@ type Request struct {
 	Mirrored http.Header
 	// ReadOnly refuses a tool that is not marked read-only.
 	ReadOnly bool
-	View     View
+}
+
+// Reply is a server's response to a call.
+type Reply struct {
+	*wire.Message
+	result.Call
+	// Handle names the stored original, once the presenter has cut the result.
+	Handle string
 }
 
 // Call runs a tool at most once. An error means that the server gave no
-// response; what the server answered, an error too, is in the message.
-func (g *Gateway) Call(ctx context.Context, request Request) (*wire.Message, error) {
-	if request.View.JQ != "" {
-		if err := excerpt.CheckJQ(request.View.JQ); err != nil {
-			return nil, err
-		}
-	}
+// response; what the server answered, an error too, is in the reply.
+func (g *Gateway) Call(ctx context.Context, request Request) (Reply, error) {
 	target, err := g.Resolve(ctx, Lookup{Server: request.Server, Tool: request.Tool, Caller: request.Caller, ToCall: true})
 	if err != nil {
-		return nil, err
+		return Reply{}, err
 	}
-	server := target.Server
-	server.calls.Add(1)
-	defer server.calls.Add(-1)
-	// A write that the cache already shows is refused without starting its server.
-	if request.ReadOnly && !target.Tool.ReadOnly() {
-		return nil, g.notReadOnly(target)
+	// What the cache already shows to be refused does not start its server.
+	if err := g.permit(request, target); err != nil {
+		return Reply{}, err
 	}
-
-	bounded, cancel := server.bound(ctx)
-	defer cancel()
-	running, err := server.live(bounded, request.Caller, false, time.Time{})
+	ctx, end := target.Server.Begin(ctx)
+	defer end()
+	session, err := target.Server.Session(ctx, request.Caller)
 	if err != nil {
-		return nil, err
+		return Reply{}, err
 	}
 	name := target.Tool.Name
-	if target.Tool = running.catalog.Tool(name); target.Tool == nil {
-		return nil, g.noSuchTool(server, name)
+	if target.Tool = session.Catalog.Tool(name); target.Tool == nil {
+		return Reply{}, g.noSuchTool(target.Server, name)
 	}
-	if request.ReadOnly && !target.Tool.ReadOnly() {
-		return nil, g.notReadOnly(target)
-	}
-	arguments, err := request.Arguments.settle(target.Tool)
+	arguments, err := g.check(request, target)
 	if err != nil {
-		return nil, fmt.Errorf("%w\n\n%s", err, g.describe(target))
+		return Reply{}, err
 	}
-	if request.Mirrored != nil {
-		if err := checkMirrored(request.Mirrored, target.Tool, arguments.Object); err != nil {
-			return nil, err
-		}
-	}
-
 	call := wire.Call{Method: wire.CallTool, Params: callParams(request, name, arguments), Caller: request.Caller}
-	if running.info.MirrorsArguments {
+	if session.Info.MirrorsArguments {
 		call.Header = mirror(target.Tool, arguments.Object)
 	}
-	response, err := running.Do(bounded, call)
-	if err != nil || response.Body.NeedsInput() {
-		return response, err
-	}
+	response, err := session.Do(ctx, call)
 	// A later round's complaint is not about the arguments, which the first accepted.
-	if (response.Error != nil || response.Body.IsTrue("isError")) && !request.Params.Has("requestState") && !request.Params.Has("inputResponses") {
+	if err == nil && (response.Error != nil || response.Body.IsTrue("isError")) && !request.Params.IsRetry() {
 		response = g.attachSchema(target, response)
 	}
-	return g.present(ctx, target, arguments.Object, request.View, response), nil
+	return Reply{Message: response, Call: result.Call{Server: target.Server.Name, Tool: name, Arguments: arguments.Object}}, err
 }
 
-func (g *Gateway) notReadOnly(target Target) error {
-	return hint.Errorf("%s of %s is not marked read-only, so it did not run", target.Tool.Name, target.Server.Name).Hintf("call it with %s_call", g.options.Program)
+// CallAndPresent is Call for a caller that shows the result to a model.
+func (g *Gateway) CallAndPresent(ctx context.Context, request Request, options result.Options) (Reply, error) {
+	if err := options.Check(); err != nil {
+		return Reply{}, err
+	}
+	reply, err := g.Call(ctx, request)
+	if err == nil && reply.Error == nil && reply.Body.Object != nil && !reply.Body.NeedsInput() {
+		view := g.Results.Present(ctx, reply.Call, reply.Body, options)
+		reply.Body, reply.Handle = view.Body, view.Handle
+	}
+	return reply, err
+}
+
+// check returns the arguments to send, if the call may run.
+func (g *Gateway) check(request Request, target Target) (wire.Body, error) {
+	if err := g.permit(request, target); err != nil {
+		return wire.Body{}, err
+	}
+	arguments, err := request.Arguments.normalize(target.Tool)
+	if err != nil {
+		return arguments, fmt.Errorf("%w\n\n%s", err, g.describe(target))
+	}
+	if request.Mirrored != nil {
+		err = checkMirrored(request.Mirrored, target.Tool, arguments.Object)
+	}
+	return arguments, err
+}
+
+func (g *Gateway) permit(request Request, target Target) error {
+	if request.ReadOnly && !target.Tool.ReadOnly() {
+		return hint.Errorf("%s of %s is not marked read-only, so it did not run", target.Tool.Name, target.Server.Name).Hintf("call it with %s_call", g.options.Program)
+	}
+	return nil
 }
 
 func callParams(request Request, name string, arguments wire.Body) wire.Body {
@@ -122,11 +138,7 @@ func (g *Gateway) attachSchema(target Target, response *wire.Message) *wire.Mess
 	if len(blocks) == 0 || !isValidation(rawjson.AsObject(blocks[0]).Text("text")) {
 		return response
 	}
-	return wire.Result(withBlock(response.Body, g.describe(target)))
-}
-
-func withBlock(result wire.Body, text string) wire.Body {
-	return wire.BodyOf(result.With("content", rawjson.Array(append(result.Array("content"), wire.TextBlock(text))...)))
+	return wire.Result(response.Body.WithText(g.describe(target)))
 }
 
 // isValidation recognises how the MCP SDKs and their validators open a

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/pith/pith/internal/agent/skills"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/search"
@@ -19,7 +20,7 @@ const maxName = 48
 
 // Entry is one tool on offer.
 type Entry struct {
-	Server *Server
+	Server *backend.Server
 	Tool   *catalog.Tool
 	// Name is unique among all tools, and fit for any host's list.
 	Name string
@@ -37,28 +38,9 @@ type Index struct {
 	skills []skills.Skill // that the ranker holds after the tools
 }
 
-// Tools returns the server's known tools that its lists let through.
-func (s *Server) Tools() []*catalog.Tool {
-	known := s.Catalog()
-	if known == nil {
-		return nil
-	}
-	var tools []*catalog.Tool
-	for _, tool := range known.Tools {
-		if s.Allows(tool.Name) {
-			tools = append(tools, tool)
-		}
-	}
-	return tools
-}
-
 // Index returns the tools of the catalogs known so far.
 func (g *Gateway) Index() *Index {
-	g.current()
-	generation, servers := g.generation.Load(), g.roster.Load().servers
-	g.mu.Lock()
-	index := g.index
-	g.mu.Unlock()
+	generation, servers, index := g.Generation(), g.Servers(), g.index.Load()
 	if index != nil && index.generation == generation {
 		return index
 	}
@@ -68,16 +50,14 @@ func (g *Gateway) Index() *Index {
 			index.Entries = append(index.Entries, Entry{Server: server, Tool: tool})
 		}
 	}
-	index.name(g.options.Unprefixed)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.index = index
+	index.name(g.options.Unprefixed, g.options.Reserved)
+	g.index.Store(index)
 	return index
 }
 
 // name gives each entry its listed name: the plain one where that is safe and
 // unique, and otherwise one with a hash that depends on nothing else.
-func (x *Index) name(unprefixed bool) {
+func (x *Index) name(unprefixed bool, reserved func(string) bool) {
 	taken := make(map[string]int, len(x.Entries))
 	for i, entry := range x.Entries {
 		x.Entries[i].Name = config.SafeName(entry.Server.Name + "_" + entry.Tool.Name)
@@ -88,7 +68,7 @@ func (x *Index) name(unprefixed bool) {
 	x.byName = make(map[string]int, len(x.Entries))
 	for i := range x.Entries {
 		entry := &x.Entries[i]
-		usable := func(name string) bool { return taken[name] == 1 && len(name) <= maxName && !IsOwnName(name) }
+		usable := func(name string) bool { return taken[name] == 1 && len(name) <= maxName && !reserved(name) }
 		if bare := entry.Tool.Name; unprefixed && bare == config.SafeName(bare) && usable(bare) {
 			entry.Name = bare
 		} else if !usable(entry.Name) || strings.ContainsFunc(entry.Server.Name+entry.Tool.Name, func(r rune) bool { return r > unicode.MaxASCII }) {
@@ -96,16 +76,6 @@ func (x *Index) name(unprefixed bool) {
 		}
 		x.byName[entry.Name] = i
 	}
-}
-
-// IsOwnName reports whether name is reserved for one of pith's own tools.
-func IsOwnName(name string) bool {
-	prefix, tool, _ := strings.Cut(name, "_")
-	switch tool {
-	case "search", "manifest", "inspect", "call", "call_readonly", "retrieve", "usage", "servers", "health", "skills", "resolve_skills":
-		return prefix == "pith" || prefix == "mcptoon"
-	}
-	return false
 }
 
 // hashedName shortens the server's part first: the tool's says what it does.
@@ -150,8 +120,8 @@ type Hit struct {
 // Query says what to search for.
 type Query struct {
 	Text   string
-	Server *Server        // if set, only its tools
-	Skills []skills.Skill // ranked beside the tools
+	Server *backend.Server // if set, only its tools
+	Skills []skills.Skill  // ranked beside the tools
 	Limit  int
 }
 
@@ -162,7 +132,7 @@ func (x *Index) Search(query Query) []Hit {
 	}
 	var keep func(doc int) bool
 	if query.Server != nil {
-		keep = func(doc int) bool { return doc < len(x.Entries) && x.Entries[doc].Server.link == query.Server.link }
+		keep = func(doc int) bool { return doc < len(x.Entries) && x.Entries[doc].Server.Is(query.Server) }
 	}
 	var hits []Hit
 	for _, hit := range x.rank(query.Skills).Search(query.Text, query.Limit, keep) {
@@ -176,11 +146,11 @@ func (x *Index) Search(query Query) []Hit {
 }
 
 // Near returns the tools whose names a mistyped name may have meant.
-func (x *Index) Near(name string, server *Server, limit int) []Entry {
+func (x *Index) Near(name string, server *backend.Server, limit int) []Entry {
 	var spellings []string
 	entries := map[string][]Entry{}
 	for _, entry := range x.Entries {
-		if server != nil && entry.Server.link != server.link {
+		if server != nil && !entry.Server.Is(server) {
 			continue
 		}
 		for _, spelling := range []string{entry.Tool.Name, entry.Name} {
@@ -197,7 +167,7 @@ func (x *Index) Near(name string, server *Server, limit int) []Entry {
 }
 
 // Suggest returns the tools closest to a name in spelling, and then in meaning.
-func (x *Index) Suggest(name string, server *Server, limit int) []Entry {
+func (x *Index) Suggest(name string, server *backend.Server, limit int) []Entry {
 	near := x.Near(name, server, (limit+1)/2)
 	for _, hit := range x.Search(Query{Text: name, Server: server, Limit: limit}) {
 		near = appendNew(near, hit.Entry)
@@ -227,7 +197,7 @@ func Names(entries []Entry) []string {
 func (x *Index) Entry(target Target) Entry {
 	name := target.Server.Name + "/" + target.Tool.Name
 	for _, entry := range x.Entries {
-		if entry.Server.link == target.Server.link && entry.Tool.Name == target.Tool.Name {
+		if entry.Server.Is(target.Server) && entry.Tool.Name == target.Tool.Name {
 			name = entry.Name
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -17,7 +17,7 @@ import (
 
 // Target is a tool that a name was resolved to.
 type Target struct {
-	Server *Server
+	Server *backend.Server
 	Tool   *catalog.Tool
 }
 
@@ -61,7 +61,7 @@ func (g *Gateway) Resolve(ctx context.Context, lookup Lookup) (Target, error) {
 	}
 	target, err := g.resolveOn(ctx, server, lookup)
 	if errors.Is(err, ErrUnknownTool) && server.Catalog().Tool(lookup.Tool) == nil {
-		if listed, ok := g.Index().listed(lookup.Tool); ok && listed.Server.link == server.link {
+		if listed, ok := g.Index().listed(lookup.Tool); ok && listed.Server.Is(server) {
 			return listed, nil
 		}
 	}
@@ -85,7 +85,7 @@ func (x *Index) listed(name string) (Target, bool) {
 }
 
 // resolveOn looks in one server's cache, and asks the server itself before giving up.
-func (g *Gateway) resolveOn(ctx context.Context, server *Server, lookup Lookup) (Target, error) {
+func (g *Gateway) resolveOn(ctx context.Context, server *backend.Server, lookup Lookup) (Target, error) {
 	if !server.Allows(lookup.Tool) {
 		return Target{}, unknownTool{hint.Errorf("%s does not offer %q: its includeTools or excludeTools leaves that name out", server.Name, lookup.Tool).Hintf("use another tool, or ask the user to allow it")}
 	}
@@ -102,44 +102,22 @@ func (g *Gateway) resolveOn(ctx context.Context, server *Server, lookup Lookup) 
 	return Target{server, tool}, nil
 }
 
-func (g *Gateway) askServer(ctx context.Context, server *Server, lookup Lookup) (*catalog.Catalog, error) {
-	if !lookup.ToCall {
-		g.AwaitBriefly(ctx, lookup.Caller, []*Server{server}, NeedTools)
-		if known := server.Catalog(); known != nil {
-			return known, nil
-		}
-		return nil, server.Absence()
+func (g *Gateway) askServer(ctx context.Context, server *backend.Server, lookup Lookup) (*catalog.Catalog, error) {
+	if lookup.ToCall {
+		return server.Relist(ctx, lookup.Caller)
 	}
-	var notBefore time.Time
-	if server.Catalog() != nil { // not every server announces a new tool
-		notBefore = time.Now()
-	}
-	ctx, cancel := server.bound(ctx)
-	defer cancel()
-	running, err := server.live(ctx, lookup.Caller, false, notBefore)
-	return running.catalog, err
+	g.AwaitBriefly(ctx, lookup.Caller, []*backend.Server{server}, backend.NeedTools)
+	return server.Catalog(), server.Absence()
 }
 
-// Absence says why a server has no catalog, or is nil if it has one.
-func (s *Server) Absence() error {
-	err := s.Fault()
-	switch {
-	case s.Catalog() != nil:
-		return nil
-	case errors.Is(err, ErrStarting):
-		return hint.Errorf("server %s is %w", s.Name, err).Hintf("try again in a moment")
-	}
-	return err
-}
-
-func (g *Gateway) noSuchTool(server *Server, name string) error {
+func (g *Gateway) noSuchTool(server *backend.Server, name string) error {
 	var names []string
 	for _, tool := range server.Tools() {
 		names = append(names, tool.Name)
 	}
 	advice := "its tools are " + phrase.Abridge(names, 40)
 	if near := search.Nearest(name, names, 3); len(near) > 0 {
-		advice = didYouMean(near)
+		advice = phrase.DidYouMean(near)
 	} else if len(names) == 0 {
 		advice = "it offers no tools"
 	}
@@ -151,22 +129,22 @@ func (g *Gateway) noSuchTool(server *Server, name string) error {
 
 // resolveAnywhere tries the caches first, and wakes as few servers as it can.
 func (g *Gateway) resolveAnywhere(ctx context.Context, lookup Lookup) (Target, error) {
-	r, name := g.current(), lookup.Tool
-	var named []*Server // those that the name starts with
-	for _, server := range r.servers {
+	servers, name := g.Servers(), lookup.Tool
+	var named []*backend.Server // those that the name starts with
+	for _, server := range servers {
 		if _, ok := cutServer(name, server.Name); ok {
 			named = append(named, server)
 		}
 	}
-	matches := g.known(r, named, name)
+	matches := g.known(servers, named, name)
 	if len(matches) == 0 && len(named) != 1 || len(named) == 0 && matches[0].Tool.Name == name {
 		// All that could have the tool are listed side by side, so that one that hangs hides no other.
-		suspects := named
+		candidates := named
 		if named == nil {
-			suspects = r.servers
+			candidates = servers
 		}
-		g.AwaitBriefly(ctx, lookup.Caller, suspects, NeedTools)
-		matches = g.known(r, named, name)
+		g.AwaitBriefly(ctx, lookup.Caller, candidates, backend.NeedTools)
+		matches = g.known(servers, named, name)
 	}
 	var failure error
 	if len(matches) == 0 && named != nil {
@@ -176,9 +154,9 @@ func (g *Gateway) resolveAnywhere(ctx context.Context, lookup Lookup) (Target, e
 		}
 		// The name may yet be a bare or a hashed one, which only starts like a server's.
 		if errors.Is(failure, ErrUnknownTool) {
-			g.AwaitBriefly(ctx, lookup.Caller, r.servers, NeedTools)
+			g.AwaitBriefly(ctx, lookup.Caller, servers, backend.NeedTools)
 		}
-		matches = g.known(r, nil, name)
+		matches = g.known(servers, nil, name)
 	}
 	switch {
 	case len(matches) == 1:
@@ -192,17 +170,17 @@ func (g *Gateway) resolveAnywhere(ctx context.Context, lookup Lookup) (Target, e
 	case failure != nil:
 		return Target{}, failure
 	}
-	return Target{}, unknownTool{g.notFound(r, name)}
+	return Target{}, unknownTool{g.notFound(servers, name)}
 }
 
 // known reads a name by the catalogs at hand: as a full name, a listed one, a
 // full one in another letter case, and a bare one. The first reading that fits counts.
-func (g *Gateway) known(r *roster, named []*Server, name string) []Target {
+func (g *Gateway) known(servers []*backend.Server, named []*backend.Server, name string) []Target {
 	var exact, folded, bare []Target
 	unlisted := false
 	for _, server := range named {
 		rest, _ := cutServer(name, server.Name)
-		switch tool := server.offered(rest); {
+		switch tool := server.Offered(rest); {
 		case tool == nil:
 			unlisted = unlisted || server.Catalog() == nil
 		case strings.HasPrefix(name, server.Name):
@@ -220,25 +198,17 @@ func (g *Gateway) known(r *roster, named []*Server, name string) []Target {
 	if folded != nil || unlisted {
 		return folded
 	}
-	for _, server := range r.servers {
-		if tool := server.offered(name); tool != nil {
+	for _, server := range servers {
+		if tool := server.Offered(name); tool != nil {
 			bare = append(bare, Target{server, tool})
 		}
 	}
 	return bare
 }
 
-// offered returns a known tool that the server's lists let through, or nil.
-func (s *Server) offered(name string) *catalog.Tool {
-	if tool := s.Catalog().Tool(name); tool != nil && s.Allows(name) {
-		return tool
-	}
-	return nil
-}
-
 // askNamed asks the servers themselves, the one with the longest name first.
-func (g *Gateway) askNamed(ctx context.Context, named []*Server, lookup Lookup) (Target, error) {
-	slices.SortStableFunc(named, func(a, b *Server) int { return len(b.Name) - len(a.Name) })
+func (g *Gateway) askNamed(ctx context.Context, named []*backend.Server, lookup Lookup) (Target, error) {
+	slices.SortStableFunc(named, func(a, b *backend.Server) int { return len(b.Name) - len(a.Name) })
 	var failure error
 	for _, server := range named {
 		own := lookup
@@ -253,12 +223,12 @@ func (g *Gateway) askNamed(ctx context.Context, named []*Server, lookup Lookup) 
 	return Target{}, failure
 }
 
-func (g *Gateway) notFound(r *roster, name string) error {
-	if err := r.refuseDisabled(func(disabled string) bool { _, ok := cutServer(name, disabled); return ok }); err != nil {
+func (g *Gateway) notFound(servers []*backend.Server, name string) error {
+	if err := g.RefuseDisabled(func(disabled string) bool { _, ok := cutServer(name, disabled); return ok }); err != nil {
 		return err
 	}
 	var gaps []string
-	for _, server := range r.servers {
+	for _, server := range servers {
 		if err := server.Absence(); err != nil {
 			gaps = append(gaps, hint.Line(err))
 		} else if strings.EqualFold(server.Name, name) {
@@ -271,7 +241,7 @@ func (g *Gateway) notFound(r *roster, name string) error {
 	}
 	advice := g.options.SearchHint
 	if near := g.Index().Near(name, nil, 3); len(near) > 0 {
-		advice = didYouMean(Names(near))
+		advice = phrase.DidYouMean(Names(near))
 	}
-	return g.withConfigError(hint.Wrap(errors.New(text), "%s", advice))
+	return g.WithConfigError(hint.Wrap(errors.New(text), "%s", advice))
 }

@@ -13,11 +13,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result"
 )
 
 func TestMain(m *testing.M) {
@@ -45,14 +47,15 @@ func (listed) Close()        {}
 
 // over returns a gateway whose servers offer their Args as tools.
 func over(servers []config.Server, unprefixed bool) *Gateway {
-	return New(Options{Config: &config.Config{Servers: servers}, Unprefixed: unprefixed, Dial: func(dial Dial) (mcpclient.Server, error) {
+	pool := backend.New(backend.Options{Config: &config.Config{Servers: servers}, Dial: func(dial backend.Dial) (mcpclient.Server, error) {
 		return listed(dial.Definition.Args), nil
 	}})
+	return New(pool, new(result.Presenter), Options{Unprefixed: unprefixed, Reserved: isOwnName})
 }
 
 func filled(servers []config.Server, unprefixed bool) *Gateway {
 	g := over(servers, unprefixed)
-	g.Await(context.Background(), wire.Nobody{}, g.Servers(), NeedTools, nil)
+	g.Await(context.Background(), wire.Nobody{}, g.Servers(), backend.NeedTools, nil)
 	return g
 }
 
@@ -81,7 +84,7 @@ func TestEveryListedNameIsSafeAndLeadsToItsTool(t *testing.T) {
 		g := filled(clashing(t), rapid.Bool().Draw(t, "unprefixed"))
 		defer g.Close()
 		for _, entry := range g.Index().Entries {
-			if !safe.MatchString(entry.Name) || IsOwnName(entry.Name) {
+			if !safe.MatchString(entry.Name) || isOwnName(entry.Name) {
 				t.Fatalf("listed %q", entry.Name)
 			}
 			want := entry.Server.Name + " " + entry.Tool.Name
@@ -180,3 +183,5 @@ func TestResolveWithAndWithoutACache(t *testing.T) {
 		}
 	}
 }
+
+func isOwnName(name string) bool { return name == "pith_call" }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/proc"
 	"github.com/pith/pith/internal/base/rawjson"
-	"github.com/pith/pith/internal/gateway"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -120,9 +120,9 @@ func (a Address) Status(ctx context.Context, stop bool) (status Status, err erro
 // Dialer returns the dialer of a shell call. It falls back on direct for a
 // server that is only listed, for a login where canLogIn, and, after telling
 // warn, where no daemon can run.
-func (a Address) Dialer(direct gateway.Dialer, canLogIn bool, warn func(error)) gateway.Dialer {
+func (a Address) Dialer(direct backend.Dialer, canLogIn bool, warn func(error)) backend.Dialer {
 	umask := proc.Umask()
-	return func(dial gateway.Dial) (mcpclient.Server, error) {
+	return func(dial backend.Dial) (mcpclient.Server, error) {
 		if dial.OnlyToList {
 			return direct(dial)
 		}
@@ -140,9 +140,9 @@ func (a Address) Dialer(direct gateway.Dialer, canLogIn bool, warn func(error)) 
 // remote is a server that the daemon runs.
 type remote struct {
 	address  Address
-	dial     gateway.Dial
+	dial     backend.Dial
 	launch   mcpclient.Launch
-	direct   gateway.Dialer
+	direct   backend.Dialer
 	canLogIn bool
 	warn     func(error)
 	info     atomic.Pointer[mcpclient.Info]

@@ -21,3 +21,8 @@ func Abridge(names []string, most int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
+
+// DidYouMean offers names in place of a mistyped one.
+func DidYouMean(names []string) string {
+	return `did you mean "` + strings.Join(names, `" or "`) + `"?`
+}

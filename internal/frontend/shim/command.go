@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
@@ -20,6 +21,7 @@ import (
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/search"
 )
@@ -34,9 +36,9 @@ func (u UsageError) Unwrap() error { return u.Err }
 type Command struct {
 	Name    string // as it is typed
 	Gateway *gateway.Gateway
-	Server  *gateway.Server
+	Server  *backend.Server
 	Caller  wire.Caller
-	View    gateway.View
+	Options result.Options
 }
 
 func toolNames(tools []*catalog.Tool) []string {
@@ -123,15 +125,15 @@ func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (stri
 	if call.Help {
 		return argv.Help(c.Name+" "+subcommand, tool.Description(), tool.InputSchema()), nil
 	}
-	view := c.View
-	view.Quiet = call.Quiet
-	response, err := c.Gateway.Call(ctx, gateway.Request{
-		Server: c.Server.Name, Tool: tool.Name, Arguments: gateway.Arguments{Value: call.Arguments.JSON()}, Caller: c.Caller, View: view,
-	})
+	options := c.Options
+	options.Quiet = call.Quiet
+	reply, err := c.Gateway.CallAndPresent(ctx, gateway.Request{
+		Server: c.Server.Name, Tool: tool.Name, Arguments: gateway.Arguments{Value: call.Arguments.JSON()}, Caller: c.Caller,
+	}, options)
 	if err != nil {
 		return "", err
 	}
-	return Print(response, "")
+	return Print(reply.Message, "")
 }
 
 // Print returns a response as a shell shows it, or the tool's failure as an

@@ -209,3 +209,20 @@ func ErrorResult(text string) Body {
 
 // FailedResult is ErrorResult for an error, with its hints.
 func FailedResult(err error) Body { return ErrorResult(hint.Text(err)) }
+
+// IsRetry reports whether a request's params carry answers to an earlier round's questions.
+func (b Body) IsRetry() bool { return b.Has("requestState") || b.Has("inputResponses") }
+
+// NoResource is the error for a resource that does not exist, with the code of the host's era.
+func NoResource(host *Host, uri string) error {
+	fault := Errorf(CodeResourceNotFound, "no server has the resource %q", uri)
+	if fault.Data = (rawjson.Object{{Name: "uri", Value: rawjson.Quote(uri)}}).JSON(); host.Modern() {
+		fault.Code = CodeInvalidParams
+	}
+	return fault
+}
+
+// WithText returns a tool's result with a further block of text.
+func (b Body) WithText(text string) Body {
+	return BodyOf(b.With("content", rawjson.Array(append(b.Array("content"), TextBlock(text))...)))
+}

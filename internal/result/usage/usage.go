@@ -76,8 +76,11 @@ func Open(home string) (*Ledger, error) {
 // NewMemory returns a ledger that lasts as long as the process.
 func NewMemory() *Ledger { return &Ledger{} }
 
-// Record counts an event. It reaches the storage within about a second, or on Close.
+// Record counts an event. It reaches the storage within about a second, or on Close. A nil ledger counts nothing.
 func (l *Ledger) Record(e Event) {
+	if l == nil {
+		return
+	}
 	sent := int64(min(max(e.Sent, 0), HostLimit))
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -127,9 +127,9 @@ func (f File) Load() *Catalog {
 			case "capabilities":
 				c.Capabilities = value
 			case "extras":
-				c.Extras = map[string][]rawjson.Value{}
+				c.Lists = map[string][]rawjson.Value{}
 				for _, list := range rawjson.AsObject(value) {
-					c.Extras[list.Name], _ = rawjson.ParseArray(list.Value)
+					c.Lists[list.Name], _ = rawjson.ParseArray(list.Value)
 				}
 			}
 			return err
@@ -154,7 +154,7 @@ func (f File) Save(c *Catalog, secrets []string) error {
 		Listed       time.Time                  `json:"listed"`
 		TTL          string                     `json:"ttl"`
 		Capabilities rawjson.Value              `json:"capabilities,omitzero"`
-		Extras       map[string][]rawjson.Value `json:"extras,omitzero"`
+		Lists        map[string][]rawjson.Value `json:"extras,omitzero"`
 		Tools        []rawjson.Value            `json:"tools"`
 	}{Version: rawjson.Value(formatVersion), Epoch: c.Epoch, Listed: c.Listed, TTL: c.TTL.String(), Capabilities: c.Capabilities}
 	var spellings []string
@@ -176,12 +176,12 @@ func (f File) Save(c *Catalog, secrets []string) error {
 	for _, tool := range c.Tools {
 		entry.Tools = masked(entry.Tools, tool.Raw)
 	}
-	if c.Extras != nil {
-		entry.Extras = map[string][]rawjson.Value{}
+	if c.Lists != nil {
+		entry.Lists = map[string][]rawjson.Value{}
 	}
-	for method, items := range c.Extras {
+	for method, items := range c.Lists {
 		for _, item := range items {
-			entry.Extras[method] = masked(entry.Extras[method], item)
+			entry.Lists[method] = masked(entry.Lists[method], item)
 		}
 	}
 	if err := atomicfile.WritePrivate(string(f), rawjson.Marshal(entry)); err != nil {

@@ -21,9 +21,9 @@ type Catalog struct {
 	TTL          time.Duration
 	Capabilities rawjson.Value
 	Tools        []*Tool
-	// Extras holds the resources, templates and prompts by the method that lists
+	// Lists holds the resources, templates and prompts by the method that lists
 	// them. It is nil until they have been listed.
-	Extras map[string][]rawjson.Value
+	Lists map[string][]rawjson.Value
 
 	byName map[string]*Tool
 }

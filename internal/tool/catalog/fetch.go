@@ -31,8 +31,8 @@ var (
 	Prompts   = List{wire.ListPrompts, "prompts", "prompts", "name"}
 )
 
-// Extras are the lists beside the tools.
-var Extras = []List{Resources, Templates, Prompts}
+// OtherLists are those beside the tools.
+var OtherLists = []List{Resources, Templates, Prompts}
 
 // Fetch reads every page of the list. A server that lacks the method has an empty one.
 func (l List) Fetch(request Requester) (items []rawjson.Value, ttl time.Duration, err error) {

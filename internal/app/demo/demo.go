@@ -6,13 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
-	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
 	"github.com/pith/pith/internal/result/store"
 	"github.com/pith/pith/internal/result/tokens"
 )
@@ -32,6 +33,7 @@ type Step struct {
 	Arguments rawjson.Value `json:"arguments"`
 	Answer    string        `json:"answer"`
 	Tokens    Cost          `json:"tokens"`
+	handle    string
 }
 
 // Report is what happened, and what it cost.
@@ -59,38 +61,37 @@ func Run(ctx context.Context) (Report, error) {
 	for _, sample := range catalogs {
 		cfg.Servers = append(cfg.Servers, config.Server{Name: sample.server})
 	}
-	g := gateway.New(gateway.Options{Config: cfg, Dial: dial, Store: store.NewMemory(store.Limits{MaxBytes: store.DefaultMaxBytes})})
+	g := app.Open(app.Options{Options: backend.Options{Config: cfg, Dial: dial}, Store: store.NewMemory(store.Limits{MaxBytes: store.DefaultMaxBytes})})
 	defer g.Close()
-	g.Await(ctx, wire.Nobody{}, g.Servers(), gateway.NeedTools, nil)
-	hub := &frontend.Hub{Gateway: g, Identity: wire.Implementation{Name: "pith"}, Exposure: frontend.Compact}
+	g.Await(ctx, wire.Nobody{}, g.Servers(), backend.NeedTools, nil)
+	tools := g.Frontend(frontend.Compact)
 
-	r := Report{Task: "Why did the nightly build fail?", Tokenizer: "o200k_base", Budget: budget, Servers: len(catalogs), Listed: len(hub.Tools())}
-	r.Catalog.Pith = hub.Tokens()
+	r := Report{Task: "Why did the nightly build fail?", Tokenizer: "o200k_base", Budget: budget, Servers: len(catalogs), Listed: len(tools.Tools())}
+	r.Catalog.Pith = tools.Tokens()
 	for _, server := range g.Servers() {
 		r.Tools += len(server.Tools())
 		r.Catalog.Direct += frontend.DirectTokens(server.Tools())
 	}
 	var err error
-	if r.Search, err = play(ctx, hub, "pith_search", `{"query":"status of the jobs in a build","limit":1}`); err != nil {
+	if r.Search, err = play(ctx, tools, "pith_search", `{"query":"status of the jobs in a build","limit":1}`); err != nil {
 		return r, err
 	}
-	if r.Call, err = play(ctx, hub, "pith_call", `{"tool":"ci_list_jobs","arguments":{"project":"acme/shop","pipeline":"nightly"}}`); err != nil {
+	if r.Call, err = play(ctx, tools, "pith_call", `{"tool":"ci_list_jobs","arguments":{"project":"acme/shop","pipeline":"nightly"}}`); err != nil {
 		return r, err
 	}
-	handle := regexp.MustCompile(`pith_retrieve handle=(\w+)`).FindStringSubmatch(r.Call.Answer)
-	if handle == nil {
+	if r.Call.handle == "" {
 		return r, errors.New("the sample result was not shortened")
 	}
-	if r.Retrieve, err = play(ctx, hub, "pith_retrieve", fmt.Sprintf(`{"handle":%q,"jq":".jobs[] | select(.error) | .url"}`, handle[1])); err != nil {
+	if r.Retrieve, err = play(ctx, tools, "pith_retrieve", fmt.Sprintf(`{"handle":%q,"jq":".jobs[] | select(.error) | .url"}`, r.Call.handle)); err != nil {
 		return r, err
 	}
 
-	original, err := g.Original(ctx, handle[1])
+	original, err := g.Results.Original(ctx, r.Call.handle)
 	if err != nil {
 		return r, err
 	}
 	sent := jobs()
-	if textOf(rawjson.AsObject(original.Result)) != sent {
+	if excerpt.Text(rawjson.AsObject(original.Result)) != sent {
 		return r, errors.New("the stored original differs from what the sample server sent")
 	}
 	r.OriginalBytes, r.Call.Tokens.Direct = len(sent), tokens.Count(sent)
@@ -101,27 +102,17 @@ func Run(ctx context.Context) (Report, error) {
 	return r, nil
 }
 
-func play(ctx context.Context, hub *frontend.Hub, tool, arguments string) (Step, error) {
+func play(ctx context.Context, tools *frontend.Gateway, tool, arguments string) (Step, error) {
 	step := Step{Tool: tool, Arguments: rawjson.Value(arguments)}
-	response, err := hub.Handle(ctx, wire.Call{Method: wire.CallTool, Caller: wire.Nobody{}, Params: wire.BodyOf(rawjson.Object{
+	response, err := tools.Call(ctx, wire.Call{Method: wire.CallTool, Caller: wire.Nobody{}, Params: wire.BodyOf(rawjson.Object{
 		{Name: "name", Value: rawjson.Quote(tool)}, {Name: "arguments", Value: step.Arguments},
 	})})
 	if err != nil {
 		return step, err
 	}
-	if step.Answer = textOf(response.Body.Object); response.Body.IsTrue("isError") {
+	if step.Answer = excerpt.Text(response.Body.Object); response.Body.IsTrue("isError") {
 		return step, fmt.Errorf("%s failed: %s", tool, step.Answer)
 	}
-	step.Tokens.Pith = tokens.Count(step.Answer)
+	step.Tokens.Pith, step.handle = tokens.Count(step.Answer), response.Handle
 	return step, nil
-}
-
-func textOf(result rawjson.Object) (text string) {
-	for i, block := range result.Array("content") {
-		if i > 0 {
-			text += "\n"
-		}
-		text += rawjson.AsObject(block).Text("text")
-	}
-	return text
 }

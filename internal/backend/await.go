@@ -1,9 +1,10 @@
-package gateway
+package backend
 
 import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/pith/pith/internal/mcp/wire"
@@ -17,7 +18,7 @@ import (
 // A listing that has outlasted one wait is not waited for again, so that a
 // server that hangs delays one answer only. That is not so for a server that
 // alone is asked for, which also starts at once.
-func (g *Gateway) Await(ctx context.Context, caller wire.Caller, servers []*Server, need Need, progress func(remaining []string)) {
+func (p *Pool) Await(ctx context.Context, caller wire.Caller, servers []*Server, need Need, progress func(remaining []string)) {
 	type job struct {
 		*Server
 		done <-chan struct{}
@@ -67,22 +68,22 @@ func (g *Gateway) Await(ctx context.Context, caller wire.Caller, servers []*Serv
 }
 
 // AwaitBriefly is Await for a host, which must be answered soon even if a server is slow.
-func (g *Gateway) AwaitBriefly(ctx context.Context, caller wire.Caller, servers []*Server, need Need) {
-	ctx, cancel := context.WithTimeout(ctx, g.options.Patience)
+func (p *Pool) AwaitBriefly(ctx context.Context, caller wire.Caller, servers []*Server, need Need) {
+	ctx, cancel := context.WithTimeout(ctx, p.options.Patience)
 	defer cancel()
-	g.Await(ctx, caller, servers, need, g.options.Progress)
+	p.Await(ctx, caller, servers, need, p.options.Progress)
 }
 
 // fillDelay lets the host's first requests be answered before caches are read.
 const fillDelay = 20 * time.Millisecond
 
 // FillSoon starts listing the servers that are not cached. It costs the caller nothing.
-func (g *Gateway) FillSoon(caller wire.Caller) {
-	g.firstFill.Do(func() {
+func (p *Pool) FillSoon(caller wire.Caller) {
+	p.firstFill.Do(func() {
 		time.AfterFunc(fillDelay, func() {
-			for _, server := range g.Servers() {
+			for _, server := range p.Servers() {
 				// A cached catalog stays on disk until something needs it.
-				if catalog.FileOf(g.options.Home, server.Server).Modified().IsZero() {
+				if catalog.FileOf(p.options.Home, server.Server).Modified().IsZero() {
 					server.list(caller, NeedTools, false)
 				}
 			}
@@ -92,11 +93,41 @@ func (g *Gateway) FillSoon(caller wire.Caller) {
 
 // Ready waits for the catalog of a server that is about to be called, starting
 // the server if there is none.
-func (g *Gateway) Ready(ctx context.Context, caller wire.Caller, server *Server) error {
+func (p *Pool) Ready(ctx context.Context, caller wire.Caller, server *Server) error {
 	if server.Catalog() != nil {
-		g.AwaitBriefly(ctx, caller, []*Server{server}, NeedTools) // a change may be on its way
+		p.AwaitBriefly(ctx, caller, []*Server{server}, NeedTools) // a change may be on its way
 		return nil
 	}
-	_, err := g.askServer(ctx, server, Lookup{Caller: caller, ToCall: true})
+	_, err := server.Relist(ctx, caller)
 	return err
+}
+
+// RefreshList asks the running servers for one of the lists beside the tools.
+func (p *Pool) RefreshList(ctx context.Context, caller wire.Caller, list catalog.List) {
+	p.eachRunning(ctx, func(ctx context.Context, server *Server) {
+		if connection, err := server.connection(caller, false); err == nil {
+			wanted := []catalog.List{list}
+			if server.Catalog() != nil && server.Catalog().Lists == nil { // or the others would be cached as empty
+				wanted = catalog.OtherLists
+			}
+			server.listOthers(ctx, connection, caller, wanted...)
+		}
+	})
+}
+
+// Tell passes a host's new log level or roots to the servers that are running.
+func (p *Pool) Tell(ctx context.Context, call wire.Call) {
+	p.eachRunning(ctx, func(ctx context.Context, server *Server) { _, _ = server.Forward(ctx, call) }) // one that has just died learns it on restart
+}
+
+func (p *Pool) eachRunning(ctx context.Context, work func(context.Context, *Server)) {
+	ctx, cancel := context.WithTimeout(ctx, p.options.Patience)
+	defer cancel()
+	var all sync.WaitGroup
+	for _, server := range p.Servers() {
+		if server.Running() {
+			all.Go(func() { work(ctx, server) })
+		}
+	}
+	all.Wait()
 }

@@ -6,8 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/yosida95/uritemplate/v3"
+
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
@@ -15,26 +17,21 @@ import (
 	"github.com/pith/pith/internal/tool/catalog"
 )
 
-// Resources and prompts keep their own names. Where two servers use one, each
-// gets an alias: server_prompt, or the URI behind aliasScheme and the server.
-const aliasScheme = "pith://server/"
-
-func aliasOf(server, uri string) string { return aliasScheme + url.PathEscape(server) + "/" + uri }
-
-// item is a resource, template or prompt on offer.
+// item is a resource, template or prompt on offer. It keeps its own name. Where
+// two servers use one, each gets an alias: server_prompt, or backend.Alias.
 type item struct {
-	server      *Server
+	server      *backend.Server
 	members     rawjson.Object
 	own, listed string // its key at its server, and for the host
 }
 
-func items(servers []*Server, list catalog.List) []item {
+func items(servers []*backend.Server, list catalog.List) []item {
 	var all []item
-	owners := map[string]*Server{}
+	owners := map[string]*backend.Server{}
 	shared := map[string]bool{}
 	for _, server := range servers {
 		if known := server.Catalog(); known != nil {
-			for _, raw := range known.Extras[list.Method] {
+			for _, raw := range known.Lists[list.Method] {
 				members := rawjson.AsObject(raw)
 				key := members.Text(list.Key)
 				shared[key] = shared[key] || owners[key] != nil && owners[key] != server
@@ -47,7 +44,7 @@ func items(servers []*Server, list catalog.List) []item {
 		if !shared[it.own] {
 			continue
 		}
-		if all[i].listed = aliasOf(it.server.Name, it.own); list == catalog.Prompts {
+		if all[i].listed = backend.Alias(it.server.Name, it.own); list == catalog.Prompts {
 			if all[i].listed = it.server.Name + "_" + it.own; owners[all[i].listed] != nil {
 				all[i].listed = hashedName(it.server.Name, it.own)
 			}
@@ -57,12 +54,12 @@ func items(servers []*Server, list catalog.List) []item {
 	return all
 }
 
-// Extras returns one of the lists beside the tools, for all servers. Those
+// List returns one of the lists beside the tools, for all servers. Those
 // that run are asked; the others are not woken if their lists are cached.
-func (g *Gateway) Extras(ctx context.Context, caller wire.Caller, list catalog.List) []rawjson.Value {
+func (g *Gateway) List(ctx context.Context, caller wire.Caller, list catalog.List) []rawjson.Value {
 	servers := g.Servers()
-	g.AwaitBriefly(ctx, caller, servers, NeedExtras)
-	g.relist(ctx, caller, servers, list)
+	g.AwaitBriefly(ctx, caller, servers, backend.NeedLists)
+	g.RefreshList(ctx, caller, list)
 	var listed []rawjson.Value
 	for _, it := range items(servers, list) {
 		if it.listed != it.own {
@@ -71,25 +68,6 @@ func (g *Gateway) Extras(ctx context.Context, caller wire.Caller, list catalog.L
 		listed = append(listed, it.members.JSON())
 	}
 	return listed
-}
-
-func (g *Gateway) relist(ctx context.Context, caller wire.Caller, servers []*Server, list catalog.List) {
-	ctx, cancel := context.WithTimeout(ctx, g.options.Patience)
-	defer cancel()
-	var lists sync.WaitGroup
-	for _, server := range servers {
-		if !server.Running() {
-			continue
-		}
-		if connection, err := server.connection(caller, false); err == nil {
-			wanted := []catalog.List{list}
-			if server.Catalog() != nil && server.Catalog().Extras == nil { // or the others would be cached as empty
-				wanted = catalog.Extras
-			}
-			lists.Go(func() { server.listExtras(ctx, connection, caller, wanted...) })
-		}
-	}
-	lists.Wait()
 }
 
 // Route passes a request about a resource or a prompt to the server that has it.
@@ -109,7 +87,7 @@ func (g *Gateway) Route(ctx context.Context, call wire.Call) (*wire.Message, err
 	case len(owners) == 0 && key == "name":
 		return nil, wire.Errorf(wire.CodeInvalidParams, "there is no prompt %q", listed)
 	case len(owners) == 0:
-		return nil, noResource(call.Caller, listed)
+		return nil, wire.NoResource(call.Caller.Host(), listed)
 	}
 	if own != listed {
 		if subject = subject.With(key, rawjson.Quote(own)); call.Method == wire.Complete {
@@ -139,32 +117,24 @@ func (g *Gateway) Route(ctx context.Context, call wire.Call) (*wire.Message, err
 	return response, err
 }
 
-func ambiguous(owners []*Server, key, own string) error {
+func ambiguous(owners []*backend.Server, key, own string) error {
 	names := make([]string, len(owners))
 	for i, server := range owners {
-		if names[i] = aliasOf(server.Name, own); key == "name" {
+		if names[i] = backend.Alias(server.Name, own); key == "name" {
 			names[i] = server.Name + "_" + own
 		}
 	}
 	return hint.Wrap(wire.Errorf(wire.CodeInvalidParams, "several servers have %q", own), "use one of %s", phrase.Abridge(names, 20))
 }
 
-func noResource(caller wire.Caller, uri string) error {
-	fault := wire.Errorf(wire.CodeResourceNotFound, "no server has the resource %q", uri)
-	if fault.Data = (rawjson.Object{{Name: "uri", Value: rawjson.Quote(uri)}}).JSON(); caller.Host().Modern() {
-		fault.Code = wire.CodeInvalidParams
-	}
-	return fault
-}
-
 // owners returns the servers that have a prompt or resource, and its name
 // there. If none lists it, it returns those that might, and is not certain.
-func (g *Gateway) owners(ctx context.Context, caller wire.Caller, key, listed string) (owners []*Server, own string, certain bool) {
-	if rest, aliased := strings.CutPrefix(listed, aliasScheme); aliased && key == "uri" {
+func (g *Gateway) owners(ctx context.Context, caller wire.Caller, key, listed string) (owners []*backend.Server, own string, certain bool) {
+	if rest, aliased := strings.CutPrefix(listed, backend.AliasScheme); aliased && key == "uri" {
 		escaped, own, _ := strings.Cut(rest, "/")
 		name, _ := url.PathUnescape(escaped)
 		if server, err := g.Server(name); err == nil {
-			return []*Server{server}, own, true
+			return []*backend.Server{server}, own, true
 		}
 	}
 	servers, lists := g.Servers(), []catalog.List{catalog.Resources, catalog.Templates}
@@ -174,12 +144,12 @@ func (g *Gateway) owners(ctx context.Context, caller wire.Caller, key, listed st
 	// Only what no cached list has is worth waiting for servers that are still starting.
 	for _, wait := range []bool{false, true} {
 		if wait {
-			g.AwaitBriefly(ctx, caller, servers, NeedExtras)
+			g.AwaitBriefly(ctx, caller, servers, backend.NeedLists)
 		}
 		for _, list := range lists {
 			for _, it := range items(servers, list) {
 				if it.listed == listed {
-					return []*Server{it.server}, it.own, true
+					return []*backend.Server{it.server}, it.own, true
 				}
 				if (it.own == listed || list == catalog.Templates && fitsTemplate(it.own, listed)) && !slices.Contains(owners, it.server) {
 					owners = append(owners, it.server)
@@ -191,34 +161,16 @@ func (g *Gateway) owners(ctx context.Context, caller wire.Caller, key, listed st
 		}
 	}
 	// A result may link to a resource that no list has. Its server is still running.
-	owners = slices.DeleteFunc(slices.Clone(servers), func(server *Server) bool { return !server.Catalog().Offers(lists[0].Capability) })
+	owners = slices.DeleteFunc(slices.Clone(servers), func(server *backend.Server) bool { return !server.Catalog().Offers(lists[0].Capability) })
 	if len(owners) > 1 {
-		owners = slices.DeleteFunc(owners, func(server *Server) bool { return key == "name" || !server.Running() })
+		owners = slices.DeleteFunc(owners, func(server *backend.Server) bool { return key == "name" || !server.Running() })
 	}
 	return owners, listed, false
 }
 
-var templateExpression = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^}]*\}`) })
-
-// fitsTemplate compares the literal parts only; the server judges the rest.
-func fitsTemplate(template, uri string) bool {
-	literals := templateExpression().Split(template, -1)
-	for i, literal := range literals {
-		literals[i] = regexp.QuoteMeta(literal)
-	}
-	fits, _ := regexp.MatchString("^"+strings.Join(literals, ".*")+"$", uri)
-	return fits
-}
-
-// Tell passes a host's new log level or roots to the servers that are running.
-func (g *Gateway) Tell(ctx context.Context, call wire.Call) {
-	ctx, cancel := context.WithTimeout(ctx, g.options.Patience)
-	defer cancel()
-	var told sync.WaitGroup
-	for _, server := range g.Servers() {
-		if server.Running() {
-			told.Go(func() { _, _ = server.Forward(ctx, call) }) // a server that has just died learns it on restart
-		}
-	}
-	told.Wait()
+// fitsTemplate lets a variable hold any character, a slash too, as servers do. They judge the rest.
+func fitsTemplate(text, uri string) bool {
+	ascii := regexp.MustCompile(`[^!-~]`)
+	template, err := uritemplate.New(ascii.ReplaceAllString(regexp.MustCompile(`\{\b`).ReplaceAllString(text, "{+"), "_"))
+	return err == nil && template.Regexp().MatchString(ascii.ReplaceAllString(uri, "_"))
 }

@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/rawjson"
-	"github.com/pith/pith/internal/gateway"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -15,7 +15,7 @@ import (
 // server is a sample server in this process. Only list_jobs has data behind it.
 type server []tool
 
-func dial(request gateway.Dial) (mcpclient.Server, error) {
+func dial(request backend.Dial) (mcpclient.Server, error) {
 	for _, sample := range catalogs {
 		if sample.server == request.Definition.Name {
 			return server(sample.tools), nil

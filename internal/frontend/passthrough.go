@@ -7,15 +7,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
 	mcpserver "github.com/pith/pith/internal/mcp/server"
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
-// Backends passes through everything but tools: unchanged to a single server,
+// Passthrough passes through everything but tools: unchanged to a single server,
 // and merged for several.
-type Backends struct {
+type Passthrough struct {
 	Gateway  *gateway.Gateway
 	Identity wire.Implementation
 }
@@ -28,18 +29,18 @@ const (
 )
 
 // only returns the server, if there is just one.
-func (b *Backends) only() *gateway.Server {
-	if servers := b.Gateway.Servers(); len(servers) == 1 {
+func (p *Passthrough) only() *backend.Server {
+	if servers := p.Gateway.Servers(); len(servers) == 1 {
 		return servers[0]
 	}
 	return nil
 }
 
 // Greet implements mcpserver.Handler.
-func (b *Backends) Greet(ctx context.Context, caller wire.Caller) (mcpserver.Greeting, error) {
-	server := b.only()
+func (p *Passthrough) Greet(ctx context.Context, caller wire.Caller) (mcpserver.Greeting, error) {
+	server := p.only()
 	if server == nil {
-		return mcpserver.Greeting{Identity: b.Identity, Capabilities: mergedCapabilities(true), Instructions: b.allInstructions(ctx, caller)}, nil
+		return mcpserver.Greeting{Identity: p.Identity, Capabilities: mergedCapabilities(true), Instructions: p.allInstructions(ctx, caller)}, nil
 	}
 	info, err := server.Connect(ctx, caller)
 	if err != nil {
@@ -49,13 +50,13 @@ func (b *Backends) Greet(ctx context.Context, caller wire.Caller) (mcpserver.Gre
 	if !capabilities.Has("resources") {
 		capabilities = capabilities.With("resources", rawjson.Value(`{}`))
 	}
-	return mcpserver.Greeting{Identity: b.Identity, Capabilities: capabilities, Instructions: info.Instructions}, nil
+	return mcpserver.Greeting{Identity: p.Identity, Capabilities: capabilities, Instructions: info.Instructions}, nil
 }
 
-func (b *Backends) allInstructions(ctx context.Context, caller wire.Caller) string {
+func (p *Passthrough) allInstructions(ctx context.Context, caller wire.Caller) string {
 	ctx, cancel := context.WithTimeout(ctx, greetLimit)
 	defer cancel()
-	servers := b.Gateway.Servers()
+	servers := p.Gateway.Servers()
 	parts := make([]string, len(servers))
 	var started sync.WaitGroup
 	for i, server := range servers {
@@ -64,7 +65,7 @@ func (b *Backends) allInstructions(ctx context.Context, caller wire.Caller) stri
 				parts[i] = fmt.Sprintf("# %s\n%s\n\n", server.Name, info.Instructions)
 			} else if err != nil && ctx.Err() != nil {
 				// It has had its wait. Listed in the background from now on, it holds up no other answer.
-				b.Gateway.Await(ctx, caller, []*gateway.Server{server}, gateway.NeedTools, nil)
+				p.Gateway.Await(ctx, caller, []*backend.Server{server}, backend.NeedTools, nil)
 			}
 		})
 	}
@@ -74,44 +75,44 @@ func (b *Backends) allInstructions(ctx context.Context, caller wire.Caller) stri
 
 // refresh lists the servers again, as the host asked. One of several that is
 // slow or broken does not fail the others.
-func (b *Backends) refresh(ctx context.Context, caller wire.Caller) error {
-	server := b.only()
+func (p *Passthrough) refresh(ctx context.Context, caller wire.Caller) error {
+	server := p.only()
 	if server == nil {
-		b.Gateway.AwaitBriefly(ctx, caller, b.Gateway.Servers(), gateway.NeedFresh)
+		p.Gateway.AwaitBriefly(ctx, caller, p.Gateway.Servers(), backend.NeedFresh)
 		return nil
 	}
-	b.Gateway.Await(ctx, caller, []*gateway.Server{server}, gateway.NeedFresh, nil)
+	p.Gateway.Await(ctx, caller, []*backend.Server{server}, backend.NeedFresh, nil)
 	return server.Absence()
 }
 
 // Handle answers any request but those about tools.
-func (b *Backends) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
+func (p *Passthrough) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
 	if call.Method == wire.ReadResource {
-		if server := b.catalogOwner(call.Params.Text("uri")); server != nil {
-			return b.readCatalog(ctx, call, server)
+		if server := p.catalogOwner(call.Params.Text("uri")); server != nil {
+			return p.readCatalog(ctx, call, server)
 		}
 	}
-	response, err := b.forward(ctx, call)
+	response, err := p.pass(ctx, call)
 	if err != nil || call.Method != wire.ListResources || response.Error != nil || response.Body.Text("nextCursor") != "" {
 		return response, err
 	}
 	resources := response.Body.Array("resources")
-	for _, server := range b.Gateway.Servers() {
+	for _, server := range p.Gateway.Servers() {
 		resources = append(resources, rawjson.Marshal(struct {
 			URI         string `json:"uri"`
 			Name        string `json:"name"`
 			Description string `json:"description"`
 			MIMEType    string `json:"mimeType"`
-		}{b.catalogURI(server), catalogPath, "The tools of " + server.Name + ", as it lists them", "application/json"}))
+		}{p.catalogURI(server), catalogPath, "The tools of " + server.Name + ", as it lists them", "application/json"}))
 	}
 	return wire.Result(wire.BodyOf(response.Body.With("resources", rawjson.Array(resources...)))), nil
 }
 
-func (b *Backends) forward(ctx context.Context, call wire.Call) (*wire.Message, error) {
-	server := b.only()
+func (p *Passthrough) pass(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	server := p.only()
 	switch {
 	case server == nil:
-		return merged(ctx, b.Gateway, call)
+		return merged(ctx, p.Gateway, call)
 	case strings.HasPrefix(call.Method, "tasks/"):
 		return nil, errNoMethod(call)
 	case call.Method == wire.ListResources || call.Method == wire.ListTemplates:
@@ -130,28 +131,28 @@ func (b *Backends) forward(ctx context.Context, call wire.Call) (*wire.Message, 
 	return server.Forward(ctx, call)
 }
 
-func (b *Backends) catalogURI(server *gateway.Server) string {
-	if b.only() != nil {
+func (p *Passthrough) catalogURI(server *backend.Server) string {
+	if p.only() != nil {
 		return catalogScheme + catalogPath
 	}
 	return catalogScheme + strings.TrimSuffix(Prefix(server.Name), "_") + "/" + catalogPath
 }
 
 // catalogOwner also accepts the URI with a name in it for a single server.
-func (b *Backends) catalogOwner(uri string) *gateway.Server {
+func (p *Passthrough) catalogOwner(uri string) *backend.Server {
 	if !strings.HasPrefix(uri, catalogScheme) || !strings.HasSuffix(uri, "/"+catalogPath) {
 		return nil
 	}
-	for _, server := range b.Gateway.Servers() {
-		if strings.EqualFold(uri, b.catalogURI(server)) {
+	for _, server := range p.Gateway.Servers() {
+		if strings.EqualFold(uri, p.catalogURI(server)) {
 			return server
 		}
 	}
-	return b.only()
+	return p.only()
 }
 
-func (b *Backends) readCatalog(ctx context.Context, call wire.Call, server *gateway.Server) (*wire.Message, error) {
-	if err := b.Gateway.Ready(ctx, call.Caller, server); err != nil {
+func (p *Passthrough) readCatalog(ctx context.Context, call wire.Call, server *backend.Server) (*wire.Message, error) {
+	if err := p.Gateway.Ready(ctx, call.Caller, server); err != nil {
 		return nil, err
 	}
 	var tools []rawjson.Value

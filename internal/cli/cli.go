@@ -20,8 +20,8 @@ import (
 	"github.com/pith/pith/internal/frontend/shim"
 )
 
-// app is one run of the program.
-type app struct {
+// cli is one run of the program.
+type cli struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	// name is pith, or the program whose link it was started through.
@@ -41,7 +41,7 @@ var errReported = errors.New("failure already reported")
 // Main runs the command line and returns the exit code.
 func Main(args []string) int {
 	stdout := &checkedOutput{file: os.Stdout}
-	a := &app{stdin: os.Stdin, stdout: stdout, stderr: os.Stderr, name: "pith"}
+	a := &cli{stdin: os.Stdin, stdout: stdout, stderr: os.Stderr, name: "pith"}
 	if link := strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe"); link == mcptoon || link == compressor {
 		a.name = link
 	}
@@ -73,7 +73,7 @@ func untilSignal() context.Context {
 }
 
 // input returns stdin as a reader that stops waiting when ctx ends.
-func (a *app) input(ctx context.Context) io.Reader { return patientReader{ctx, a.stdin} }
+func (a *cli) input(ctx context.Context) io.Reader { return patientReader{ctx, a.stdin} }
 
 type patientReader struct {
 	ctx    context.Context
@@ -102,10 +102,10 @@ func printJSON[T any](w io.Writer, value T) error {
 	return err
 }
 
-// isTerminal reports whether one of the app's streams is a terminal.
+// isTerminal reports whether one of the streams is a terminal.
 func isTerminal[Stream any](stream Stream) bool {
 	file, ok := any(stream).(interface{ Fd() uintptr })
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (a *app) warn(err error) { fmt.Fprintln(a.stderr, "warning:", hint.Text(err)) }
+func (a *cli) warn(err error) { fmt.Fprintln(a.stderr, "warning:", hint.Text(err)) }

@@ -1,0 +1,114 @@
+// Package app assembles a gateway and its frontends, for the program and the library alike.
+package app
+
+import (
+	"cmp"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/pith/pith/internal/backend"
+	"github.com/pith/pith/internal/base/version"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/frontend"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result"
+	"github.com/pith/pith/internal/result/store"
+	"github.com/pith/pith/internal/result/usage"
+)
+
+// Options say what a gateway is made of. Config is required.
+type Options struct {
+	backend.Options
+	// Program is the name that pith gives itself and its tools; by default, pith.
+	Program string
+	// Store keeps originals. Without one, results pass unchanged.
+	Store  store.Store
+	Ledger *usage.Ledger
+	// Dedupe says that all calls come from one conversation.
+	Dedupe bool
+	// Unprefixed lists tools under their own names, where those are unique.
+	Unprefixed bool
+	// Wrapped words errors for the wrapper's tools, and Shell for the shell's commands.
+	Wrapped, Shell bool
+}
+
+// App is an assembled gateway, which its user closes.
+type App struct {
+	*gateway.Gateway
+	Identity wire.Implementation
+}
+
+// Identity is what a program of the given name says of itself.
+func Identity(program string) wire.Implementation {
+	return wire.Implementation{Name: cmp.Or(program, "pith"), Version: version.String()}
+}
+
+// Open starts nothing and reads no cache yet.
+func Open(options Options) App {
+	identity := Identity(options.Program)
+	wording := gateway.Options{Program: identity.Name, Unprefixed: options.Unprefixed, Reserved: frontend.IsOwnName}
+	switch {
+	case options.Wrapped:
+		wording.Describe = frontend.Describe
+	case options.Shell:
+		wording.SearchHint = "find it with: " + identity.Name + " search WORDS"
+	default:
+		wording.SearchHint = "find it with " + identity.Name + "_search"
+	}
+	pool := backend.New(options.Options)
+	return App{gateway.New(pool, options.Presenter(pool.Config), wording), identity}
+}
+
+// Presenter returns the part that shows and retrieves results, which needs no server.
+func (o Options) Presenter(cfg func() *config.Config) *result.Presenter {
+	return &result.Presenter{Config: cfg, Store: o.Store, Ledger: o.Ledger, Dedupe: o.Dedupe, Program: cmp.Or(o.Program, "pith"), Log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}
+}
+
+// Frontend returns the tools of pith serve for one connection. The empty exposure is the config's.
+func (a App) Frontend(exposure frontend.Exposure) *frontend.Gateway {
+	return &frontend.Gateway{Gateway: a.Gateway, Identity: a.Identity, Exposure: cmp.Or(exposure, frontend.Exposure(a.Config().Settings.Exposure))}
+}
+
+// Passthrough returns the part of a wrapper that is not about tools.
+func (a App) Passthrough() frontend.Passthrough {
+	return frontend.Passthrough{Gateway: a.Gateway, Identity: a.Identity}
+}
+
+// Wrapper returns the tools of a wrapper.
+func (a App) Wrapper(level frontend.Level, prefixes map[string]string) *frontend.Wrapper {
+	return &frontend.Wrapper{Passthrough: a.Passthrough(), Level: level, Prefixes: prefixes}
+}
+
+// ForUser returns the options of a gateway over the user's config and state, as one agent sees it.
+func ForUser(cfg *config.Config, program, agent string) (options Options, err error) {
+	options = Options{Options: backend.Options{Config: cfg, Home: config.Home()}, Program: program}
+	if options.CacheTTL, err = config.EnvSeconds("PITH_CACHE_TTL"); err != nil {
+		return options, err
+	}
+	timeout, err := config.EnvSeconds("PITH_CALL_TIMEOUT")
+	options.Select = func(cfg *config.Config) []config.Server {
+		if path := cfg.ExtendPath(os.Getenv("PATH")); path != os.Getenv("PATH") {
+			os.Setenv("PATH", path)
+		}
+		folder, _ := os.Getwd()
+		servers := slices.Clone(cfg.ForAgent(agent, folder))
+		for i := range servers {
+			if timeout > time.Nanosecond {
+				servers[i].Timeout = cmp.Or(servers[i].Timeout, timeout.Seconds())
+			}
+		}
+		return servers
+	}
+	return options, err
+}
+
+// KeepResults adds the user's store of originals and ledger.
+func (o *Options) KeepResults() (err error) {
+	if o.Store, err = store.Open(config.Home()); err == nil {
+		o.Ledger, err = usage.Open(config.Home())
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package backend
+
+import (
+	"context"
+	"time"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+)
+
+const (
+	// stallMemory is how long a server that was slow to fail is passed over.
+	stallMemory = 10 * time.Minute
+	// turnLimit is how long a listing waits for another process that is at the same work.
+	turnLimit = 5 * time.Second
+)
+
+// Catalog returns what the server was last known to offer, or nil.
+func (c *conn) Catalog() *catalog.Catalog {
+	c.load.Do(c.loadCache)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.latest
+}
+
+func (c *conn) loadCache() {
+	c.file = catalog.FileOf(c.pool.options.Home, c.definition)
+	c.modified = c.file.Modified()
+	cached := c.file.Load()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cached != nil {
+		c.latest, c.byEpoch = cached, map[string]*catalog.Catalog{cached.Epoch: cached}
+	} else if c.pool.options.ListLimit > 0 && time.Since(c.file.Stalled()) < stallMemory {
+		c.listing.failed = time.Now()
+		c.listing.err = hint.Errorf("server %s: it was slow to fail a moment ago, so it was not waited for again", c.definition.Name).Hintf("pith manifest %s tries it", c.definition.Name)
+	}
+}
+
+// rereadCache takes up what another process has listed since. A server that
+// runs here speaks for itself.
+func (c *conn) rereadCache() {
+	if c.load.Do(c.loadCache); c.inUse() {
+		return
+	}
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	if modified := c.file.Modified(); !modified.Equal(c.modified) {
+		c.modified = modified
+		if cached := c.file.Load(); cached != nil {
+			c.replace(func(*catalog.Catalog) *catalog.Catalog { return cached })
+		}
+	}
+}
+
+// takeTurn lets one process list a server that many find uncached at once. It
+// reports whether another has done so meanwhile.
+func (c *conn) takeTurn(ctx context.Context) (release func(), listed bool) {
+	if c.Catalog() != nil || c.inUse() || c.pool.options.KeepRunning {
+		return func() {}, false
+	}
+	ctx, cancel := context.WithTimeout(ctx, turnLimit)
+	defer cancel()
+	release = c.file.Lock(ctx)
+	c.rereadCache()
+	known := c.Catalog()
+	return release, known != nil && known.Lists != nil
+}
+
+// publish replaces the catalog, in memory and on disk.
+func (c *conn) publish(update func(old *catalog.Catalog) *catalog.Catalog) {
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	if err := c.file.Save(c.replace(update), c.secrets()); err != nil {
+		c.pool.options.Log.Warn("the catalog was not cached", "server", c.definition.Name, "error", hint.Text(err))
+	}
+	c.modified = c.file.Modified()
+}
+
+// replace changes the catalog in memory, and tells the hosts. It needs c.saving held.
+func (c *conn) replace(update func(old *catalog.Catalog) *catalog.Catalog) *catalog.Catalog {
+	p := c.pool
+	c.mu.Lock()
+	old := c.latest
+	next := update(old)
+	if len(c.byEpoch) >= maxEpochs || c.byEpoch == nil {
+		c.byEpoch = map[string]*catalog.Catalog{}
+	}
+	c.latest, c.byEpoch[next.Epoch] = next, next
+	missed := c.listing.missed
+	c.listing.err, c.listing.missed, c.listing.overdue = nil, false, false
+	differs := old != nil && !old.SameTools(next)
+	if old == nil || differs {
+		p.generation.Add(1) // before anybody sees the catalog, and asks for an index with it
+	}
+	c.mu.Unlock()
+
+	if old == nil && p.options.Listed != nil {
+		p.options.Listed(c.definition, next)
+	}
+	if missed {
+		p.announceAll()
+	} else if differs {
+		p.options.Changed(&wire.Message{Method: wire.ToolsChanged})
+	}
+	return next
+}

@@ -1,0 +1,226 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+)
+
+// maxEpochs bounds the catalogs kept for a server's parallel sessions.
+const maxEpochs = 8
+
+var errStopped = errors.New("the server has been stopped or has left the config")
+
+// conn is a server's connection and catalog. It outlives changes to the config
+// that leave the server the same.
+type conn struct {
+	pool       *Pool
+	definition config.Server
+	calls      atomic.Int64
+	load       sync.Once
+	file       catalog.File
+	saving     sync.Mutex
+	modified   time.Time // of the file, when it was last read or written; saving guards it
+
+	mu       sync.Mutex
+	upstream mcpclient.Server
+	used     bool // by a host, and not only to be listed
+	closed   bool
+	caller   wire.Caller // the latest, on whose behalf changes are listed
+	latest   *catalog.Catalog
+	byEpoch  map[string]*catalog.Catalog
+	fetching chan struct{}
+	listing  listing
+}
+
+// Running reports whether a host has used the server and it is up.
+func (c *conn) Running() bool {
+	c.mu.Lock()
+	connection, used := c.upstream, c.used
+	c.mu.Unlock()
+	return used && connection != nil && connection.Running()
+}
+
+// Starting reports whether a call waits for the server to come up.
+func (c *conn) Starting() bool {
+	c.mu.Lock()
+	used := c.used
+	c.mu.Unlock()
+	return used && !c.Running()
+}
+
+func (c *conn) inUse() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.upstream != nil
+}
+
+func (c *conn) connection(caller wire.Caller, onlyToList bool) (mcpclient.Server, error) {
+	c.Catalog()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil, errStopped
+	}
+	if c.upstream == nil {
+		connection, err := c.pool.options.Dial(Dial{Definition: c.definition, Cache: c.file, OnlyToList: onlyToList, Changed: c.changed})
+		if err != nil {
+			return nil, err
+		}
+		c.upstream = connection
+	}
+	c.used, c.caller = c.used || !onlyToList, caller
+	return c.upstream, nil
+}
+
+// Connect starts the server, and returns what it says of itself.
+func (c *conn) Connect(ctx context.Context, caller wire.Caller) (*mcpclient.Info, error) {
+	connection, err := c.connection(caller, false)
+	if err != nil {
+		return nil, err
+	}
+	return connection.Connect(ctx, caller)
+}
+
+// stopIfUnused ends a connection that served only to read the catalog.
+func (c *conn) stopIfUnused() {
+	c.mu.Lock()
+	var unused mcpclient.Server
+	if !c.used {
+		unused, c.upstream = c.upstream, nil
+	}
+	c.mu.Unlock()
+	if unused != nil {
+		unused.Close()
+	}
+}
+
+func (c *conn) close() {
+	c.mu.Lock()
+	connection := c.upstream
+	c.closed = true
+	c.mu.Unlock()
+	if connection != nil {
+		connection.Close()
+	}
+}
+
+// Session is a running server with the catalog that this very run listed. Calls
+// are checked against that, never against a cache that an upgrade has outdated.
+type Session struct {
+	mcpclient.Server
+	Info    *mcpclient.Info
+	Catalog *catalog.Catalog
+}
+
+// live connects, and lists the tools unless this run has done so since notBefore.
+func (c *conn) live(ctx context.Context, caller wire.Caller, onlyToList bool, notBefore time.Time) (Session, error) {
+	connection, err := c.connection(caller, onlyToList)
+	if err != nil {
+		return Session{}, err
+	}
+	for {
+		info, err := connection.Connect(ctx, caller)
+		if err != nil {
+			return Session{}, err
+		}
+		c.mu.Lock()
+		known, busy := c.byEpoch[info.Epoch], c.fetching
+		if known != nil && (busy != nil && notBefore.IsZero() || c.fresh(known) && !known.Listed.Before(notBefore)) {
+			c.mu.Unlock()
+			return Session{connection, info, known}, nil
+		}
+		if busy == nil {
+			c.fetching = make(chan struct{})
+		}
+		c.mu.Unlock()
+
+		wire.Yield(ctx)
+		if busy == nil {
+			listed, err := c.fetch(ctx, connection, caller, info)
+			if err != nil && known != nil && ctx.Err() == nil {
+				listed, err = known, nil
+			}
+			return Session{connection, info, listed}, err
+		}
+		select {
+		case <-busy:
+		case <-ctx.Done():
+			return Session{}, c.explain(context.Cause(ctx))
+		}
+	}
+}
+
+func (c *conn) fresh(known *catalog.Catalog) bool {
+	age := time.Since(known.Listed)
+	return age < c.pool.options.CacheTTL && (known.TTL == 0 || age < known.TTL)
+}
+
+func requester(ctx context.Context, connection mcpclient.Server, caller wire.Caller) catalog.Requester {
+	return func(method string, params wire.Body) (*wire.Message, error) {
+		return connection.Do(ctx, wire.Call{Method: method, Params: params, Caller: caller})
+	}
+}
+
+func (c *conn) fetch(ctx context.Context, connection mcpclient.Server, caller wire.Caller, info *mcpclient.Info) (*catalog.Catalog, error) {
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		close(c.fetching)
+		c.fetching = nil
+	}()
+	var unreachable error
+	request := requester(ctx, connection, caller)
+	listed, err := catalog.Fetch(func(method string, params wire.Body) (response *wire.Message, err error) {
+		response, unreachable = request(method, params)
+		if unreachable == nil && response.Error != nil && !rawjson.AsObject(info.Capabilities).Has("tools") {
+			return wire.Empty(), nil // it never claimed to have any
+		}
+		return response, unreachable
+	}, func(tool *catalog.Tool) bool {
+		if !info.MirrorsArguments {
+			return true
+		}
+		_, err := tool.Schema().Headers()
+		if err != nil {
+			c.pool.options.Log.Warn("left out a tool", "server", c.definition.Name, "tool", tool.Name, "error", hint.Text(err))
+		}
+		return err == nil
+	})
+	if unreachable != nil {
+		return nil, unreachable
+	} else if err != nil {
+		return nil, c.explain(err)
+	}
+	listed.Epoch, listed.Capabilities = info.Epoch, info.Capabilities
+	defer c.refreshOthers(connection, caller)
+	c.publish(func(old *catalog.Catalog) *catalog.Catalog {
+		if !listed.Offers("resources") && !listed.Offers("prompts") {
+			listed.Lists = map[string][]rawjson.Value{}
+		} else if old != nil {
+			listed.Lists = old.Lists
+		}
+		return listed
+	})
+	return listed, nil
+}
+
+func (c *conn) secrets() []string {
+	expanded, _ := c.definition.Expand(os.LookupEnv)
+	return config.Secrets(expanded, c.definition)
+}
+
+func (c *conn) explain(err error) error {
+	return fmt.Errorf("server %s: %w", c.definition.Name, config.RedactError(err, c.secrets()))
+}

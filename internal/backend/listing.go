@@ -1,0 +1,265 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/rawjson"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+)
+
+const (
+	parallelStarts = 4
+	// slowStart is when a server stops counting against parallelStarts, so
+	// that a few that hang do not hold up the rest.
+	slowStart = 1500 * time.Millisecond
+	// retryAfter spaces the attempts to list a broken server. Calls always try.
+	retryAfter  = 30 * time.Second
+	slowFailure = 5 * time.Second
+	listLimit   = 5 * time.Minute
+	maxRelists  = 3
+	othersLimit = 10 * time.Second
+)
+
+// ErrStarting is the state of a server whose catalog is on its way.
+var ErrStarting = errors.New("still starting")
+
+// listing is the background work on one server's catalog.
+type listing struct {
+	done      chan struct{} // nil while idle
+	skipQueue func()        // takes the work out of the queue of starts
+	again     bool          // something changed meanwhile
+	change    bool          // the work follows a change that the server announced
+	overdue   bool          // it has outlasted a wait
+	err       error
+	failed    time.Time
+	missed    bool // a host was answered without this server
+}
+
+// Need says which catalogs are worth starting a server for.
+type Need int
+
+// The needs.
+const (
+	NeedTools Need = iota // those that are not cached
+	NeedLists             // also those whose resources and prompts are not
+	NeedFresh             // all
+)
+
+func (n Need) unmetBy(known *catalog.Catalog) bool {
+	return known == nil || n == NeedLists && known.Lists == nil
+}
+
+// list starts the background listing if it is needed. It returns the channel
+// that its end closes, or nil if there is none worth waiting for.
+func (c *conn) list(caller wire.Caller, need Need, alone bool) <-chan struct{} {
+	c.rereadCache()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if need == NeedFresh || need.unmetBy(c.latest) && (alone || c.listing.err == nil || time.Since(c.listing.failed) > retryAfter) {
+		c.startListing(caller)
+	}
+	if alone && c.listing.done != nil {
+		c.listing.skipQueue()
+	} else if c.listing.overdue {
+		return nil
+	}
+	return c.listing.done
+}
+
+// startListing needs c.mu held.
+func (c *conn) startListing(caller wire.Caller) {
+	if c.listing.done != nil || c.closed {
+		return
+	}
+	queued, skipQueue := context.WithCancel(c.pool.ctx)
+	if c.listing.done, c.listing.skipQueue = make(chan struct{}), skipQueue; c.upstream != nil {
+		skipQueue()
+	}
+	c.pool.background.Go(func() {
+		defer skipQueue()
+		release := c.pool.queue(queued)
+		err := c.listWithin(caller)
+		if release(); err != nil && !c.isClosed() {
+			c.pool.options.Log.Warn("could not list a server", "error", hint.Text(err))
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		close(c.listing.done)
+		again := c.listing.again && c.used && err == nil
+		c.listing = listing{err: err, failed: time.Now(), missed: c.listing.missed}
+		if again {
+			c.startListing(caller)
+		}
+	})
+}
+
+func (c *conn) isClosed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.closed
+}
+
+// queue waits until few enough servers are starting, or ctx ends.
+func (p *Pool) queue(ctx context.Context) (release func()) {
+	select {
+	case p.starts <- struct{}{}:
+		release = sync.OnceFunc(func() { <-p.starts })
+		time.AfterFunc(slowStart, release)
+		return release
+	case <-ctx.Done():
+		return func() {}
+	}
+}
+
+// listWithin lists the server within its limit, and notes if it was slow to fail.
+func (c *conn) listWithin(caller wire.Caller) error {
+	options, began := c.pool.options, time.Now()
+	limit, advice := listLimit, "run its command by hand to see what it waits for"
+	if given := mcpclient.Timeout(c.definition); given > 0 {
+		limit = 2 * given // one to connect, one to list
+	}
+	if options.ListLimit > 0 && options.ListLimit < limit {
+		limit, advice = options.ListLimit, fmt.Sprintf("pith manifest %s waits longer; or %s", c.definition.Name, advice)
+	}
+	ctx, cancel := context.WithTimeoutCause(c.pool.ctx, limit, hint.Errorf("it did not list its tools within %v", limit).Hintf("%s", advice))
+	defer cancel()
+	err := c.listAll(ctx, caller)
+	if err != nil && options.ListLimit > 0 && time.Since(began) >= min(limit, slowFailure) && !c.isClosed() {
+		c.file.MarkStalled()
+	}
+	return err
+}
+
+func (c *conn) listAll(ctx context.Context, caller wire.Caller) error {
+	release, listed := c.takeTurn(ctx)
+	defer release()
+	if listed {
+		return nil
+	}
+	defer c.stopIfUnused()
+	// Many servers add tools just after they start, and announce that.
+	for round := 1; ; round++ {
+		running, err := c.live(ctx, caller, !c.pool.options.KeepRunning, time.Now())
+		if err != nil {
+			return err
+		}
+		c.listOthers(ctx, running.Server, caller, catalog.OtherLists...)
+		c.mu.Lock()
+		again := c.listing.again
+		c.listing.again = false
+		c.mu.Unlock()
+		if !again || round == maxRelists {
+			return nil
+		}
+	}
+}
+
+// listOthers reports whether a list has changed. It keeps the old list where a
+// new one fails: tools must not suffer for it.
+func (c *conn) listOthers(ctx context.Context, connection mcpclient.Server, caller wire.Caller, lists ...catalog.List) (differs bool) {
+	known := c.Catalog()
+	if known == nil || c.pool.options.OnlyTools {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, othersLimit)
+	defer cancel()
+	fetched := map[string][]rawjson.Value{}
+	for _, list := range lists {
+		if !known.Offers(list.Capability) {
+			continue
+		}
+		items, _, err := list.Fetch(requester(ctx, connection, caller))
+		if err != nil && c.isClosed() {
+			return false // no fault of the server's, so it must not be cached as having none
+		} else if err != nil {
+			c.pool.options.Log.Warn("could not read a list", "error", hint.Text(c.explain(err)))
+			continue
+		}
+		fetched[list.Method] = items
+		differs = differs || !slices.EqualFunc(items, known.Lists[list.Method], slices.Equal)
+	}
+	if differs || known.Lists == nil {
+		c.publish(func(old *catalog.Catalog) *catalog.Catalog {
+			next := *old
+			next.Lists = map[string][]rawjson.Value{}
+			maps.Copy(next.Lists, old.Lists)
+			maps.Copy(next.Lists, fetched)
+			return &next
+		})
+	}
+	return differs
+}
+
+// refreshOthers follows a call's listing of the tools with the other lists.
+// Hosts ask for those when they start, which is while no server runs.
+func (c *conn) refreshOthers(connection mcpclient.Server, caller wire.Caller) {
+	p := c.pool
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !p.hosted || c.closed || c.listing.done != nil {
+		return
+	}
+	p.background.Go(func() {
+		if c.listOthers(p.ctx, connection, caller, catalog.OtherLists...) {
+			p.options.Changed(&wire.Message{Method: wire.ResourcesChanged})
+			p.options.Changed(&wire.Message{Method: wire.PromptsChanged})
+		}
+	})
+}
+
+// changed takes a server's list change or resource update. A host that lists
+// again on hearing of it waits for the listing started here.
+func (c *conn) changed(m *wire.Message) {
+	p := c.pool
+	if m.Method == wire.ResourceUpdated {
+		p.options.Changed(m)
+		p.options.Changed(&wire.Message{Method: m.Method, Body: wire.BodyOf(m.Body.With("uri", rawjson.Quote(Alias(c.definition.Name, m.Body.Text("uri")))))})
+		return
+	}
+	c.mu.Lock()
+	used := c.used
+	if c.listing.done != nil {
+		c.listing.again = true
+	} else if used {
+		c.startListing(c.caller)
+	}
+	c.listing.change = c.listing.done != nil && used
+	c.mu.Unlock()
+	if used {
+		p.options.Changed(m)
+	}
+}
+
+// finishListing lets a change that was just announced reach the cache.
+func (c *conn) finishListing() {
+	c.mu.Lock()
+	done, change := c.listing.done, c.listing.change
+	c.mu.Unlock()
+	if change {
+		select {
+		case <-done:
+		case <-time.After(300 * time.Millisecond):
+		}
+	}
+}
+
+// Fault returns why the server's last listing failed, ErrStarting while it has
+// no catalog yet, or nil.
+func (c *conn) Fault() error {
+	known := c.Catalog()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known == nil && (c.listing.done != nil || c.listing.err == nil) {
+		return ErrStarting
+	}
+	return c.listing.err
+}

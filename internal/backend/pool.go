@@ -1,0 +1,308 @@
+// Package backend holds the connections to the configured servers, and keeps
+// their catalogs fresh. It knows nothing of tool names, results or hosts' tools.
+package backend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
+	"github.com/pith/pith/internal/config"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/search"
+)
+
+// Dial is a request for a connection to a server.
+type Dial struct {
+	Definition config.Server
+	Cache      catalog.File
+	// OnlyToList says that the connection ends once the catalog is read.
+	OnlyToList bool
+	Changed    func(*wire.Message)
+}
+
+// Dialer makes connections. They start their servers on first use.
+type Dialer func(Dial) (mcpclient.Server, error)
+
+// Direct returns the dialer that runs servers from this process.
+func Direct(resolve func(config.Server) (mcpclient.Launch, error), options mcpclient.Options) Dialer {
+	return func(dial Dial) (mcpclient.Server, error) {
+		launch, err := resolve(dial.Definition)
+		if err != nil {
+			return nil, err
+		}
+		options := options
+		options.Changed = dial.Changed
+		return mcpclient.New(launch, options), nil
+	}
+}
+
+// Options configure a pool. Config and Dial are required.
+type Options struct {
+	Config *config.Config
+	// Reload, if set, is called when Config's files have changed.
+	Reload func() (*config.Config, error)
+	// Select chooses the servers on offer; by default, all that the config has.
+	Select func(*config.Config) []config.Server
+	Dial   Dialer
+	// Home is where catalogs are cached. Empty keeps them in memory only.
+	Home string
+	// CacheTTL is how long a running server's catalog is trusted.
+	CacheTTL time.Duration
+	// Patience is how long an answer waits for catalogs that are not cached.
+	Patience time.Duration
+	// ListLimit, if set, is how long one server may take to be listed. One that
+	// was slow to fail is then passed over for a while, unless it alone is asked for.
+	ListLimit time.Duration
+	// Progress is told which catalogs AwaitBriefly is waiting for, and then nil.
+	Progress func(remaining []string)
+	// Listed, if set, is told of each server's first catalog. It must not block.
+	Listed func(config.Server, *catalog.Catalog)
+	// OnlyTools spares listing resources and prompts, for a wrapper that forwards those requests.
+	OnlyTools bool
+	// KeepRunning leaves up the servers that were started to be listed.
+	KeepRunning bool
+	// Changed receives the list changes and resource updates meant for hosts.
+	Changed func(*wire.Message)
+	Log     *slog.Logger
+}
+
+const (
+	defaultCacheTTL = 5 * time.Minute
+	defaultPatience = 3 * time.Second
+)
+
+// Pool holds the servers. It is safe for concurrent use.
+type Pool struct {
+	options    Options
+	hosted     bool // somebody hears of changes
+	ctx        context.Context
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+	starts     chan struct{} // bounds the servers that start at once to be listed
+
+	started    time.Time
+	snapshot   atomic.Pointer[snapshot]
+	checked    atomic.Int64 // how long after the start the config's files were last looked at
+	consulted  atomic.Int64 // and the snapshot was last asked for
+	generation atomic.Int64 // of the catalogs
+	firstFill  sync.Once
+
+	mu        sync.Mutex
+	conns     map[*conn]struct{} // all that are not closed, those of removed servers too
+	configErr error
+}
+
+// snapshot is the servers of one version of the config.
+type snapshot struct {
+	config   *config.Config
+	servers  []*Server
+	disabled []string
+}
+
+// New returns a pool. It starts nothing and reads no cache yet.
+func New(options Options) *Pool {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	options.CacheTTL = cmp.Or(options.CacheTTL, defaultCacheTTL)
+	options.Patience = cmp.Or(options.Patience, defaultPatience)
+	p := &Pool{options: options, hosted: options.Changed != nil, started: time.Now(), starts: make(chan struct{}, parallelStarts), conns: map[*conn]struct{}{}}
+	if !p.hosted {
+		p.options.Changed = func(*wire.Message) {}
+	}
+	p.ctx, p.cancel = context.WithCancel(context.Background())
+	p.snapshot.Store(new(snapshot))
+	p.use(options.Config)
+	return p
+}
+
+// use replaces the config. Servers whose definitions are the same keep running.
+func (p *Pool) use(cfg *config.Config) {
+	definitions := cfg.Servers
+	if p.options.Select != nil {
+		definitions = p.options.Select(cfg)
+	}
+	old := map[string]*Server{}
+	for _, server := range p.snapshot.Load().servers {
+		old[server.Name] = server
+	}
+	next := &snapshot{config: cfg}
+	for _, definition := range definitions {
+		if definition.Disabled {
+			next.disabled = append(next.disabled, definition.Name)
+			continue
+		}
+		server := &Server{Server: definition}
+		// A new timeout may be what lets a server start, but is no reason to stop one.
+		if kept := old[definition.Name]; kept != nil && kept.Fingerprint() == definition.Fingerprint() && (kept.definition.Timeout == definition.Timeout || kept.Running()) {
+			server.conn = kept.conn
+			delete(old, definition.Name)
+		} else {
+			server.conn = &conn{pool: p, definition: definition}
+			p.conns[server.conn] = struct{}{}
+		}
+		next.servers = append(next.servers, server)
+	}
+	p.snapshot.Store(next)
+	p.generation.Add(1)
+	for _, removed := range old {
+		go p.retire(removed.conn)
+	}
+}
+
+// retire stops a server that has left the config, once its calls have ended.
+func (p *Pool) retire(c *conn) {
+	for wire.Sleep(p.ctx, 50*time.Millisecond) && c.calls.Load() > 0 {
+	}
+	c.close()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.conns, c)
+}
+
+// The config's files are looked at after any pause long enough for an edit, but
+// only now and then during a burst of calls.
+const (
+	recheckAfterPause = time.Millisecond
+	recheckInBurst    = 50 * time.Millisecond
+)
+
+// current returns the snapshot, after reading the config again if it has changed.
+func (p *Pool) current() *snapshot {
+	if p.options.Reload == nil {
+		return p.snapshot.Load()
+	}
+	now := int64(time.Since(p.started))
+	defer p.consulted.Store(now)
+	if now-p.consulted.Load() < int64(recheckAfterPause) && now-p.checked.Load() < int64(recheckInBurst) {
+		return p.snapshot.Load()
+	}
+	if p.snapshot.Load().config.Stale() && p.reload() {
+		p.announceAll()
+	}
+	p.checked.Store(now)
+	return p.snapshot.Load()
+}
+
+// reload keeps the last good config while the file is broken, as it is mid-edit.
+func (p *Pool) reload() (changed bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.snapshot.Load().config.Stale() {
+		return false
+	}
+	cfg, err := p.options.Reload()
+	if err != nil && (p.configErr == nil || p.configErr.Error() != err.Error()) {
+		p.options.Log.Error("the changed config is not in use", "error", hint.Text(err))
+	}
+	if p.configErr = err; err == nil {
+		for _, warning := range cfg.Warnings {
+			if !slices.ContainsFunc(p.snapshot.Load().config.Warnings, func(old error) bool { return old.Error() == warning.Error() }) {
+				p.options.Log.Warn(hint.Text(warning))
+			}
+		}
+		p.use(cfg)
+	}
+	return err == nil
+}
+
+func (p *Pool) announceAll() {
+	for _, method := range []string{wire.ToolsChanged, wire.ResourcesChanged, wire.PromptsChanged} {
+		p.options.Changed(&wire.Message{Method: method})
+	}
+}
+
+// Config returns the config in force.
+func (p *Pool) Config() *config.Config { return p.current().config }
+
+// Servers returns the servers on offer, in the config's order.
+func (p *Pool) Servers() []*Server { return p.current().servers }
+
+// Server finds a server by its exact name, or else in any letter case.
+func (p *Pool) Server(name string) (*Server, error) {
+	r := p.current()
+	for _, server := range r.servers {
+		if server.Name == name {
+			return server, nil
+		}
+	}
+	if err := p.RefuseDisabled(func(disabled string) bool { return strings.EqualFold(disabled, name) }); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, server := range r.servers {
+		if strings.EqualFold(server.Name, name) {
+			return server, nil
+		}
+		names = append(names, server.Name)
+	}
+	advice := "add one with: pith add NAME -- COMMAND"
+	if near := search.Nearest(name, names, 3); len(near) > 0 {
+		advice = phrase.DidYouMean(near)
+	} else if len(names) > 0 {
+		advice = "the servers are " + phrase.Abridge(names, 30)
+	}
+	return nil, p.WithConfigError(hint.Errorf("there is no server %q", name).Hintf("%s", advice))
+}
+
+// RefuseDisabled returns the error for a disabled server whose name matches, or nil.
+func (p *Pool) RefuseDisabled(matches func(name string) bool) error {
+	for _, name := range p.current().disabled {
+		if matches(name) {
+			return hint.Errorf("server %s is disabled", name).Hintf("the user can remove \"disabled\" from its entry in pith's config")
+		}
+	}
+	return nil
+}
+
+// WithConfigError adds to err why an edit of the config is not in use, if one is not.
+func (p *Pool) WithConfigError(err error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.configErr != nil {
+		return errors.Join(err, fmt.Errorf("also, the changed config is not in use: %w", p.configErr))
+	}
+	return err
+}
+
+// Close stops every server.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	var stops sync.WaitGroup
+	for c := range p.conns {
+		if c.inUse() {
+			stops.Go(func() { c.finishListing(); c.close() })
+		} else {
+			c.close()
+		}
+	}
+	p.mu.Unlock()
+	stops.Wait()
+	p.cancel()
+	p.background.Wait()
+}
+
+// Generation changes whenever the servers or their tools have.
+func (p *Pool) Generation() int64 {
+	p.current()
+	return p.generation.Load()
+}
+
+// Scope returns the named server, or all for the empty name.
+func (p *Pool) Scope(name string) ([]*Server, error) {
+	if name == "" {
+		return p.Servers(), nil
+	}
+	server, err := p.Server(name)
+	return []*Server{server}, err
+}

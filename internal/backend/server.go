@@ -1,0 +1,106 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/config"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+)
+
+// Server is one server on offer.
+type Server struct {
+	config.Server
+	*conn
+}
+
+// Tools returns the server's known tools that its lists let through.
+func (s *Server) Tools() []*catalog.Tool {
+	known := s.Catalog()
+	if known == nil {
+		return nil
+	}
+	var tools []*catalog.Tool
+	for _, tool := range known.Tools {
+		if s.Allows(tool.Name) {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
+
+// Offered returns a known tool that the server's lists let through, or nil.
+func (s *Server) Offered(name string) *catalog.Tool {
+	if tool := s.Catalog().Tool(name); tool != nil && s.Allows(name) {
+		return tool
+	}
+	return nil
+}
+
+// Absence says why a server has no catalog, or is nil if it has one.
+func (s *Server) Absence() error {
+	err := s.Fault()
+	switch {
+	case s.Catalog() != nil:
+		return nil
+	case errors.Is(err, ErrStarting):
+		return hint.Errorf("server %s is %w", s.Name, err).Hintf("try again in a moment")
+	}
+	return err
+}
+
+// Is reports whether other is the same server, perhaps of another version of the config.
+func (s *Server) Is(other *Server) bool { return s.conn == other.conn }
+
+// Begin opens a call: until end, the server stays up even if it leaves the
+// config. The context has the definition's timeout, if there is one.
+func (s *Server) Begin(ctx context.Context) (_ context.Context, end func()) {
+	s.calls.Add(1)
+	limit := mcpclient.Timeout(s.Server)
+	if limit == 0 {
+		return ctx, func() { s.calls.Add(-1) }
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, hint.Errorf("it did not answer within its timeout of %v", limit).
+		Hintf("the call was cancelled but may have taken effect; raise the timeout for long calls"))
+	return ctx, func() { cancel(); s.calls.Add(-1) }
+}
+
+// Session starts the server if need be.
+func (s *Server) Session(ctx context.Context, caller wire.Caller) (Session, error) {
+	return s.live(ctx, caller, false, time.Time{})
+}
+
+// Forward passes on a request that is no tool call.
+func (s *Server) Forward(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	ctx, end := s.Begin(ctx)
+	defer end()
+	connection, err := s.connection(call.Caller, false)
+	if err != nil {
+		return nil, err
+	}
+	call.Header = nil
+	return connection.Do(ctx, call)
+}
+
+// Relist starts the server if need be, and asks it for its tools: not every server announces a new one.
+func (s *Server) Relist(ctx context.Context, caller wire.Caller) (*catalog.Catalog, error) {
+	var notBefore time.Time
+	if s.Catalog() != nil {
+		notBefore = time.Now()
+	}
+	ctx, end := s.Begin(ctx)
+	defer end()
+	session, err := s.live(ctx, caller, false, notBefore)
+	return session.Catalog, err
+}
+
+// AliasScheme starts the URI that names a resource together with its server.
+const AliasScheme = "pith://server/"
+
+// Alias returns that URI.
+func Alias(server, uri string) string { return AliasScheme + url.PathEscape(server) + "/" + uri }

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/pith/pith/internal/app"
+	"github.com/pith/pith/internal/backend"
+	"github.com/pith/pith/internal/backend/daemon"
+	"github.com/pith/pith/internal/base/phrase"
+	"github.com/pith/pith/internal/config"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/oauth"
+	"github.com/pith/pith/internal/mcp/wire"
+)
+
+const (
+	// listLimit is how long a command about all servers waits for one of them.
+	listLimit = 30 * time.Second
+	// silenceLimit is how long a command waits before it says for what.
+	silenceLimit = 2 * time.Second
+)
+
+// program is the name that pith gives itself and its tools.
+func (a *cli) program() string {
+	if a.name == mcptoon {
+		return mcptoon
+	}
+	return "pith"
+}
+
+func (a *cli) identity() wire.Implementation { return app.Identity(a.program()) }
+
+// shell says what a command needs of its gateway.
+type shell struct {
+	calls  bool // it calls tools or reads the ledger
+	daemon bool
+	// patient gives a server as long as it may need: a first npx start downloads it.
+	patient bool
+	// servers, if not nil, replace those of the config.
+	servers []config.Server
+}
+
+// openShell returns the gateway of a shell command, which the caller closes.
+func (a *cli) openShell(needs shell) (app.App, error) {
+	cfg, err := a.loadAndWarn()
+	if err != nil {
+		return app.App{}, err
+	}
+	return a.openShellOn(cfg, needs)
+}
+
+func (a *cli) openShellOn(cfg *config.Config, needs shell) (app.App, error) {
+	options, err := app.ForUser(cfg, a.program(), "")
+	if err != nil {
+		return app.App{}, err
+	}
+	if needs.servers != nil {
+		options.Select(cfg) // for its effect on PATH
+		options.Select = func(*config.Config) []config.Server { return needs.servers }
+	}
+	// Without a user at hand, a login is an error that says what to run.
+	canLogIn := needs.calls && (isTerminal(a.stderr) || os.Getenv("BROWSER") != "")
+	connections := mcpclient.Options{Identity: a.identity(), Login: oauth.Options{Home: config.Home(), Interactive: canLogIn, Stderr: a.stderr}}
+	if isTerminal(a.stdin) {
+		connections.Login.Stdin = a.stdin
+	}
+	if config.EnvIsSet("PITH_DEBUG") {
+		options.Log = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		connections.Log, connections.Output = options.Log, a.stderr
+	}
+	if !needs.patient {
+		if options.ListLimit, err = config.EnvSeconds("PITH_LIST_TIMEOUT"); err != nil {
+			return app.App{}, err
+		}
+		options.ListLimit = cmp.Or(options.ListLimit, listLimit)
+	}
+	// Each listing has its own limit, however many there are.
+	options.Patience, options.Progress, options.Shell = time.Hour, a.progress(), true
+	options.Dial = backend.Direct(mcpclient.Resolve, connections)
+	if needs.daemon && !config.EnvIsSet("PITH_NO_DAEMON") {
+		address, err := daemon.AddressOf(config.Home())
+		if err != nil {
+			return app.App{}, err
+		}
+		options.Dial = address.Dialer(options.Dial, canLogIn, func(err error) {
+			a.warn(fmt.Errorf("this call runs without the daemon: %w", err))
+		})
+	}
+	if needs.calls {
+		if err := options.KeepResults(); err != nil {
+			return app.App{}, err
+		}
+	}
+	return app.Open(options), nil
+}
+
+// progress returns what shows the servers that a command is waiting for.
+func (a *cli) progress() func(remaining []string) {
+	var next time.Time
+	return func(remaining []string) {
+		switch terminal := isTerminal(a.stderr); {
+		case terminal && remaining == nil:
+			fmt.Fprint(a.stderr, "\r\x1b[K")
+		case terminal:
+			fmt.Fprintf(a.stderr, "\r\x1b[KListing tools, %s to go: %.40s", phrase.Count(len(remaining), "server"), phrase.Abridge(remaining, 3))
+		case next.IsZero():
+			next = time.Now().Add(silenceLimit)
+		case remaining != nil && time.Now().After(next): // a log gets no animation
+			fmt.Fprintln(a.stderr, "waiting for", phrase.Abridge(remaining, 5))
+			next = time.Now().Add(10 * time.Second)
+		}
+	}
+}
+
+// awaitCatalogs waits for the servers' catalogs, and shows who is still missing.
+func (a *cli) awaitCatalogs(ctx context.Context, g app.App, servers []*backend.Server, need backend.Need) {
+	g.Await(ctx, a.listingCaller(), servers, need, a.progress())
+}
+
+// reportGaps warns of each server that could not be listed. It fails if that is all of them.
+func (a *cli) reportGaps(servers []*backend.Server) error {
+	failed := 0
+	for _, server := range servers {
+		if err := server.Fault(); err != nil {
+			a.warn(cmp.Or(server.Absence(), err))
+			failed++
+		}
+	}
+	if len(servers) == 0 {
+		fmt.Fprintln(a.stderr, "No servers are configured. Add one with pith add NAME -- COMMAND, or import your agents' with pith quickstart.")
+	} else if failed == len(servers) {
+		return errReported
+	}
+	return nil
+}

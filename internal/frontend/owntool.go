@@ -1,0 +1,119 @@
+package frontend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/tool/schema"
+)
+
+// ownTool is one of pith's own tools: all that is listed of it, and what it does.
+type ownTool struct {
+	name, description string
+	// properties is JSON. Every node has a type, and every object its
+	// properties, as the strictest host demands.
+	properties, required string
+	readOnly, unlisted   bool
+	// forwards says that it runs the tool that its arguments name. No other tool may run it.
+	forwards bool
+	run      func(context.Context, ownCall) (gateway.Reply, error)
+}
+
+// ownCall is a call of one of pith's own tools.
+type ownCall struct {
+	wire.Call
+	tool      *ownTool
+	arguments rawjson.Object
+}
+
+// anyObject says that it takes any member, or some hosts would allow none.
+const anyObject = `{"type":"object","properties":{},"additionalProperties":true}`
+
+func (t *ownTool) inputSchema() rawjson.Value {
+	text := `{"type":"object","properties":{` + t.properties + `}`
+	if t.required != "" {
+		text += `,"required":["` + t.required + `"]`
+	}
+	return rawjson.Value(text + "}")
+}
+
+// call runs the tool. For a caller that may only read, it refuses one without the mark.
+func (t *ownTool) call(ctx context.Context, call wire.Call, arguments rawjson.Object, readOnly bool) (gateway.Reply, error) {
+	if readOnly && !t.readOnly {
+		return gateway.Reply{}, hint.Errorf("%s is not read-only, so it did not run", t.name).Hintf("call it by its own name")
+	}
+	if !t.forwards {
+		wire.Yield(ctx)
+	}
+	return t.run(ctx, ownCall{call, t, arguments})
+}
+
+// listed returns the entries of tools/list for the tools, with a prefix before each name.
+func listed(prefix string, tools ...ownTool) (entries []rawjson.Value) {
+	for _, t := range tools {
+		entry := rawjson.Object{
+			{Name: "name", Value: rawjson.Quote(prefix + t.name)},
+			{Name: "description", Value: rawjson.Quote(t.description)},
+			{Name: "inputSchema", Value: t.inputSchema()},
+		}
+		if t.readOnly {
+			entry = entry.With("annotations", rawjson.Value(`{"readOnlyHint":true}`))
+		}
+		if !t.unlisted {
+			entries = append(entries, entry.JSON())
+		}
+	}
+	return entries
+}
+
+func argumentsOf(call wire.Call) rawjson.Object { return objectIn(call.Params.Get("arguments")) }
+
+// decode reads a call's arguments into input, mending them as for any tool.
+func decode[Input any](call ownCall) (input Input, err error) {
+	text := call.tool.inputSchema()
+	arguments, _ := schema.Parse(text).Repair(call.arguments)
+	if required := call.tool.required; required != "" && !arguments.Has(required) {
+		return input, hint.Errorf("the argument %q is missing", required).Hintf("the input is %s", text)
+	}
+	if err := json.Unmarshal(arguments.JSON(), &input, rawjson.Lenient); err != nil {
+		what := "an argument"
+		if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+			what = fmt.Sprintf("the argument %q", semantic.JSONPointer.LastToken())
+		}
+		return input, hint.Errorf("%s has the wrong type", what).Hintf("the input is %s", text)
+	}
+	return input, nil
+}
+
+func retrieveTool(g *gateway.Gateway) ownTool {
+	return ownTool{
+		name: "retrieve", readOnly: true, required: "handle",
+		description: "Read the original of a shortened result, or just a part: by jq filter, grep pattern, or offset and limit in rows or lines.",
+		properties:  `"handle":{"type":"string"},"jq":{"type":"string"},"grep":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`,
+		run: func(ctx context.Context, call ownCall) (gateway.Reply, error) {
+			if handle := call.arguments.Get("handle"); handle.Kind() == '0' { // one that happens to look like a number
+				call.arguments = call.arguments.With("handle", rawjson.Quote(string(handle)))
+			}
+			input, err := decode[struct {
+				Handle string `json:"handle"`
+				JQ     string `json:"jq"`
+				Grep   string `json:"grep"`
+				Offset int    `json:"offset"`
+				Limit  int    `json:"limit"`
+			}](call)
+			if err != nil {
+				return gateway.Reply{}, err
+			}
+			page, err := g.Results.Page(ctx, input.Handle, excerpt.Query{JQ: input.JQ, Grep: input.Grep, Offset: input.Offset, Limit: input.Limit})
+			return replyOf(page), err
+		},
+	}
+}

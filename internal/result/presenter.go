@@ -1,0 +1,188 @@
+// Package result turns what a tool returned into what a model is shown: it
+// filters, shrinks, stores the original, gives it back, and counts the saving.
+package result
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/shrink"
+	"github.com/pith/pith/internal/result/store"
+	"github.com/pith/pith/internal/result/usage"
+)
+
+// Presenter needs no gateway, and is safe for concurrent use.
+type Presenter struct {
+	// Config returns the settings and policies in force.
+	Config func() *config.Config
+	// Store keeps originals. Without one, results pass unchanged.
+	Store  store.Store
+	Ledger *usage.Ledger // may be nil
+	// Dedupe says that all results go to one conversation.
+	Dedupe bool
+	// Program is the name that the retrieve tool's starts with.
+	Program string
+	Log     *slog.Logger
+
+	recent recentResults
+}
+
+// Call is what produced a result. For a result from elsewhere it is empty.
+type Call struct {
+	Server, Tool string
+	Arguments    rawjson.Object
+}
+
+// View is what a model is shown of a result.
+type View struct {
+	Body wire.Body
+	// Handle names the stored original, if the view does.
+	Handle  string
+	Outcome shrink.Outcome
+}
+
+// original is a result that may have to be stored. Hashing and encoding wait
+// until something needs them, which for a short result is never.
+type original struct {
+	Call
+	body wire.Body
+	text []byte
+	id   string
+}
+
+func (o *original) handle() string {
+	if o.id == "" {
+		o.text = o.body.JSON()
+		o.id = store.Handle(o.text)
+	}
+	return o.id
+}
+
+// Present returns the view of a CallToolResult, and records the saving.
+func (p *Presenter) Present(ctx context.Context, call Call, body wire.Body, options Options) View {
+	view := View{Body: body}
+	if !body.IsTrue("isError") {
+		view = p.view(ctx, &original{Call: call, body: body}, options)
+	}
+	if p.Ledger != nil {
+		event := usage.Event{Server: call.Server, Kind: usage.Call, Original: shrink.Cost(body.Object)}
+		if event.Sent = event.Original; len(body.Object) > 0 && len(view.Body.Object) > 0 && &body.Object[0] != &view.Body.Object[0] {
+			event.Sent = shrink.Cost(view.Body.Object)
+		}
+		p.Ledger.Record(event)
+	}
+	return view
+}
+
+func (p *Presenter) view(ctx context.Context, o *original, options Options) View {
+	if options.Head > 0 {
+		options.JQ = excerpt.HeadFilter(o.body.Object, options.JQ, options.Head)
+	}
+	if options.JQ != "" {
+		filtered, err := excerpt.Filter(ctx, o.body.Object, options.JQ)
+		if err != nil {
+			return p.filterFailed(ctx, o, err)
+		}
+		// What was filtered out of a file is no longer that file.
+		o = &original{Call: Call{Server: o.Server, Tool: o.Tool}, body: wire.BodyOf(filtered)}
+	}
+	if options.Quiet {
+		return p.quiet(ctx, o, options.Toon.apply(o.body))
+	}
+	cfg := p.Config()
+	if mode := p.mode(cfg, o, options); mode != shrink.Off {
+		if p.Dedupe && cfg.Settings.Dedupe && ctx.Err() == nil && shrink.Repeatable(o.body.Object) && p.recent.repeats(o.handle()) && p.keep(ctx, o) {
+			return p.cut(shrink.Repeat(o.body.Object, o.id), o)
+		}
+		shrunk, outcome := shrink.Result(o.body.Object, shrink.Options{
+			Mode: mode, Budget: cmp.Or(options.Budget, cfg.Settings.Budget), Tool: o.Tool, Arguments: o.Arguments, Handle: o.handle,
+		})
+		if outcome == shrink.Cut && p.keep(ctx, o) {
+			return p.cut(shrunk, o)
+		} else if outcome == shrink.Reencoded && options.Toon != ToonAlways {
+			return View{Body: wire.BodyOf(shrunk), Outcome: outcome}
+		}
+	}
+	return View{Body: options.Toon.apply(o.body)}
+}
+
+func (p *Presenter) mode(cfg *config.Config, o *original, options Options) shrink.Mode {
+	if p.Store == nil {
+		return shrink.Off
+	}
+	if options.Mode != "" {
+		return options.Mode
+	}
+	mode, err := shrink.ParseMode(cfg.Mode(o.Server, o.Tool))
+	if err != nil {
+		return shrink.Off // doctor reports it; in doubt, nothing is changed
+	}
+	return mode
+}
+
+// keep stores the original, and reports whether a view may now name its handle.
+func (p *Presenter) keep(ctx context.Context, o *original) bool {
+	if p.Store == nil {
+		return false
+	}
+	handle := o.handle()
+	err := p.Store.Put(ctx, store.Original{Handle: handle, Server: o.Server, Tool: o.Tool, Result: o.text})
+	if err != nil {
+		p.Log.Warn("a result goes out whole, since its original could not be stored", "error", hint.Text(err))
+	}
+	return err == nil
+}
+
+// cut makes a view's notice name the retrieve tool as this program lists it.
+func (p *Presenter) cut(view rawjson.Object, o *original) View {
+	if p.Program != "pith" {
+		content := bytes.ReplaceAll(view.Get("content"), []byte("pith_retrieve handle="+o.id), []byte(p.pointer(o)))
+		if at := bytes.LastIndex(content, []byte("[pith left out")); at >= 0 {
+			content = slices.Concat(content[:at+1], []byte(p.Program), content[at+len("[pith"):])
+		}
+		view = view.With("content", content)
+	}
+	return View{wire.BodyOf(view), o.id, shrink.Cut}
+}
+
+func (p *Presenter) pointer(o *original) string { return p.Program + "_retrieve handle=" + o.id }
+
+// filterFailed keeps the result within reach, so that the tool need not run again.
+func (p *Presenter) filterFailed(ctx context.Context, o *original, err error) View {
+	if p.keep(ctx, o) {
+		return View{wire.ErrorResult(hint.Text(err) + "\nThe tool did run; do not call it again. Its result is kept: " + p.pointer(o)), o.id, shrink.Cut}
+	}
+	return View{Body: o.body.WithText("[The result above is unfiltered: " + hint.Text(err) + "]")}
+}
+
+// quiet abridges whole, which is o as it would be shown otherwise.
+func (p *Presenter) quiet(ctx context.Context, o *original, whole wire.Body) View {
+	abridged := wire.BodyOf(shrink.Quiet(whole.Object))
+	switch {
+	case p.Store == nil:
+		return View{Body: abridged, Outcome: shrink.Cut} // as mcp-compressor does; the caller asked for no more
+	case bytes.Equal(abridged.Get("content"), whole.Get("content")) || !p.keep(ctx, o):
+		return View{Body: whole}
+	}
+	return View{abridged.WithText("[The whole result: " + p.pointer(o) + "]"), o.id, shrink.Cut}
+}
+
+// Close closes the store and the ledger.
+func (p *Presenter) Close() {
+	if p.Store != nil {
+		_ = p.Store.Close() // every Put has finished
+	}
+	if p.Ledger != nil {
+		if err := p.Ledger.Close(); err != nil {
+			p.Log.Warn("usage was not recorded", "error", hint.Text(err))
+		}
+	}
+}
