@@ -31,6 +31,7 @@ var layers = []string{
 	"backend",
 	"result",
 	"result/shrink result/excerpt result/usage",
+	"result/format",
 	"result/store result/toon result/tokens",
 	"agent/takeover agent/skills agent/plugin",
 	"agent/hosts",

@@ -1,30 +1,31 @@
 package shrink
 
 import (
-	"errors"
-	"strings"
+	"cmp"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/format"
 )
 
 // block is one item of a result's content.
 type block struct {
-	raw     rawjson.Value // nil once the text has changed
-	members rawjson.Object
-	isText  bool
-	text    string
-	exact   bool          // text is what was sent: it had no lone surrogate
-	json    *rawjson.Node // the object or array that text holds, once parsed
-	vast    bool          // text is JSON with too many values to parse
+	raw        rawjson.Value // nil for one that pith adds
+	members    rawjson.Object
+	isText     bool
+	text       string
+	exact      bool   // text is what was sent: it had no lone surrogate
+	structured bool   // it stands for structured content that differs from the text blocks
+	view       string // what replaces text, if anything does
+	*format.Document
 }
+
+func (b *block) shown() string { return cmp.Or(b.view, b.text) }
 
 func readBlocks(result rawjson.Object) (blocks []block) {
 	content := result.Get("content")
-	if content.Kind() != '[' {
-		return nil
-	}
 	err := rawjson.Scan(content, func(s *rawjson.Scanner) error {
 		_, err := s.Items(func() (err error) {
 			var b block
@@ -40,58 +41,28 @@ func readBlocks(result rawjson.Object) (blocks []block) {
 		})
 		return err
 	})
-	if err != nil {
+	if err != nil && result.Has("content") {
 		return []block{{raw: content}}
 	}
 	return blocks
 }
 
-// parseJSON returns the object or array that text holds, or nil.
-func parseJSON(text string) *rawjson.Node {
-	root, _ := readJSON(text)
-	return root
-}
-
-// readJSON is parseJSON, and reports whether text is JSON too vast for a tree.
-func readJSON(text string) (tree *rawjson.Node, vast bool) {
-	text = strings.Trim(text, " \t\r\n\uFEFF")
-	if text == "" || text[0] != '{' && text[0] != '[' {
-		return nil, false
-	}
-	root, err := rawjson.ParseTree(text)
-	if err != nil {
-		return nil, errors.Is(err, rawjson.ErrTooManyValues)
-	}
-	return &root, false
-}
-
-// readContent returns a result's blocks with their JSON parsed. It reports
-// false for a result that must stay as it is: an error, or a malformed one.
+// readContent returns a result's blocks. It reports false for a result that must
+// stay as it is: an error, or a malformed one.
 func readContent(result rawjson.Object) ([]block, bool) {
-	if result.IsTrue("isError") || result.Has("content") && result.Get("content").Kind() != '[' {
-		return nil, false
-	}
 	blocks := readBlocks(result)
-	for i := range blocks {
-		if blocks[i].members == nil {
-			return nil, false
-		}
-		blocks[i].json, blocks[i].vast = readJSON(blocks[i].text)
-	}
-	return blocks, true
+	return blocks, !result.IsTrue("isError") && !slices.ContainsFunc(blocks, func(b block) bool { return b.members == nil })
 }
 
 func textBlock(text string) block {
 	return block{members: rawjson.Object{{Name: "type", Value: rawjson.Value(`"text"`)}}, isText: true, text: text, exact: true}
 }
 
-func (b *block) setText(text string) { b.raw, b.text = nil, text }
-
 func withContent(result rawjson.Object, blocks ...block) rawjson.Object {
 	items := make([]rawjson.Value, len(blocks))
 	for i, b := range blocks {
-		if items[i] = b.raw; b.raw == nil {
-			items[i] = b.members.With("text", rawjson.Quote(b.text)).JSON()
+		if items[i] = b.raw; b.raw == nil || b.view != "" {
+			items[i] = b.members.With("text", rawjson.Quote(b.shown())).JSON()
 		}
 	}
 	return result.With("content", rawjson.Array(items...))
@@ -101,7 +72,7 @@ func texts(blocks []block) []string {
 	var all []string
 	for _, b := range blocks {
 		if b.isText {
-			all = append(all, b.text)
+			all = append(all, b.shown())
 		}
 	}
 	return all

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pith/pith/internal/result/shrink/fit"
+	"github.com/pith/pith/internal/result/format/fit"
 )
 
 // closingLine says what a view lacks and how to get it.
@@ -30,36 +30,36 @@ func (c *closingLine) size() fit.Room { return fit.Of("\n" + c.text("a1b2c3d4e5f
 
 // cut shortens the parts that bear it, so that all fit room if they can. It
 // returns nil if it cut none.
-func cut(parts []*part, room fit.Room) *closingLine {
+func cut(parts []*block, room fit.Room) *closingLine {
 	const mostParts = 8 // more than this cannot each have a useful share
 	closing := &closingLine{}
 	spare := room.Minus(closing.size()).Minus(fit.Room{Tokens: 12, Bytes: 40})
-	var large []*part
-	cutters := map[*part]fit.Cutter{}
+	var large []*block
+	cutters := map[*block]fit.Cutter{}
 	for _, p := range parts {
-		if len(p.view) >= min(shortResult, room.Bytes/4) {
-			cutters[p] = p.cutter()
+		if len(p.shown()) >= min(shortResult, room.Bytes/4) {
+			cutters[p] = p.Cutter()
 		}
 		if cutters[p] != nil {
 			large = append(large, p)
 		} else {
-			spare = spare.Minus(fit.Of(p.view))
+			spare = spare.Minus(fit.Of(p.shown()))
 		}
 	}
 	// Text that must stay whole does not squeeze the rest to nothing.
 	if len(large) < len(parts) && !spare.Holds(room.Share(1, 4)) {
 		spare = room.Share(1, 2)
 	}
-	slices.SortStableFunc(large, func(a, b *part) int { return len(a.view) - len(b.view) })
+	slices.SortStableFunc(large, func(a, b *block) int { return len(a.shown()) - len(b.shown()) })
 	changed := false
 	for i, p := range large {
 		share := spare.Share(1, len(large)-i)
 		if floor := room.Share(1, mostParts+2); !share.Holds(floor) {
 			share = floor
 		}
-		size := fit.Of(p.view)
+		size := fit.Of(p.shown())
 		if !share.Holds(size) {
-			if view := p.drawWithin(cutters[p], share); view.Size().Tokens < size.Tokens {
+			if view := p.renderWithin(cutters[p], share); view.Size().Tokens < size.Tokens {
 				p.view, size, changed = view.Text, view.Size(), true
 				closing.add(view, p.structured)
 			}
@@ -72,10 +72,10 @@ func cut(parts []*part, room fit.Room) *closingLine {
 	return closing
 }
 
-// drawWithin draws a view, again and smaller while it overruns.
-func (p *part) drawWithin(draw fit.Cutter, room fit.Room) fit.View {
+// renderWithin renders a view, again and smaller while it overruns.
+func (p *block) renderWithin(render fit.Cutter, room fit.Room) fit.View {
 	for _, percent := range []int{100, 92, 80, 60, 40} {
-		if view := draw(room.Share(percent, 100)); room.Holds(view.Size()) {
+		if view := render(room.Share(percent, 100)); room.Holds(view.Size()) {
 			return view
 		}
 	}

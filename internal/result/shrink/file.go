@@ -1,26 +1,16 @@
 package shrink
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
-)
-
-// fileKind says whether a call reads a file, and what the file's name implies.
-type fileKind uint8
-
-const (
-	notFile    fileKind = iota
-	sourceFile          // never changed
-	dataFile            // judged by what it holds
-	logFile
+	"github.com/pith/pith/internal/result/format"
 )
 
 // fileRead recognises a file-reading tool by its name, or by a reading verb with
 // an argument that names a file.
-func fileRead(tool string, arguments rawjson.Object) fileKind {
+func fileRead(tool string, arguments rawjson.Object) format.FileKind {
 	name := strings.ToLower(tool)
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
@@ -33,17 +23,17 @@ func fileRead(tool string, arguments rawjson.Object) fileKind {
 	aboutFiles := has("list", "search", "tree", "info", "stat", "director", "histor", "commit", "blame", "request", "symbol", "diagnos", "thread")
 	namesFile := strings.Contains(strings.ReplaceAll(name, "profile", ""), "file") && (!has("files") || has("read"))
 	if !reads || aboutFiles || !namesFile && (len(paths) == 0 || !slices.ContainsFunc(paths, hasExtension) && name != "read" && name != "cat") {
-		return notFile
+		return format.NotFile
 	}
 	switch {
 	case len(paths) == 0:
-		return dataFile
+		return format.DataFile
 	case len(paths) == 1:
-		return kindOf(paths[0])
-	case slices.ContainsFunc(paths, func(file string) bool { return kindOf(file) != logFile }):
-		return sourceFile // joined in one text, each file would be cut as if it were like the largest
+		return format.KindOf(paths[0])
+	case slices.ContainsFunc(paths, func(file string) bool { return format.KindOf(file) != format.LogFile }):
+		return format.SourceFile // joined in one text, each file would be cut as if it were like the largest
 	}
-	return logFile
+	return format.LogFile
 }
 
 // pathsIn returns the files that the arguments name, and whether a cat command names them.
@@ -54,7 +44,7 @@ func pathsIn(arguments rawjson.Object) (paths []string, cat bool) {
 		command, operands, _ := strings.Cut(text, " ")
 		switch {
 		case argument.Value.Kind() == '[' && isPathKey(strings.TrimSuffix(key, "s")):
-			if items := parseJSON(string(argument.Value)); items != nil {
+			if items := format.ParseJSON(string(argument.Value)); items != nil {
 				paths = append(paths, listedPaths(items)...)
 			}
 		case text != "" && isPathKey(key):
@@ -93,22 +83,4 @@ func isPathKey(key string) bool {
 	return strings.HasSuffix(key, "path") || strings.HasPrefix(key, "file") || key == "uri" || key == "key" || key == "target_file"
 }
 
-func extensionOf(file string) string {
-	return strings.ToLower(path.Ext(strings.ReplaceAll(file, `\`, "/")))
-}
-
-func hasExtension(file string) bool { return extensionOf(file) != "" }
-
-func kindOf(file string) fileKind {
-	extension := extensionOf(file)
-	switch extension {
-	case ".log", ".out":
-		return logFile
-	case "", ".json", ".geojson", ".har", ".yaml", ".yml", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt":
-		return dataFile
-	}
-	if strings.Trim(extension, ".0123456789") == "" {
-		return dataFile // syslog.1
-	}
-	return sourceFile
-}
+func hasExtension(file string) bool { return format.Extension(file) != "" }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
-	"github.com/pith/pith/internal/result/shrink/fit"
+	"github.com/pith/pith/internal/result/format/fit"
 	"github.com/pith/pith/internal/result/tokens"
 )
 

@@ -7,14 +7,14 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
-	"github.com/pith/pith/internal/result/shrink/fit"
+	"github.com/pith/pith/internal/result/format"
+	"github.com/pith/pith/internal/result/format/fit"
 	"github.com/pith/pith/internal/result/tokens"
 )
 
 const (
 	defaultBudget = 2000
-	shortResult   = 1024   // bytes; no saving on less is worth a second notation
-	hostLimit     = 25_000 // tokens beyond which hosts cut a result themselves
+	shortResult   = 1024 // bytes; no saving on less is worth a second notation
 )
 
 // Options describe the call and how far its result may be changed.
@@ -61,57 +61,66 @@ func reduce(result rawjson.Object, opts Options) (rawjson.Object, Outcome) {
 	if !ok {
 		return result, Unchanged
 	}
-	before := sizeOf(blocks).Tokens
-	if opts.Mode != TOON {
-		blocks = joinRecords(blocks)
+	before := sizeOf(texts(blocks)).Tokens
+	origin := format.Origin{File: fileRead(opts.Tool, opts.Arguments)}
+	detect(blocks, origin)
+	if opts.Mode != TOON && isBlockPerRecord(blocks) {
+		blocks = []block{textBlock("[" + strings.Join(texts(blocks), ",") + "]")}
+		detect(blocks, origin)
 	}
-	written := len(blocks)
 	if structured := string(result.Get("structuredContent")); structured != "" {
 		extra := textBlock(structured)
-		if extra.json, extra.vast = readJSON(structured); extra.json == nil || !repeats(extra.json, blocks) {
+		extra.Document, extra.structured = format.Detect(structured, origin), len(texts(blocks)) > 0
+		if extra.JSON == nil || !repeats(extra.JSON, blocks) {
 			// A host shows one of the two, so the view must not cost more than the larger.
 			before, blocks = max(before, tokens.EstimateString(structured)), append(blocks, extra)
 		}
 	}
-	parts := partsOf(blocks, written, fileRead(opts.Tool, opts.Arguments))
 
 	room := roomFor(opts.Budget)
 	mayCut := opts.Mode == Smart && opts.Handle != nil
-	for _, p := range parts {
-		// No notation makes the largest results fit, so do not spend time on one.
-		if !mayCut || len(p.text) < 64*room.Bytes {
-			p.reencode(opts.Mode)
+	var parts []*block
+	for i := range blocks {
+		if b := &blocks[i]; b.isText {
+			parts = append(parts, b)
+			// No notation makes the largest results fit, so do not spend time on one.
+			if b.exact && len(b.text) >= shortResult/4 && (!mayCut || len(b.text) < 64*room.Bytes) {
+				b.view = b.Reencode(opts.Mode == TOON)
+			}
 		}
 	}
 	var closing *closingLine
-	if mayCut && !room.Holds(viewSize(parts)) {
+	if mayCut && !room.Holds(sizeOf(texts(blocks))) {
 		closing = cut(parts, room)
 	}
 
-	after := viewSize(parts).Tokens
+	after := sizeOf(texts(blocks)).Tokens
 	if closing != nil {
 		after += closing.size().Tokens
 	}
-	if !surelyFewer(after, before) || !slices.ContainsFunc(parts, func(p *part) bool { return p.view != p.text }) {
+	if !tokens.SurelyFewer(after, before) || !slices.ContainsFunc(parts, func(b *block) bool { return b.view != "" }) {
 		return result, Unchanged
 	}
-	outcome := Reencoded
-	var notice []block
-	if closing != nil {
-		outcome = Cut
-		line := closing.text(opts.Handle())
-		if last := parts[len(parts)-1]; last.view != last.text {
-			last.view += "\n" + line
-		} else {
-			notice = append(notice, textBlock(line))
+	if result = result.Without("structuredContent"); closing == nil {
+		return withContent(result, blocks...), Reencoded
+	}
+	if line, last := closing.text(opts.Handle()), parts[len(parts)-1]; last.view != "" {
+		last.view += "\n" + line
+	} else {
+		blocks = append(blocks, textBlock(line))
+	}
+	return withContent(result, blocks...), Cut
+}
+
+// detect recognises each text among blocks.
+func detect(blocks []block, origin format.Origin) {
+	origin.Alone = len(texts(blocks)) == 1
+	for i := range blocks {
+		if b := &blocks[i]; b.isText {
+			b.Document = format.Detect(b.text, origin)
+			origin.FirstLine += strings.Count(b.text, "\n") + 1
 		}
 	}
-	for _, p := range parts {
-		if p.view != p.text {
-			p.setText(p.view)
-		}
-	}
-	return withContent(result.Without("structuredContent"), append(blocks, notice...)...), outcome
 }
 
 // roomFor leaves a margin for the estimator's error.
@@ -123,28 +132,16 @@ func roomFor(budget int) fit.Room {
 	return fit.Room{Tokens: budget * 92 / 100, Bytes: budget*4 - 1}
 }
 
-func sizeOf(blocks []block) (size fit.Room) {
-	for _, text := range texts(blocks) {
+func sizeOf(texts []string) (size fit.Room) {
+	for _, text := range texts {
 		size = size.Plus(fit.Of(text))
 	}
 	return size
 }
 
-// surelyFewer compares two estimates, allowing for the estimator's error.
-func surelyFewer(estimate, other int) bool { return estimate*100 <= other*90 }
-
-// joinRecords makes one list of a result that has a block for each record, as
-// Python servers send one.
-func joinRecords(blocks []block) []block {
-	if len(blocks) < 3 || slices.ContainsFunc(blocks, func(b block) bool {
-		return b.json == nil || b.json.Kind() != '{' || !b.exact || len(b.members) > 2
-	}) {
-		return blocks
-	}
-	joined := textBlock("[" + strings.Join(texts(blocks), ",") + "]")
-	joined.json = &rawjson.Node{Raw: joined.text}
-	for _, b := range blocks {
-		joined.json.Kids = append(joined.json.Kids, *b.json)
-	}
-	return []block{joined}
+// isBlockPerRecord reports whether the blocks are one list, as Python servers send it.
+func isBlockPerRecord(blocks []block) bool {
+	return len(blocks) >= 3 && !slices.ContainsFunc(blocks, func(b block) bool {
+		return !b.isText || b.JSON == nil || b.JSON.Kind() != '{' || !b.exact || len(b.members) > 2
+	})
 }

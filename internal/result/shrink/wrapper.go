@@ -2,10 +2,10 @@ package shrink
 
 import (
 	"fmt"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/format"
 	"github.com/pith/pith/internal/result/tokens"
 	"github.com/pith/pith/internal/result/toon"
 )
@@ -18,25 +18,25 @@ func Toonify(result rawjson.Object, onlyWhereSmaller bool) (rawjson.Object, bool
 	if !ok {
 		return result, false
 	}
-	view, changed := slices.Clone(blocks), false
-	for i, b := range blocks {
-		if b.json == nil || !b.exact {
+	changed := false
+	for i := range blocks {
+		b := &blocks[i]
+		if b.Document = (&format.Document{JSON: format.ParseJSON(b.text)}); b.JSON == nil || !b.exact {
 			continue
 		}
 		// An empty object is an empty document, which hosts take for no answer.
-		text, err := toon.Options{}.Encode(b.json)
-		if err == nil && text != "" && (!onlyWhereSmaller || surelyFewer(tokens.EstimateString(text), tokens.Estimate(b.json.AppendJSON(nil)))) {
-			view[i].setText(text)
-			changed = true
+		text, err := toon.Options{}.Encode(b.JSON)
+		if err == nil && text != "" && (!onlyWhereSmaller || tokens.SurelyFewer(tokens.EstimateString(text), tokens.Estimate(b.JSON.AppendJSON(nil)))) {
+			b.view, changed = text, true
 		}
 	}
 	if !changed {
 		return result, false
 	}
-	if structured := parseJSON(string(result.Get("structuredContent"))); structured != nil && repeats(structured, blocks) {
+	if structured := format.ParseJSON(string(result.Get("structuredContent"))); structured != nil && repeats(structured, blocks) {
 		result = result.Without("structuredContent")
 	}
-	return withContent(result, view...), true
+	return withContent(result, blocks...), true
 }
 
 // Quiet abridges a result for a caller who only wants to know that the call
@@ -55,12 +55,7 @@ func Quiet(result rawjson.Object) rawjson.Object {
 	if count < 2*kept {
 		return result
 	}
-	head, tail := 0, len(text)
-	for range kept {
-		_, first := utf8.DecodeRuneInString(text[head:])
-		_, last := utf8.DecodeLastRuneInString(text[:tail])
-		head, tail = head+first, tail-last
-	}
-	blocks[0].setText(fmt.Sprintf("%s\n... (%d characters truncated by quiet) ...\n%s", text[:head], count-2*kept, text[tail:]))
+	head, tail := []rune(text[:min(len(text), utf8.UTFMax*kept)]), []rune(text[max(0, len(text)-utf8.UTFMax*kept):])
+	blocks[0].view = fmt.Sprintf("%s\n... (%d characters truncated by quiet) ...\n%s", string(head[:kept]), count-2*kept, string(tail[len(tail)-kept:]))
 	return withContent(result.Without("structuredContent"), blocks...)
 }

@@ -23,6 +23,9 @@ func EstimateString(text string) int {
 	return Sample(text, func(window string) string { return window })
 }
 
+// SurelyFewer compares two estimates, allowing for the estimator's error.
+func SurelyFewer(estimate, other int) bool { return estimate*100 <= other*90 }
+
 // Sample estimates the tokens of what read makes of text. It calls read with
 // the whole of a short text, or with evenly spread windows of a long one.
 func Sample[T string | []byte](text T, read func(window T) T) int {

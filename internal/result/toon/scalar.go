@@ -3,8 +3,12 @@ package toon
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/pith/pith/internal/base/rawjson"
 )
 
 func (e *encoder) scalar(n *node) {
@@ -44,32 +48,10 @@ func (e *encoder) needsQuotes(text string) bool {
 			}
 		}
 	}
-	return looksNumeric(text)
+	return text[0] <= '9' && numeric().MatchString(text)
 }
 
-// looksNumeric matches /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i.
-func looksNumeric(text string) bool {
-	digits := func(signed bool) bool {
-		if signed && text != "" && (text[0] == '+' || text[0] == '-') {
-			text = text[1:]
-		}
-		before := len(text)
-		for text != "" && text[0] >= '0' && text[0] <= '9' {
-			text = text[1:]
-		}
-		return len(text) < before
-	}
-	ok := digits(true)
-	if ok && strings.HasPrefix(text, ".") {
-		text = text[1:]
-		ok = digits(false)
-	}
-	if ok && text != "" && text[0]|0x20 == 'e' {
-		text = text[1:]
-		ok = digits(true)
-	}
-	return ok && text == ""
-}
+var numeric = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[+-]?\d+(\.\d+)?([eE][+-]?\d+)?$`) })
 
 func (e *encoder) key(name string) {
 	plain := name != ""
@@ -84,26 +66,13 @@ func (e *encoder) key(name string) {
 	}
 }
 
-// quote differs from JSON's quoting: TOON has no \b or \f.
+// quote is JSON's quoting, but that TOON has no \b or \f.
 func (e *encoder) quote(text string) {
-	e.write(`"`)
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '"' || c == '\\':
-			e.out = append(e.out, '\\', c)
-		case c >= ' ':
-			e.out = append(e.out, c)
-		case c == '\n':
-			e.write(`\n`)
-		case c == '\r':
-			e.write(`\r`)
-		case c == '\t':
-			e.write(`\t`)
-		default:
-			e.out = fmt.Appendf(e.out, `\u%04x`, c)
-		}
+	if !strings.ContainsAny(text, "\b\f") {
+		e.out = rawjson.AppendQuote(e.out, text)
+		return
 	}
-	e.write(`"`)
+	e.write(strings.NewReplacer(`\\`, `\\`, `\b`, `\u0008`, `\f`, `\u000c`).Replace(string(rawjson.Quote(text))))
 }
 
 // canonicalNumber respells a JSON number by moving digits, never through a float.

@@ -1,0 +1,135 @@
+// Package outline folds a tree to a budget: the top levels stay, and each fold
+// says how much it holds.
+package outline
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/result/format/fit"
+)
+
+// Item is an entry of a tree.
+type Item struct {
+	Label  string
+	Kids   []*Item
+	Urgent bool // shown before any other, with the way to it
+
+	parent *Item
+	depth  int
+	below  int // all entries under it
+	shown  bool
+}
+
+const maxDepth = 40
+
+// Fold shows as much of the tree as room holds, level by level. Within a level
+// the branches take turns, so that one large folder does not crowd out the rest.
+func Fold(items []*Item, room fit.Room) fit.View {
+	root := &Item{Kids: items, depth: -1, shown: true}
+	var urgent []*Item
+	root.measure(&urgent)
+	spare, shown := room.Minus(fit.Room{Tokens: 30, Bytes: 120}), 0
+	var show func(item *Item) bool
+	show = func(item *Item) bool {
+		if item.shown {
+			return true
+		}
+		if item.depth > maxDepth || !show(item.parent) || !spare.Take(item.need()) {
+			return false
+		}
+		if item.parent != root && !slices.ContainsFunc(item.parent.Kids, func(kid *Item) bool { return !kid.shown && kid != item }) {
+			spare = spare.Plus(foldNeed)
+		}
+		item.shown = true
+		shown++
+		return true
+	}
+	for _, item := range urgent[:min(len(urgent), 40)] {
+		show(item)
+	}
+	for open := []*Item{root}; len(open) > 0; {
+		queues := make([][]*Item, len(open))
+		for i, parent := range open {
+			// Branches go first: they stand for more than a leaf does.
+			queues[i] = slices.Concat(parent.branches(true), parent.branches(false))
+		}
+		open = nil
+		fit.TakeTurns(queues, func(item *Item) bool {
+			if show(item) && len(item.Kids) > 0 {
+				open = append(open, item)
+			}
+			return item.shown
+		})
+	}
+	var out strings.Builder
+	root.writeKids(&out)
+	view := fit.View{Text: strings.TrimSuffix(out.String(), "\n")}
+	if shown < root.below {
+		view.Omitted = []string{strconv.Itoa(root.below-shown) + " of " + strconv.Itoa(root.below) + " entries, counted at each …"}
+	}
+	return view
+}
+
+func (item *Item) measure(urgent *[]*Item) {
+	if item.Urgent {
+		*urgent = append(*urgent, item)
+	}
+	for _, kid := range item.Kids {
+		kid.parent, kid.depth = item, item.depth+1
+		kid.measure(urgent)
+		item.below += 1 + kid.below
+	}
+}
+
+func (item *Item) branches(want bool) []*Item {
+	return slices.DeleteFunc(slices.Clone(item.Kids), func(kid *Item) bool { return len(kid.Kids) > 0 != want })
+}
+
+// foldNeed is the room for a count of hidden entries.
+var foldNeed = fit.Room{Tokens: 4, Bytes: 14}
+
+func (item *Item) need() fit.Room {
+	if item.inline() {
+		return fit.Of(", " + item.Label)
+	}
+	need := fit.Of(strings.Repeat("  ", item.depth) + item.Label + "\n")
+	if len(item.Kids) > 0 {
+		need = need.Plus(foldNeed)
+	}
+	return need
+}
+
+// inline reports whether the item is a short leaf, which shares its parent's line.
+func (item *Item) inline() bool {
+	return len(item.Kids) == 0 && strings.HasSuffix(item.parent.Label, "/") && len(item.Label) < 80 && !strings.Contains(item.Label, ",")
+}
+
+func (item *Item) writeKids(out *strings.Builder) {
+	hidden, separator := 0, ": "
+	for _, kid := range item.Kids {
+		if !kid.shown {
+			hidden += 1 + kid.below
+		} else if kid.inline() {
+			out.WriteString(separator + kid.Label)
+			separator = ", "
+		}
+	}
+	count := "… " + strconv.Itoa(hidden) + " more"
+	if item.parent != nil {
+		if hidden > 0 {
+			out.WriteString(" " + count)
+		}
+		out.WriteString("\n")
+	}
+	for _, kid := range item.Kids {
+		if kid.shown && !kid.inline() {
+			out.WriteString(strings.Repeat("  ", kid.depth) + kid.Label)
+			kid.writeKids(out)
+		}
+	}
+	if item.parent == nil && hidden > 0 {
+		out.WriteString(count + "\n")
+	}
+}

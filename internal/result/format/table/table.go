@@ -1,0 +1,248 @@
+// Package table writes JSON in a compact notation that loses nothing but the
+// order of a table's fields:
+//
+//	$1 = https://api.example.com/repos/acme
+//	total: 2
+//	issues (2 rows)
+//	every row: {state:open}
+//	columns: id,user.login,url,labels
+//	1,ada,$1/issues/1,[bug,ui]
+//	2,bob,$1/issues/2,[]
+//
+// Values are JSON without needless quotes. An array of objects inside a value is
+// table{constants}[[columns],[row],…].
+package table
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/tokens"
+)
+
+// Encode returns root under a line that explains the notation. Values and URL
+// prefixes that recur are stated once.
+func Encode(root *rawjson.Node) string {
+	w := writer{layouts: map[*node]*layout{}, shared: newDictionary(), counting: true}
+	w.document(root)
+	w.counting, w.out = false, make([]byte, 0, len(root.Raw)/3)
+	w.document(root)
+
+	legend := []string{"[pith: the whole JSON, compacted"}
+	if w.dotted {
+		legend = append(legend, "a.b is a nested field")
+	}
+	if w.gaps {
+		legend = append(legend, "an empty cell is an absent field")
+	}
+	if w.inner {
+		legend = append(legend, "table{every row}[[columns],[row],…] is a list")
+	}
+	if len(w.shared.definitions) > 0 {
+		legend = append(legend, "replace each $N by its definition")
+	}
+	return strings.Join(legend, "; ") + "]\n" + string(w.shared.definitions) + string(w.out[:len(w.out)-1])
+}
+
+// Plain returns root in the notation, with no legend and every value in place.
+func Plain(root *rawjson.Node) string {
+	w := writer{layouts: map[*node]*layout{}}
+	w.document(root)
+	return string(w.out[:len(w.out)-1])
+}
+
+type writer struct {
+	out                 []byte
+	layouts             map[*node]*layout
+	shared              *dictionary // nil to share nothing
+	counting            bool        // the first pass, which only fills shared
+	dotted, gaps, inner bool        // what the legend must explain
+}
+
+func (w *writer) write(text string) {
+	if !w.counting {
+		w.out = append(w.out, text...)
+	}
+}
+
+func (w *writer) layout(n *node) *layout {
+	if n.Kind() != '[' || len(n.Kids) < 2 || n.Kids[0].Kind() != '{' {
+		return nil
+	}
+	g, known := w.layouts[n]
+	if !known {
+		g = layOut(n)
+		w.layouts[n] = g
+	}
+	return g
+}
+
+func (w *writer) document(root *node) {
+	switch g := w.layout(root); {
+	case g != nil:
+		w.block(g)
+	case root.Kind() == '{' && len(root.Kids) > 0:
+		w.members(nil, root)
+	default:
+		w.value(root)
+		w.write("\n")
+	}
+}
+
+// members writes a line for each member, and opens those that lead to a table.
+func (w *writer) members(above []string, n *node) {
+	for i := range n.Kids {
+		member := &n.Kids[i]
+		steps := append(above, member.Name)
+		switch g := w.layout(member); {
+		case g != nil:
+			w.path(steps)
+			w.write(" ")
+			w.block(g)
+		case w.leadsToTable(member, 4-len(above)):
+			w.members(steps, member)
+		default:
+			w.path(steps)
+			w.write(": ")
+			w.value(member)
+			w.write("\n")
+		}
+	}
+}
+
+func (w *writer) leadsToTable(n *node, depth int) bool {
+	for i := 0; n.Kind() == '{' && depth > 0 && i < len(n.Kids); i++ {
+		if g := w.layout(&n.Kids[i]); g != nil && g.rows > 2 || w.leadsToTable(&n.Kids[i], depth-1) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *writer) path(steps []string) {
+	w.dotted = w.dotted || len(steps) > 1
+	for i := 0; i < len(steps) && !w.counting; i++ {
+		if i > 0 {
+			w.write(".")
+		}
+		w.write(Key(steps[i]))
+	}
+}
+
+func (w *writer) block(g *layout) {
+	w.write("(" + strconv.Itoa(g.rows) + " rows)\n")
+	if len(g.constants) > 0 {
+		w.write("every row: ")
+		w.constants(g)
+		w.write("\n")
+	}
+	w.write("columns: ")
+	w.rows(g, "\n")
+	w.write("\n")
+}
+
+func (w *writer) constants(g *layout) {
+	w.write("{")
+	for i, c := range g.constants {
+		w.comma(i)
+		w.path(c.Path)
+		w.write(":")
+		w.value(c.Cells[0])
+	}
+	w.write("}")
+}
+
+// rows writes the heading and then the rows, with separator before each row.
+func (w *writer) rows(g *layout, separator string) {
+	for i, c := range g.columns {
+		w.comma(i)
+		w.path(c.Path)
+	}
+	next := make([]int, len(g.columns))
+	for row := range int32(g.rows) {
+		w.write(separator)
+		for i, c := range g.columns {
+			w.comma(i)
+			if next[i] < len(c.Rows) && c.Rows[next[i]] == row {
+				w.value(c.Cells[next[i]])
+				next[i]++
+			} else {
+				w.gaps = true
+			}
+		}
+	}
+}
+
+func (w *writer) comma(position int) {
+	if position > 0 {
+		w.write(",")
+	}
+}
+
+func (w *writer) value(n *node) {
+	if w.shared == nil || !shareable(n) {
+		w.inPlace(n)
+	} else if !w.counting {
+		w.reference(n)
+	} else if w.shared.count(n) {
+		w.inPlace(n)
+	}
+}
+
+// reference writes the name of a value that recurs, defining it on first use.
+func (w *writer) reference(n *node) {
+	e := w.shared.values[n.Raw]
+	if e != nil && e.name != "" {
+		w.write(e.name)
+		return
+	}
+	start := len(w.out)
+	w.inPlace(n)
+	if e != nil && e.uses > 1 && pays(e.uses, tokens.Estimate(w.out[start:])) {
+		e.name = w.shared.define(w.out[start:])
+		w.out = append(w.out[:start], e.name...)
+	}
+}
+
+func (w *writer) inPlace(n *node) {
+	switch g := w.layout(n); {
+	case n.IsScalar():
+		w.scalar(n)
+	case g != nil:
+		w.inner = true
+		w.write("table")
+		if len(g.constants) > 0 {
+			w.constants(g)
+		}
+		w.write("[[")
+		w.rows(g, "],[")
+		w.write("]]")
+	default:
+		w.write(n.Raw[:1])
+		for i := range n.Kids {
+			if w.comma(i); n.Kind() == '{' && !w.counting {
+				w.write(Key(n.Kids[i].Name) + ":")
+			}
+			w.value(&n.Kids[i])
+		}
+		w.write(string(n.Raw[0] + 2)) // the closing bracket
+	}
+}
+
+func (w *writer) scalar(n *node) {
+	if w.shared != nil && isURL(n) {
+		url, exact := n.ExactText()
+		if w.counting {
+			w.shared.countURL(url)
+		} else if name, rest := w.shared.shorten(url); name != "" && exact {
+			if w.write(name); rest != "" {
+				w.out = AppendText(w.out, rest)
+			}
+			return
+		}
+	}
+	if !w.counting {
+		w.out = AppendScalar(w.out, n)
+	}
+}
