@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"slices"
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
@@ -99,14 +98,15 @@ func (p *Presenter) view(ctx context.Context, o *original, options Options) View
 	}
 	cfg := p.Config()
 	if mode := p.mode(cfg, o, options); mode != shrink.Off {
-		if p.Dedupe && cfg.Settings.Dedupe && ctx.Err() == nil && shrink.Repeatable(o.body.Object) && p.recent.repeats(o.handle()) && p.keep(ctx, o) {
-			return p.cut(shrink.Repeat(o.body.Object, o.id), o)
+		how := shrink.Options{
+			Mode: mode, Budget: cmp.Or(options.Budget, cfg.Settings.Budget), Tool: o.Tool, Arguments: o.Arguments, Handle: o.handle, Program: p.Program,
 		}
-		shrunk, outcome := shrink.Result(o.body.Object, shrink.Options{
-			Mode: mode, Budget: cmp.Or(options.Budget, cfg.Settings.Budget), Tool: o.Tool, Arguments: o.Arguments, Handle: o.handle,
-		})
+		if p.Dedupe && cfg.Settings.Dedupe && ctx.Err() == nil && shrink.Repeatable(o.body.Object) && p.recent.repeats(o.handle()) && p.keep(ctx, o) {
+			return View{wire.BodyOf(shrink.Repeat(o.body.Object, how)), o.id, shrink.Cut}
+		}
+		shrunk, outcome := shrink.Result(o.body.Object, how)
 		if outcome == shrink.Cut && p.keep(ctx, o) {
-			return p.cut(shrunk, o)
+			return View{wire.BodyOf(shrunk), o.id, outcome}
 		} else if outcome == shrink.Reencoded && options.Toon != ToonAlways {
 			return View{Body: wire.BodyOf(shrunk), Outcome: outcome}
 		}
@@ -139,18 +139,6 @@ func (p *Presenter) keep(ctx context.Context, o *original) bool {
 		p.Log.Warn("a result goes out whole, since its original could not be stored", "error", hint.Text(err))
 	}
 	return err == nil
-}
-
-// cut makes a view's notice name the retrieve tool as this program lists it.
-func (p *Presenter) cut(view rawjson.Object, o *original) View {
-	if p.Program != "pith" {
-		content := bytes.ReplaceAll(view.Get("content"), []byte("pith_retrieve handle="+o.id), []byte(p.pointer(o)))
-		if at := bytes.LastIndex(content, []byte("[pith left out")); at >= 0 {
-			content = slices.Concat(content[:at+1], []byte(p.Program), content[at+len("[pith"):])
-		}
-		view = view.With("content", content)
-	}
-	return View{wire.BodyOf(view), o.id, shrink.Cut}
 }
 
 func (p *Presenter) pointer(o *original) string { return p.Program + "_retrieve handle=" + o.id }

@@ -9,6 +9,7 @@ import (
 
 // closingLine says what a view lacks and how to get it.
 type closingLine struct {
+	program string
 	omitted []string
 	jq      string
 }
@@ -22,7 +23,7 @@ func (c *closingLine) text(handle string) string {
 	if c.jq != "" {
 		narrow = "jq (such as " + c.jq + "), " + narrow
 	}
-	return "[pith left out: " + omitted + ". For the original: pith_retrieve handle=" + handle + " with " + narrow + "]"
+	return "[" + c.program + " left out: " + omitted + ". For the original: " + c.program + "_retrieve handle=" + handle + " with " + narrow + "]"
 }
 
 // size is taken before the handle is asked for, with one as costly as any.
@@ -30,9 +31,9 @@ func (c *closingLine) size() fit.Room { return fit.Of("\n" + c.text("a1b2c3d4e5f
 
 // cut shortens the parts that bear it, so that all fit room if they can. It
 // returns nil if it cut none.
-func cut(parts []*block, room fit.Room) *closingLine {
+func cut(parts []*block, room fit.Room, program string) *closingLine {
 	const mostParts = 8 // more than this cannot each have a useful share
-	closing := &closingLine{}
+	closing := &closingLine{program: program}
 	spare := room.Minus(closing.size()).Minus(fit.Room{Tokens: 12, Bytes: 40})
 	var large []*block
 	cutters := map[*block]fit.Cutter{}

@@ -29,10 +29,10 @@ func Repeatable(result rawjson.Object) bool {
 }
 
 // Repeat returns the line that stands for a result identical to a recent one,
-// whose original is stored under handle.
-func Repeat(result rawjson.Object, handle string) rawjson.Object {
+// whose original is stored under opts.Handle.
+func Repeat(result rawjson.Object, opts Options) rawjson.Object {
 	text := strings.Join(texts(readBlocks(result)), "\n")
 	preview := fit.Clip(strings.Join(strings.Fields(fit.Clip(text, 1000)), " "), 120)
-	line := fmt.Sprintf("[pith: the tool ran, and its result is identical to a recent one, which begins: %s | Full text: pith_retrieve handle=%s ]", preview, handle)
+	line := fmt.Sprintf("[pith: the tool ran, and its result is identical to a recent one, which begins: %s | Full text: %s_retrieve handle=%s ]", preview, opts.program(), opts.Handle())
 	return withContent(result.Without("structuredContent"), textBlock(line))
 }

@@ -3,6 +3,7 @@
 package shrink
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -29,7 +30,11 @@ type Options struct {
 	// Handle names the stored original. It is called at most once, and only for
 	// a result that is cut. Without it nothing is cut.
 	Handle func() string
+	// Program is the name that a closing line gives itself and the retrieve tool; empty means pith.
+	Program string
 }
+
+func (o Options) program() string { return cmp.Or(o.Program, "pith") }
 
 // Outcome says what Result did.
 type Outcome int
@@ -91,7 +96,7 @@ func reduce(result rawjson.Object, opts Options) (rawjson.Object, Outcome) {
 	}
 	var closing *closingLine
 	if mayCut && !room.Holds(sizeOf(texts(blocks))) {
-		closing = cut(parts, room)
+		closing = cut(parts, room, opts.program())
 	}
 
 	after := sizeOf(texts(blocks)).Tokens

@@ -283,7 +283,7 @@ func TestQuiet(t *testing.T) {
 
 func TestRepeat(t *testing.T) {
 	large := resultOf(logOf(200, nil)).With("structuredContent", rawjson.Value("{}")).With("_meta", rawjson.Value(`{"a":1.0}`))
-	view := Repeat(large, handle)
+	view := Repeat(large, smart)
 	if !Repeatable(large) || view.Has("structuredContent") || strings.Contains(textOf(view), "\n") || tokens.Count(textOf(view)) > 150 {
 		t.Errorf("got %s", view.JSON())
 	}
