@@ -66,7 +66,7 @@ func (p *Proxy) Search(ctx context.Context, query string, limit int) ([]Tool, er
 	}
 	return run(ctx, p, func(ctx context.Context) ([]Tool, error) {
 		servers := p.gateway.Servers()
-		if p.gateway.Await(ctx, wire.Nobody{}, servers, backend.NeedTools, nil); ctx.Err() != nil {
+		if p.gateway.Await(ctx, wire.Nobody{}, servers, backend.NeedTools); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		var tools []Tool

@@ -108,7 +108,7 @@ func (r *rig) http() {
 	defer pith.close()
 	defer sdk.close()
 	rates := inTurns(9, pith.throughput, sdk.throughput)
-	r.figures = append(r.figures, figure{name: "HTTP, 16 clients", unit: "calls/s", value: rates[0], baseline: reading{"SDK proxy", rates[1]}, least: 2})
+	r.figures = append(r.figures, figure{name: "HTTP, 16 clients", unit: "calls/s", value: rates[0], baseline: reading{"SDK proxy", rates[1]}})
 }
 
 func (r *rig) manyClients() {

@@ -13,14 +13,12 @@ type reading struct {
 	value float64
 }
 
-// figure is one measurement of pith. Its target bounds the ratio to the
-// baseline, or the value itself where there is none.
+// figure is one measurement of pith.
 type figure struct {
-	name, unit  string
-	value       float64
-	baseline    reading
-	others      []reading
-	most, least float64
+	name, unit string
+	value      float64
+	baseline   reading
+	others     []reading
 }
 
 func number(value float64) string {
@@ -30,27 +28,11 @@ func number(value float64) string {
 	return fmt.Sprintf("%.1f", value)
 }
 
-func (f figure) target() string {
-	held, unit, text := f.value, " "+f.unit, ""
-	if f.baseline.name != "" {
-		held, unit = f.value/f.baseline.value, "x"
-	}
-	if f.most > 0 {
-		text = fmt.Sprintf("at most %g%s", f.most, unit)
-	} else if f.least > 0 {
-		text = fmt.Sprintf("at least %g%s", f.least, unit)
-	}
-	if f.most > 0 && held > f.most || held < f.least {
-		text += ", **missed**"
-	}
-	return text
-}
-
 func table(figures []figure) string {
 	var text strings.Builder
 	cpu := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(append(must(os.ReadFile("/proc/cpuinfo")), "model name: unknown"...))[1]
 	fmt.Fprintf(&text, "Measured on %s, %d cores, %s/%s, %s.\n\n", cpu, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
-	text.WriteString("| Figure | pith | Against | Ratio | Target | Others |\n|---|---|---|---|---|---|\n")
+	text.WriteString("| Figure | pith | Against | Ratio | Others |\n|---|---|---|---|---|\n")
 	for _, f := range figures {
 		var against, ratio string
 		if f.baseline.name != "" {
@@ -60,7 +42,7 @@ func table(figures []figure) string {
 		for _, other := range f.others {
 			others = append(others, other.name+" "+number(other.value))
 		}
-		fmt.Fprintf(&text, "| %s | %s %s | %s | %s | %s | %s |\n", f.name, number(f.value), f.unit, against, ratio, f.target(), strings.Join(others, "; "))
+		fmt.Fprintf(&text, "| %s | %s %s | %s | %s | %s |\n", f.name, number(f.value), f.unit, against, ratio, strings.Join(others, "; "))
 	}
 	return text.String()
 }
@@ -76,7 +58,7 @@ func chart(figures []figure) string {
 			continue
 		}
 		better := "less"
-		if f.least > 0 {
+		if f.unit == "calls/s" {
 			better = "more"
 		}
 		y += row

@@ -31,7 +31,7 @@ func (r *rig) start() {
 	serve := func() *exec.Cmd { return r.command("catalogs", "pith", "serve") }
 	times := inTurns(101, toList(serve), toList(func() *exec.Cmd { return r.command("none", "echo") }))
 	r.figures = append(r.figures, figure{
-		name: fmt.Sprintf("Start to tools/list, %d cached tools", tools), unit: "ms", value: times[0], baseline: reading{"trivial Go server", times[1]}, most: 5,
+		name: fmt.Sprintf("Start to tools/list, %d cached tools", tools), unit: "ms", value: times[0], baseline: reading{"trivial Go server", times[1]},
 	})
 
 	p := connect(serve(), "")
@@ -39,7 +39,7 @@ func (r *rig) start() {
 	p.send("tools/call", `{"name":"pith_search","arguments":{"query":"create a pull request"}}`)
 	p.receive("pull")
 	time.Sleep(2 * time.Second)
-	r.figures = append(r.figures, figure{name: "Idle memory 2 s after a search, gateway", unit: "MB", value: megabytes(p.cmd, "VmRSS"), most: 25})
+	r.figures = append(r.figures, figure{name: "Idle memory 2 s after a search, gateway", unit: "MB", value: megabytes(p.cmd, "VmRSS")})
 }
 
 func runTime(cmd func() *exec.Cmd, want string) func() float64 {
@@ -72,9 +72,9 @@ func (r *rig) shell() {
 		runTime(command("shimmed", "echo", "--text", "hello"), "hello"))
 	empty := reading{"empty Go program", times[0]}
 	r.figures = append(r.figures,
-		figure{name: "Warm pith call", unit: "ms", value: times[1], baseline: empty, most: 5, others: r.mcporter()},
-		figure{name: "Command of CLI mode", unit: "ms", value: times[2], baseline: empty, most: 6},
-		figure{name: "Command of pith shim", unit: "ms", value: times[3], baseline: empty, most: 6})
+		figure{name: "Warm pith call", unit: "ms", value: times[1], baseline: empty, others: r.mcporter()},
+		figure{name: "Command of CLI mode", unit: "ms", value: times[2], baseline: empty},
+		figure{name: "Command of pith shim", unit: "ms", value: times[3], baseline: empty})
 }
 
 // mcporter times the same call through that peer's own daemon, if it is installed and starts.

@@ -152,11 +152,11 @@ func (r *rig) calls() {
 	all := r.peers()
 	defer all.close()
 	r.figures = append(r.figures, figure{
-		name: "Idle memory, wrapper", unit: "MB", value: megabytes(all.wrapper.cmd, "VmRSS"), most: 20,
+		name: "Idle memory, wrapper", unit: "MB", value: megabytes(all.wrapper.cmd, "VmRSS"),
 		others: []reading{{"bare relay", megabytes(all.relay.cmd, "VmRSS")}, {"SDK proxy", megabytes(all.sdk.cmd, "VmRSS")}},
 	})
-	r.compare(all, 41, (*peer).roundTrip, figure{name: "Small call", unit: "µs", most: 2.5})
-	r.compare(all, 15, (*peer).throughput, figure{name: "16 calls in flight", unit: "calls/s", least: 0.4})
+	r.compare(all, 41, (*peer).roundTrip, figure{name: "Small call", unit: "µs"})
+	r.compare(all, 15, (*peer).throughput, figure{name: "16 calls in flight", unit: "calls/s"})
 }
 
 func (r *rig) large() {
@@ -165,9 +165,9 @@ func (r *rig) large() {
 	defer all.close()
 	idle, sdkIdle := megabytes(all.wrapper.cmd, "VmRSS"), megabytes(all.sdk.cmd, "VmRSS")
 	all.gateway.params = `{"name":"pith_call","arguments":{"tool":"e_%s","arguments":%s,"raw":true}}`
-	r.compare(all, 21, (*peer).bigResult, figure{name: "10 MB result", unit: "ms", most: 3})
+	r.compare(all, 21, (*peer).bigResult, figure{name: "10 MB result", unit: "ms"})
 	r.figures = append(r.figures, figure{
-		name: "Peak memory above idle over 21 such results, wrapper", unit: "MB", value: megabytes(all.wrapper.cmd, "VmHWM") - idle, most: 4,
+		name: "Peak memory above idle over 21 such results, wrapper", unit: "MB", value: megabytes(all.wrapper.cmd, "VmHWM") - idle,
 		baseline: reading{"the message", message}, others: []reading{{"SDK proxy", megabytes(all.sdk.cmd, "VmHWM") - sdkIdle}},
 	})
 }

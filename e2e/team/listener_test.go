@@ -87,15 +87,15 @@ func beside(l *testkit.Listener, path string) string { return strings.TrimSuffix
 func TestGuards(t *testing.T) {
 	t.Parallel()
 	const token = "planted-bearer-token"
-	for door, args := range map[string][]string{
+	for mode, args := range map[string][]string{
 		"gateway": {"serve", "--listen", ":0"},
 		"mcptoon": {"serve", "--http", "0", "--auth", token},
 		"wrapper": {"--config", ".pith/config.json", "--transport", "streamable-http", "--port", "0", "-l", "warning"},
 	} {
-		t.Run(door, func(t *testing.T) {
+		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			env := []string{"PITH_AUTH_TOKEN=" + token + "\n"}
-			if door == "mcptoon" {
+			if mode == "mcptoon" {
 				env = nil
 			}
 			l := listen(t, peer.Stdio(t, peer.Old), env, args...)

@@ -13,12 +13,13 @@ import (
 
 // Await lists servers in the background, a few at a time, stopping those that
 // it started only for that. It waits for them until ctx ends, and meanwhile
-// tells progress which remain, and at last nil.
+// tells Options.Progress which remain, and at last nil.
 //
 // A listing that has outlasted one wait is not waited for again, so that a
 // server that hangs delays one answer only. That is not so for a server that
 // alone is asked for, which also starts at once.
-func (p *Pool) Await(ctx context.Context, caller wire.Caller, servers []*Server, need Need, progress func(remaining []string)) {
+func (p *Pool) Await(ctx context.Context, caller wire.Caller, servers []*Server, need Need) {
+	progress := p.options.Progress
 	type job struct {
 		*Server
 		done <-chan struct{}
@@ -71,7 +72,7 @@ func (p *Pool) Await(ctx context.Context, caller wire.Caller, servers []*Server,
 func (p *Pool) AwaitBriefly(ctx context.Context, caller wire.Caller, servers []*Server, need Need) {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Patience)
 	defer cancel()
-	p.Await(ctx, caller, servers, need, p.options.Progress)
+	p.Await(ctx, caller, servers, need)
 }
 
 // fillDelay lets the host's first requests be answered before caches are read.

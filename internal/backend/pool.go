@@ -65,7 +65,7 @@ type Options struct {
 	// ListLimit, if set, is how long one server may take to be listed. One that
 	// was slow to fail is then passed over for a while, unless it alone is asked for.
 	ListLimit time.Duration
-	// Progress is told which catalogs AwaitBriefly is waiting for, and then nil.
+	// Progress is told which catalogs Await is waiting for, and then nil.
 	Progress func(remaining []string)
 	// Listed, if set, is told of each server's first catalog. It must not block.
 	Listed func(config.Server, *catalog.Catalog)

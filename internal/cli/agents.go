@@ -13,10 +13,6 @@ import (
 	"github.com/pith/pith/internal/config"
 )
 
-func (a *cli) agentCommands() []*cobra.Command {
-	return []*cobra.Command{a.discoverCommand(), a.initCommand(), a.quickstartCommand(), a.syncCommand(), a.offCommand(), a.restoreCommand(), a.skillCommand()}
-}
-
 // agentOptions are the flags of every command that reads or edits agents' files.
 type agentOptions struct {
 	agents             []string

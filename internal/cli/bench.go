@@ -8,10 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/phrase"
-	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/result/tokens"
 )
@@ -67,11 +65,11 @@ func catalogCosts(servers []*backend.Server) (costs []catalogCost, all catalogCo
 }
 
 func (a *cli) skillCosts(roots []string) (skillCost, error) {
-	options := skills.Options{Home: config.Home()}
+	var folders []string
 	for _, root := range roots {
-		options.Roots = append(options.Roots, filepath.SplitList(root)...)
+		folders = append(folders, filepath.SplitList(root)...)
 	}
-	known, err := a.openSkillsWith(options)
+	known, err := a.openSkills(folders...)
 	if err != nil {
 		return skillCost{}, err
 	}

@@ -14,12 +14,6 @@ import (
 	"github.com/pith/pith/internal/result/shrink"
 )
 
-func (a *cli) configCommands() []*cobra.Command {
-	return []*cobra.Command{
-		a.addCommand(), a.removeCommand(), a.listCommand(), a.trustCommand(), a.configCommand(), a.policyCommand(), a.retrieveCommand(),
-	}
-}
-
 func (a *cli) configCommand() *cobra.Command {
 	var asJSON bool
 	list := func(*cobra.Command, []string) error { return a.showSettings("", asJSON) }

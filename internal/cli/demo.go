@@ -25,8 +25,7 @@ run inside this program: it needs no network, and reads and writes no file.`,
 	}
 	cmd.Flags().BoolVar(&quick, "quick", false, "print only the tokens")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().Bool("keep", false, "") // mcptoon's; this demo leaves nothing to keep
-	cmd.Flags().Lookup("keep").Hidden = true
+	ignoreFlags(cmd, "keep") // mcptoon's; this demo leaves nothing to keep
 	return cmd
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
-	"github.com/pith/pith/internal/result/toon"
 )
 
 type listOptions struct{ json, toon, compact bool }
@@ -60,13 +59,7 @@ func (a *cli) list(opts listOptions) error {
 	case opts.json:
 		return printJSON(a.stdout, rawjson.Array(entries...))
 	case opts.toon:
-		tree, err := rawjson.ParseTree(string(rawjson.Array(entries...)))
-		if err != nil {
-			return err
-		}
-		text, err := toon.Options{}.Encode(&tree)
-		fmt.Fprintln(a.stdout, text)
-		return err
+		return printData(a.stdout, output{toon: true}, rawjson.Array(entries...))
 	case len(rows) == 0:
 		fmt.Fprintln(a.stderr, "No server is configured.\nhint: add one with pith add NAME -- COMMAND, or bring in your agents' with pith quickstart")
 	case opts.compact:

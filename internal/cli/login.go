@@ -17,10 +17,6 @@ import (
 	"github.com/pith/pith/internal/mcp/oauth"
 )
 
-func (a *cli) loginCommands() []*cobra.Command {
-	return []*cobra.Command{a.loginCommand(), a.logoutCommand(), a.clearOAuthCommand()}
-}
-
 type loginOptions struct {
 	target       string
 	scopes       []string

@@ -103,7 +103,7 @@ func (a *cli) openCatalogs(ctx context.Context, server string, need backend.Need
 	}
 	servers, err := g.Scope(server)
 	if err == nil {
-		a.awaitCatalogs(ctx, g, servers, need)
+		g.Await(ctx, a.listingCaller(), servers, need)
 		if err = context.Cause(ctx); err == nil {
 			err = a.reportGaps(servers)
 		}

@@ -31,7 +31,7 @@ func (a *cli) probe(ctx context.Context, servers []config.Server) []probeResult 
 	if err == nil {
 		defer g.Close()
 		started = g.Servers()
-		a.awaitCatalogs(ctx, g, started, backend.NeedFresh)
+		g.Await(ctx, a.listingCaller(), started, backend.NeedFresh)
 	}
 	for i, server := range servers {
 		results[i] = probeResult{Server: server, Err: cmp.Or(err, errors.New("it is disabled"))}

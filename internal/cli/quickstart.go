@@ -89,17 +89,10 @@ func (a *cli) confirm(ctx context.Context, proposed *takeover.Change) error {
 	printEdits(a.stderr, proposed)
 	printOutcomes(a.stderr, proposed, true)
 	fmt.Fprint(a.stderr, "\npith restore undoes this. Go ahead? [y/N] ")
-	answers := make(chan string, 1)
-	go func() { // a read from a terminal cannot be cancelled
-		answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
-		answers <- strings.ToLower(strings.TrimSpace(answer))
-	}()
-	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-ctx.Done():
+	answer, _ := bufio.NewReader(a.input(ctx)).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer == "y" || answer == "yes" {
+		return nil
+	} else if ctx.Err() != nil {
 		fmt.Fprintln(a.stderr)
 	}
 	fmt.Fprintln(a.stderr, "Nothing was changed.")

@@ -44,3 +44,36 @@ func (a *cli) restore(ctx context.Context, opts agentOptions) error {
 		}
 	})
 }
+
+func (a *cli) offCommand() *cobra.Command {
+	var opts agentOptions
+	cmd := &cobra.Command{
+		Use:     "off",
+		Short:   "Remove the gateway from your agents, and nothing else",
+		Long:    "Remove the gateway's entry from your agents. Servers that pith took over are not\nput back: pith restore does that.",
+		Example: "  pith off\n  pith off --agent cursor --dry",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.off(cmd.Context(), opts) },
+	}
+	opts.addFlags(cmd)
+	opts.addProjectFlag(cmd)
+	return cmd
+}
+
+func (a *cli) off(ctx context.Context, opts agentOptions) error {
+	scope, err := opts.scope()
+	if err != nil {
+		return err
+	}
+	return a.changeAgents(ctx, opts, func() (*takeover.Change, error) { return takeover.Off(scope) }, func(change *takeover.Change) {
+		printOutcomes(a.stdout, change, false)
+		switch {
+		case opts.dry:
+			fmt.Fprintln(a.stdout, dryRunNotice)
+		case change.Empty() && !change.Failed():
+			fmt.Fprintln(a.stdout, "No agent has the gateway.")
+		}
+		if change.EditsAgents() || slices.ContainsFunc(change.Files, func(file *takeover.Outcome) bool { return file.Servers != nil }) {
+			fmt.Fprintln(a.stdout, "Servers that pith took over are not back: pith restore brings them back, and pith sync turns the gateway on again.")
+		}
+	})
+}

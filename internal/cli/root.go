@@ -42,8 +42,12 @@ Given a server's command or URL in place of a subcommand, it wraps that server.`
 	}{
 		{"Serve an agent:", []*cobra.Command{a.wrapCommand(), a.serveCommand()}},
 		{"Use tools in the shell:", []*cobra.Command{a.searchCommand(), a.manifestCommand(), a.inspectCommand(), a.callCommand(), a.shimCommand(), a.daemonCommand()}},
-		{"Servers, settings and originals:", slices.Concat(a.configCommands(), a.loginCommands())},
-		{"Agents and skills:", slices.Concat(a.agentCommands(), a.skillCommands())},
+		{"Servers, settings and originals:", []*cobra.Command{
+			a.addCommand(), a.removeCommand(), a.listCommand(), a.trustCommand(), a.configCommand(), a.policyCommand(), a.retrieveCommand(), a.loginCommand(), a.logoutCommand(), a.clearOAuthCommand(),
+		}},
+		{"Agents and skills:", []*cobra.Command{
+			a.discoverCommand(), a.initCommand(), a.quickstartCommand(), a.syncCommand(), a.offCommand(), a.restoreCommand(), a.skillCommand(), a.skillsCommand(),
+		}},
 		{"Check and measure:", []*cobra.Command{a.demoCommand(), a.doctorCommand(), a.reportCommand(), a.benchCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

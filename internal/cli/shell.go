@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -115,11 +114,6 @@ func (a *cli) progress() func(remaining []string) {
 			next = time.Now().Add(10 * time.Second)
 		}
 	}
-}
-
-// awaitCatalogs waits for the servers' catalogs, and shows who is still missing.
-func (a *cli) awaitCatalogs(ctx context.Context, g app.App, servers []*backend.Server, need backend.Need) {
-	g.Await(ctx, a.listingCaller(), servers, need, a.progress())
 }
 
 // reportGaps warns of each server that could not be listed. It fails if that is all of them.

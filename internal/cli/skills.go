@@ -2,17 +2,19 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/plugin"
 	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/tool/search"
 )
 
-func (a *cli) skillCommands() []*cobra.Command {
+func (a *cli) skillsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "skills",
 		Short: "Keep one catalog of skills for every agent",
@@ -28,7 +30,7 @@ func (a *cli) skillCommands() []*cobra.Command {
 	}
 	cmd.AddCommand(a.skillsListCommand(), a.skillsResolveCommand(), a.skillsShowCommand(),
 		a.skillsAddCommand(), a.skillsRemoveCommand(), a.skillsSyncCommand())
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func unknownSkillsCommand(cmd *cobra.Command, typed string) error {
@@ -51,12 +53,8 @@ func unknownSkillsCommand(cmd *cobra.Command, typed string) error {
 }
 
 // openSkills opens the catalog, and reports the skills that are missing from it.
-func (a *cli) openSkills() (*skills.Catalog, error) {
-	return a.openSkillsWith(skills.Options{Home: config.Home()})
-}
-
-func (a *cli) openSkillsWith(options skills.Options) (*skills.Catalog, error) {
-	catalog, err := skills.Open(options)
+func (a *cli) openSkills(roots ...string) (*skills.Catalog, error) {
+	catalog, err := skills.Open(skills.Options{Home: config.Home(), Roots: roots})
 	if err != nil {
 		return nil, err
 	}
@@ -97,4 +95,20 @@ func (a *cli) skillFindings() []finding {
 		findings = append(findings, finding{Subject: subject, Status: status, Detail: problem.Where() + ": " + problem.Message, Hint: problem.Hint})
 	}
 	return findings
+}
+
+func (a *cli) skillCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "skill",
+		Short:             "Print the SKILL.md that teaches an agent to use pith",
+		Example:           "  mkdir -p ~/.agents/skills/pith && pith skill > ~/.agents/skills/pith/SKILL.md",
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usageError{hint.Errorf("pith skill takes no argument").Hintf("did you mean pith skills %s?", args[0])}
+			}
+			_, err := io.WriteString(a.stdout, plugin.Skill)
+			return err
+		},
+	}
 }

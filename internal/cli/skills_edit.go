@@ -199,7 +199,7 @@ func (a *cli) editSkills(ctx context.Context, edit skillEdit, prepare func(skill
 	}
 	if edit.dry {
 		steps.Print(a.stdout)
-		fmt.Fprintln(a.stderr, "This was a dry run: nothing was changed.")
+		fmt.Fprintln(a.stderr, dryRunNotice)
 		return change, nil
 	}
 	for _, step := range steps {

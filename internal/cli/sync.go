@@ -32,8 +32,7 @@ in all of them. Running it again changes nothing. pith restore undoes it.`,
 	opts.addFlags(cmd)
 	opts.addProjectFlag(cmd)
 	cmd.Flags().BoolVar(&opts.takeover, "takeover", false, "also remove the direct entries of servers that pith manages")
-	cmd.Flags().Bool("self", false, "")
-	cmd.Flags().Lookup("self").Hidden = true // mcptoon's flag for what is the default here
+	ignoreFlags(cmd, "self") // mcptoon's flag for what is the default here
 	return cmd
 }
 

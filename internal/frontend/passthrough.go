@@ -65,7 +65,7 @@ func (p *Passthrough) allInstructions(ctx context.Context, caller wire.Caller) s
 				parts[i] = fmt.Sprintf("# %s\n%s\n\n", server.Name, info.Instructions)
 			} else if err != nil && ctx.Err() != nil {
 				// It has had its wait. Listed in the background from now on, it holds up no other answer.
-				p.Gateway.Await(ctx, caller, []*backend.Server{server}, backend.NeedTools, nil)
+				p.Gateway.Await(ctx, caller, []*backend.Server{server}, backend.NeedTools)
 			}
 		})
 	}
@@ -81,7 +81,7 @@ func (p *Passthrough) refresh(ctx context.Context, caller wire.Caller) error {
 		p.Gateway.AwaitBriefly(ctx, caller, p.Gateway.Servers(), backend.NeedFresh)
 		return nil
 	}
-	p.Gateway.Await(ctx, caller, []*backend.Server{server}, backend.NeedFresh, nil)
+	p.Gateway.Await(ctx, caller, []*backend.Server{server}, backend.NeedFresh)
 	return server.Absence()
 }
 

@@ -55,7 +55,7 @@ func over(servers []config.Server, unprefixed bool) *Gateway {
 
 func filled(servers []config.Server, unprefixed bool) *Gateway {
 	g := over(servers, unprefixed)
-	g.Await(context.Background(), wire.Nobody{}, g.Servers(), backend.NeedTools, nil)
+	g.Await(context.Background(), wire.Nobody{}, g.Servers(), backend.NeedTools)
 	return g
 }
 

@@ -63,7 +63,7 @@ func Run(ctx context.Context) (Report, error) {
 	}
 	g := app.Open(app.Options{Options: backend.Options{Config: cfg, Dial: dial}, Store: store.NewMemory(store.Limits{MaxBytes: store.DefaultMaxBytes})})
 	defer g.Close()
-	g.Await(ctx, wire.Nobody{}, g.Servers(), backend.NeedTools, nil)
+	g.Await(ctx, wire.Nobody{}, g.Servers(), backend.NeedTools)
 	tools := g.Frontend(frontend.Compact)
 
 	r := Report{Task: "Why did the nightly build fail?", Tokenizer: "o200k_base", Budget: budget, Servers: len(catalogs), Listed: len(tools.Tools())}

@@ -1,5 +1,5 @@
-// Package daemon keeps servers running between shell calls. It only holds
-// connections: the caller resolves what to launch, and runs the pipeline itself,
+// Package daemon keeps servers running between shell calls. It runs no
+// pipeline: the caller resolves what to launch, and checks the call itself,
 // so that the daemon never acts on its own folder, variables or config.
 package daemon
 

@@ -3,7 +3,9 @@
 package proc
 
 import (
+	"io/fs"
 	"os/exec"
+	"sync"
 	"syscall"
 )
 
@@ -23,3 +25,26 @@ func (g group) kill()      { _ = syscall.Kill(-int(g), syscall.SIGKILL) }
 
 // Detach makes cmd outlive this process and its terminal.
 func Detach(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+
+// umaskTurn orders the changes to the umask, which belongs to the whole process.
+var umaskTurn sync.Mutex
+
+// Umask returns this process's umask. Reading it means setting it for a moment,
+// so call it before other goroutines start programs.
+func Umask() fs.FileMode {
+	umaskTurn.Lock()
+	defer umaskTurn.Unlock()
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return fs.FileMode(mask)
+}
+
+// UseUmask gives mask to the children that are started before restore is called.
+func UseUmask(mask fs.FileMode) (restore func()) {
+	umaskTurn.Lock()
+	own := syscall.Umask(int(mask))
+	return func() {
+		syscall.Umask(own)
+		umaskTurn.Unlock()
+	}
+}

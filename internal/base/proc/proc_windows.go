@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"io/fs"
 	"os/exec"
 	"sync"
 	"syscall"
@@ -55,3 +56,9 @@ func parents() map[int]int {
 	}
 	return parentOf
 }
+
+// Umask returns 0, as Windows has none.
+func Umask() fs.FileMode { return 0 }
+
+// UseUmask does nothing.
+func UseUmask(fs.FileMode) (restore func()) { return func() {} }

@@ -116,7 +116,7 @@ func (h *Host) Await(line string) {
 	testkit.Eventually(h.t, h.Name+" hears "+line, func() bool { return slices.Contains(h.Heard(), line) })
 }
 
-// Params returns the call of a tool of the server named peer, through the host's door.
+// Params returns the call of a tool of the server named peer, as the host reaches it.
 func (h *Host) Params(tool string, arguments any) *mcp.CallToolParams {
 	if h.Wrapped {
 		return &mcp.CallToolParams{Name: "invoke_tool", Arguments: map[string]any{"tool_name": tool, "tool_input": arguments}}

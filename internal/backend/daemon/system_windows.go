@@ -17,3 +17,9 @@ func fileNumber(path string) (device, number uint64) {
 	}
 	return uint64(info.VolumeSerialNumber), uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow)
 }
+
+// checkPrivate relies on the access rules that the folder inherits from the user's profile.
+func checkPrivate(folder string) error {
+	_, err := os.Stat(folder)
+	return err
+}
