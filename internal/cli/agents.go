@@ -112,17 +112,12 @@ func printOutcomes(w io.Writer, change *takeover.Change, reasons bool) {
 			}
 		}
 		if file.Note != "" {
-			lines = append(lines, "note: "+firstLine(file.Note))
+			lines = append(lines, "note: "+strings.SplitN(file.Note, "\n", 2)[0])
 		}
 		if lines != nil {
 			fmt.Fprintf(w, "%s  %s\n  %s\n", file.Label, file.Path, strings.Join(lines, "\n  "))
 		}
 	}
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
 }
 
 const dryRunNotice = "This was a dry run: nothing was changed."

@@ -27,9 +27,8 @@ each exposure. A tool counts as its name, description and input schema.`,
 		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.bench(cmd.Context(), roots, asJSON) },
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().StringArrayVar(&roots, "roots", nil, "count the skills in `DIR` instead of your own")
-	return cmd
+	return withJSON(&asJSON, cmd)
 }
 
 type catalogCost struct {

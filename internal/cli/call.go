@@ -129,10 +129,7 @@ func resolveTyped(ctx context.Context, g app.App, lookup gateway.Lookup) (gatewa
 	case server.Catalog() == nil:
 		return target, err
 	}
-	var names []string // denied ones too, so that the name of one leads to no other
-	for _, tool := range server.Catalog().Tools {
-		names = append(names, tool.Name)
-	}
+	names := catalog.Names(server.Catalog().Tools) // denied ones too, so that the name of one leads to no other
 	if at, found := argv.Find(lookup.Tool, names); found {
 		lookup.Tool = names[at]
 		return g.Resolve(ctx, lookup)

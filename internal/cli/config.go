@@ -174,13 +174,6 @@ func settingNames([]string) (names []string) {
 }
 
 func settingValues(args []string) []string {
-	switch args[0] {
-	case "exposure":
-		return []string{"compact", "full"}
-	case "compress":
-		return []string{"smart", "lossless", "toon", "off"}
-	case "dedupe", "footer":
-		return []string{"on", "off"}
-	}
-	return nil
+	onOff := []string{"on", "off"}
+	return map[string][]string{"exposure": {"compact", "full"}, "compress": {"smart", "lossless", "toon", "off"}, "dedupe": onOff, "footer": onOff}[args[0]]
 }

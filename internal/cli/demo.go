@@ -24,9 +24,8 @@ run inside this program: it needs no network, and reads and writes no file.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), quick, asJSON) },
 	}
 	cmd.Flags().BoolVar(&quick, "quick", false, "print only the tokens")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	ignoreFlags(cmd, "keep") // mcptoon's; this demo leaves nothing to keep
-	return cmd
+	return withJSON(&asJSON, cmd)
 }
 
 func (a *cli) demo(ctx context.Context, quick, asJSON bool) error {

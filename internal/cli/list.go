@@ -17,14 +17,12 @@ type listOptions struct{ json, toon, compact bool }
 func (a *cli) listCommand() *cobra.Command {
 	var opts listOptions
 	cmd := &cobra.Command{
-		Use:               "list",
-		Aliases:           []string{"servers", "ls"},
-		Short:             "List the configured servers",
-		Long:              "List the configured servers, without starting any. Secrets are masked.",
-		Example:           "  pith list\n  pith list --json",
-		Args:              argCount(0, 0),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(*cobra.Command, []string) error { return a.list(opts) },
+		Use: "list", Aliases: []string{"servers", "ls"},
+		Short:   "List the configured servers",
+		Long:    "List the configured servers, without starting any. Secrets are masked.",
+		Example: "  pith list\n  pith list --json",
+		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error { return a.list(opts) },
 	}
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print each whole definition, as JSON")
 	cmd.Flags().BoolVar(&opts.toon, "toon", false, "print the same as TOON")

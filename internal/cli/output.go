@@ -134,11 +134,7 @@ func serverNames([]string) (names []string) {
 
 func toolNames(args []string) (names []string) {
 	if server, err := completing().Server(args[len(args)-1]); err == nil {
-		for _, tool := range server.Tools() {
-			if !strings.ContainsAny(tool.Name, "\t\n") {
-				names = append(names, tool.Name)
-			}
-		}
+		names = slices.DeleteFunc(catalog.Names(server.Tools()), func(name string) bool { return strings.ContainsAny(name, "\t\n") })
 	}
 	return names
 }

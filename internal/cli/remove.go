@@ -13,8 +13,7 @@ import (
 
 func (a *cli) removeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "remove NAME...",
-		Aliases: []string{"rm"},
+		Use: "remove NAME...", Aliases: []string{"rm"},
 		Short:   "Remove servers from the config",
 		Example: "  pith remove wiki",
 		Args:    argCount(1, -1),

@@ -16,7 +16,7 @@ import (
 
 func (a *cli) reportCommand() *cobra.Command {
 	var asJSON bool
-	cmd := &cobra.Command{
+	return withJSON(&asJSON, &cobra.Command{
 		Use: "report", Aliases: []string{"usage", "stats"},
 		Short: "Show the tokens saved on catalogs, skills and results",
 		Long: `Show the tokens saved. Catalogs and skills are counted exactly, per turn. Results
@@ -25,9 +25,7 @@ counts for at most 25,000 tokens, since a host would have cut the rest.`,
 		Example: "  pith report\n  pith report --json",
 		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.report(cmd.Context(), asJSON) },
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	})
 }
 
 type savings struct {

@@ -168,3 +168,9 @@ func argCount(least, most int) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+// withJSON gives a command the flag --json.
+func withJSON(asJSON *bool, cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
+	return cmd
+}

@@ -69,12 +69,10 @@ func (a *cli) skillsRemoveCommand() *cobra.Command {
 	var edit skillEdit
 	var tombstone bool
 	cmd := &cobra.Command{
-		Use:               "remove [SRC] NAME",
-		Aliases:           []string{"rm"},
-		Short:             "Move a skill to the archive, and remove its views",
-		Example:           "  pith skills remove pdf-forms\n  pith skills remove ~/skills pdf-forms --tombstone",
-		Args:              argCount(1, 2),
-		ValidArgsFunction: completePositions(skillNames, skillNames),
+		Use: "remove [SRC] NAME", Aliases: []string{"rm"},
+		Short:   "Move a skill to the archive, and remove its views",
+		Example: "  pith skills remove pdf-forms\n  pith skills remove ~/skills pdf-forms --tombstone",
+		Args:    argCount(1, 2), ValidArgsFunction: completePositions(skillNames, skillNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := edit.takeName(args)
 			_, err := a.editSkills(cmd.Context(), edit, func(source skills.Source) (*skills.Change, error) { return skills.Remove(source, name, tombstone) })

@@ -21,8 +21,7 @@ const noSkillsYet = "There are no skills yet. Make one with pith skills add NAME
 func (a *cli) skillsListCommand() *cobra.Command {
 	var withUsage, asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Aliases: []string{"ls"},
+		Use: "list", Aliases: []string{"ls"},
 		Short:   "List the skills",
 		Example: "  pith skills list\n  pith skills list --usage",
 		Args:    argCount(0, 0),
@@ -41,8 +40,7 @@ func (a *cli) skillsListCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&withUsage, "usage", false, "show how often pith has routed a task to each")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return withJSON(&asJSON, cmd)
 }
 
 func (a *cli) listSkills(catalog *skills.Catalog, asJSON bool) error {
@@ -112,8 +110,7 @@ func (a *cli) skillsResolveCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().IntVarP(&k, "k", "k", 5, "give at most `N` skills")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return withJSON(&asJSON, cmd)
 }
 
 func (a *cli) resolveSkills(ctx context.Context, task string, k int, asJSON bool) error {
@@ -143,12 +140,11 @@ func (a *cli) resolveSkills(ctx context.Context, task string, k int, asJSON bool
 func (a *cli) skillsShowCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:               "show NAME",
-		Short:             "Print a skill's SKILL.md",
-		Example:           "  pith skills show pdf-forms",
-		Args:              argCount(1, 1),
-		ValidArgsFunction: completePositions(skillNames),
-		RunE:              func(cmd *cobra.Command, args []string) error { return a.showSkill(cmd.Context(), args[0], asJSON) },
+		Use:     "show NAME",
+		Short:   "Print a skill's SKILL.md",
+		Example: "  pith skills show pdf-forms",
+		Args:    argCount(1, 1), ValidArgsFunction: completePositions(skillNames),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.showSkill(cmd.Context(), args[0], asJSON) },
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with the path")
 	return cmd

@@ -66,12 +66,7 @@ type wrapped struct {
 }
 
 func (o *wrapOptions) servers() (w wrapped, err error) {
-	sources := 0
-	for _, given := range []bool{o.backend != nil, o.configFile != "", o.multi != nil} {
-		if given {
-			sources++
-		}
-	}
+	sources := len(slices.DeleteFunc([]bool{o.backend != nil, o.configFile != "", o.multi != nil}, func(given bool) bool { return !given }))
 	var cfg *config.Config
 	switch {
 	case sources != 1:

@@ -8,7 +8,7 @@ import (
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/tool/catalog"
-	"github.com/pith/pith/internal/tool/signature"
+	"github.com/pith/pith/internal/tool/schema"
 )
 
 // Level says how much of each tool the wrapper's listing shows.
@@ -42,7 +42,7 @@ func (level Level) line(tool *catalog.Tool) string {
 	case Low:
 		text = strings.TrimSpace(tool.Description())
 	case Medium:
-		text = signature.Sentence(tool.Description())
+		text = schema.FirstSentence(tool.Description())
 	}
 	if text != "" {
 		text = ": " + text

@@ -16,6 +16,7 @@ import (
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/result/usage"
+	"github.com/pith/pith/internal/tool/schema"
 	"github.com/pith/pith/internal/tool/signature"
 )
 
@@ -143,10 +144,10 @@ func Miss(index *gateway.Index, query string, scope *backend.Server, listWith st
 // Summary returns a description's first sentence, short enough for a line.
 func Summary(description string) string {
 	const longest = 160
-	if sentence := []rune(signature.Sentence(description)); len(sentence) > longest {
+	if sentence := []rune(schema.FirstSentence(description)); len(sentence) > longest {
 		return string(sentence[:longest]) + "…"
 	}
-	return signature.Sentence(description)
+	return schema.FirstSentence(description)
 }
 
 // Signature returns all that is needed to call a tool.

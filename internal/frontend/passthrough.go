@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/backend"
+	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
+
 	mcpserver "github.com/pith/pith/internal/mcp/server"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -164,4 +166,38 @@ func (p *Passthrough) readCatalog(ctx context.Context, call wire.Call, server *b
 		{Name: "mimeType", Value: rawjson.Quote("application/json")},
 		{Name: "text", Value: rawjson.Quote(string(rawjson.Array(tools...)))},
 	}.JSON()}), nil
+}
+
+// Help is the frontend of CLI mode: for each server, one tool that explains its command.
+type Help struct {
+	Passthrough
+	Commands []Command
+}
+
+// Command is a shell command that stands for a server.
+type Command struct {
+	Tool    string // the name of its help tool
+	Summary func() string
+	Help    func() string
+}
+
+// Handle implements mcpserver.Handler.
+func (h *Help) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	switch call.Method {
+	case wire.ListTools:
+		var tools []rawjson.Value
+		for _, command := range h.Commands {
+			tools = append(tools, listed("", ownTool{name: command.Tool, description: command.Summary(), readOnly: true})...)
+		}
+		return listResponse("tools", tools), nil
+	case wire.CallTool:
+		var names []string
+		for _, command := range h.Commands {
+			if names = append(names, command.Tool); call.Params.Text("name") == command.Tool {
+				return wire.Result(wire.TextResult(command.Help())), nil
+			}
+		}
+		return wire.Result(wire.FailedResult(hint.Errorf("In CLI mode, tools are run in the shell.").Hintf("call %s to see how", strings.Join(names, " or ")))), nil
+	}
+	return h.Passthrough.Handle(ctx, call)
 }

@@ -167,10 +167,5 @@ func (w *Wrapper) nearest(server *backend.Server, name string) error {
 }
 
 func allNames(server *backend.Server) string {
-	var names []string
-	for _, tool := range server.Tools() {
-		names = append(names, tool.Name)
-	}
-	slices.Sort(names)
-	return phrase.Abridge(names, 200)
+	return phrase.Abridge(slices.Sorted(slices.Values(catalog.Names(server.Tools()))), 200)
 }

@@ -185,10 +185,9 @@ func appendNew(entries []Entry, more ...Entry) []Entry {
 }
 
 // Names returns the listed names of entries.
-func Names(entries []Entry) []string {
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name
+func Names(entries []Entry) (names []string) {
+	for _, entry := range entries {
+		names = append(names, entry.Name)
 	}
 	return names
 }

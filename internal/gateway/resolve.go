@@ -111,10 +111,7 @@ func (g *Gateway) askServer(ctx context.Context, server *backend.Server, lookup 
 }
 
 func (g *Gateway) noSuchTool(server *backend.Server, name string) error {
-	var names []string
-	for _, tool := range server.Tools() {
-		names = append(names, tool.Name)
-	}
+	names := catalog.Names(server.Tools())
 	advice := "its tools are " + phrase.Abridge(names, 40)
 	if near := search.Nearest(name, names, 3); len(near) > 0 {
 		advice = phrase.DidYouMean(near)

@@ -41,17 +41,9 @@ type Command struct {
 	Options result.Options
 }
 
-func toolNames(tools []*catalog.Tool) []string {
-	names := make([]string, len(tools))
-	for i, tool := range tools {
-		names[i] = tool.Name
-	}
-	return names
-}
-
 // Summary says in a few lines what the command is, for its help tool's description.
 func (c Command) Summary() string {
-	subcommands := argv.Subcommands(toolNames(c.Server.Tools()))
+	subcommands := argv.Subcommands(catalog.Names(c.Server.Tools()))
 	return fmt.Sprintf("Explains a shell command for %s. Run in the shell: %s SUBCOMMAND [--flag VALUE]...; --help works at both levels. Subcommands: %s",
 		phrase.Count(len(subcommands), "tool"), c.Name, phrase.Abridge(subcommands, 40))
 }
@@ -60,7 +52,7 @@ func (c Command) Summary() string {
 func (c Command) Help() string {
 	tools := c.Server.Tools()
 	rows := make([][2]string, len(tools))
-	for i, subcommand := range argv.Subcommands(toolNames(tools)) {
+	for i, subcommand := range argv.Subcommands(catalog.Names(tools)) {
 		rows[i] = [2]string{subcommand, frontend.Summary(tools[i].Description())}
 	}
 	return fmt.Sprintf(`Usage: %[1]s SUBCOMMAND [--flag VALUE]... [--quiet]
@@ -74,7 +66,7 @@ Subcommands:
 // find returns the tool that a word names, and its subcommand.
 func (c Command) find(word string) (tool *catalog.Tool, subcommand string) {
 	tools := c.Server.Tools()
-	names := toolNames(tools)
+	names := catalog.Names(tools)
 	if at, found := argv.Find(word, names); found {
 		return tools[at], argv.Subcommands(names)[at]
 	}
@@ -85,7 +77,7 @@ func (c Command) noSubcommand(word string) error {
 	advice := "see " + c.Name + " --help"
 	if strings.HasPrefix(word, "-") {
 		advice = "the subcommand comes first; " + advice
-	} else if near := search.Nearest(word, argv.Subcommands(toolNames(c.Server.Tools())), 3); len(near) > 0 {
+	} else if near := search.Nearest(word, argv.Subcommands(catalog.Names(c.Server.Tools())), 3); len(near) > 0 {
 		advice = "did you mean " + strings.Join(near, " or ") + "?"
 	}
 	word, _, _ = strings.Cut(word, "=") // a flag's value may be a secret
@@ -203,16 +195,6 @@ func extension(mimeType string) string {
 	switch subtype {
 	case "png", "gif", "webp", "bmp", "tiff", "wav", "ogg", "flac", "mp3", "mp4", "webm", "pdf", "zip", "json", "csv":
 		return subtype
-	case "jpeg", "jpg":
-		return "jpg"
-	case "mpeg":
-		return "mp3"
-	case "svg+xml":
-		return "svg"
-	case "gzip":
-		return "gz"
-	case "plain":
-		return "txt"
 	}
-	return "bin"
+	return cmp.Or(map[string]string{"jpeg": "jpg", "jpg": "jpg", "mpeg": "mp3", "svg+xml": "svg", "gzip": "gz", "plain": "txt"}[subtype], "bin")
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/atomicfile"
 	"github.com/pith/pith/internal/base/hint"
 )
@@ -69,14 +70,8 @@ func PathFor(name, folder string) (string, error) {
 // OnPath reports whether a folder is on PATH.
 func OnPath(folder string) bool {
 	return slices.ContainsFunc(filepath.SplitList(os.Getenv("PATH")), func(entry string) bool {
-		return filepath.Clean(entry) == filepath.Clean(folder) || sameFile(entry, folder)
+		return filepath.Clean(entry) == filepath.Clean(folder) || hosts.SameFile(entry, folder)
 	})
-}
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 // Invocation returns what a user types to run the script.
@@ -169,7 +164,7 @@ func (s Script) Check() error {
 	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
 		candidate, _ := filepath.Abs(filepath.Join(folder, name)) // a bare name would be looked for on all of PATH
 		other, err := exec.LookPath(candidate)
-		if err != nil || sameFile(other, s.Path) {
+		if err != nil || hosts.SameFile(other, s.Path) {
 			continue
 		}
 		// Scripts of CLI mode find the same bridges, wherever they are.

@@ -57,28 +57,12 @@ func (l *LineReader) long(part []byte) ([]byte, error) {
 }
 
 // ReadAll reads an HTTP body of up to MaxMessage bytes.
-func ReadAll(r io.Reader, length int64) ([]byte, error) {
-	if length > MaxMessage {
+func ReadAll(r io.Reader, length int64) (body []byte, err error) {
+	if length <= MaxMessage {
+		body, err = io.ReadAll(io.LimitReader(r, MaxMessage+1))
+	}
+	if length > MaxMessage || len(body) > MaxMessage {
 		return nil, ErrTooLarge
 	}
-	// The declared length is only a claim, so memory is taken as the bytes come.
-	var parts [][]byte
-	for size, room := 0, min(max(length+1, 512), 1<<20); ; room = min(2*room, 1<<20) {
-		part := bytes.NewBuffer(make([]byte, 0, room+bytes.MinRead))
-		n, err := part.ReadFrom(io.LimitReader(r, room))
-		if size += int(n); size > MaxMessage {
-			return nil, ErrTooLarge
-		} else if err != nil {
-			return nil, err
-		}
-		body := part.Bytes()
-		if n == room {
-			parts = append(parts, body)
-			continue
-		}
-		if parts != nil { // a short body needs no copy
-			body = bytes.Join(append(parts, body), nil)
-		}
-		return OneLine(bytes.TrimSpace(body)), nil
-	}
+	return OneLine(bytes.TrimSpace(body)), err
 }

@@ -90,3 +90,11 @@ func (t *Tool) Schema() *schema.Schema {
 func (t *Tool) ReadOnly() bool {
 	return t.Members.Object("annotations").IsTrue("readOnlyHint") && !t.Members.Object("_meta").IsTrue("anthropic/requiresUserInteraction")
 }
+
+// Names returns the tools' names.
+func Names(tools []*Tool) (names []string) {
+	for _, tool := range tools {
+		names = append(names, tool.Name)
+	}
+	return names
+}

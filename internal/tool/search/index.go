@@ -5,6 +5,13 @@
 // single search and stemming would be most of that work.
 package search
 
+import (
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/tool/schema"
+)
+
 // Document is what can be searched of one tool or skill.
 type Document struct {
 	Name              string
@@ -94,4 +101,60 @@ func (x *Index) add(text []byte, compound bool, doc int32, f field) {
 	}
 	x.postings = append(x.postings, posting{doc: doc, next: w.postings, count: 1, field: f})
 	w.postings = int32(len(x.postings) - 1)
+}
+
+// Parameters returns the searchable text of an input schema: the name,
+// description and choices of each parameter, and the names one level down.
+func Parameters(inputSchema rawjson.Value) string {
+	var words []string
+	root := schema.Parse(inputSchema)
+	for _, name := range root.Names() {
+		parameter := root.Property(name)
+		words = append(words, name, parameter.Description())
+		for _, s := range [...]*schema.Schema{parameter, parameter.Item(0)} {
+			words = append(words, s.Names()...)
+			for _, choice := range s.Choices() {
+				words = append(words, rawjson.Unquote(choice))
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// vocabulary numbers the distinct words from 1.
+type vocabulary struct {
+	words    []word
+	ids      map[string]int32
+	prefixes map[prefix]int32 // the last word with each
+}
+
+type word struct {
+	text     string
+	sibling  int32 // the previous word with its prefix
+	postings int32
+	ignored  bool
+}
+
+// prefix is the start of a word, which it shares with its other forms.
+type prefix [3]byte
+
+func prefixOf(text string) (p prefix) {
+	copy(p[:], text)
+	return p
+}
+
+func newVocabulary(expected int) vocabulary {
+	return vocabulary{words: make([]word, 1, 1+expected), ids: make(map[string]int32, expected), prefixes: map[prefix]int32{}}
+}
+
+func (v *vocabulary) has(text string) bool { return v.ids[text] != 0 }
+
+func (v *vocabulary) intern(text []byte) int32 {
+	if id := v.ids[string(text)]; id != 0 {
+		return id
+	}
+	id, kept := int32(len(v.words)), string(text)
+	v.words = append(v.words, word{text: kept, sibling: v.prefixes[prefixOf(kept)], ignored: isStopWord(kept) || len(kept) > longestWord})
+	v.ids[kept], v.prefixes[prefixOf(kept)] = id, id
+	return id
 }

@@ -8,12 +8,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
-	"github.com/pith/pith/internal/tool/schema"
 )
-
-// Sentence returns a description's first line up to its first real sentence
-// end, without the final full stop. The dots in "e.g." and "v1.2" end nothing.
-func Sentence(description string) string { return schema.FirstSentence(description) }
 
 // Render returns the tool's parameters, the named types that they use, and
 // then its description.

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/tool/schema"
 )
 
 const example = `{"$schema":"x","type":"object","title":"create_issueArguments","properties":{
@@ -83,8 +84,8 @@ func TestSentence(t *testing.T) {
 		"Open (never closed. More":            "Open (never closed",
 		"获取网页。返回文本。":                          "获取网页",
 	} {
-		if got := Sentence(description); got != want {
-			t.Errorf("Sentence(%q) = %q, want %q", description, got, want)
+		if got := schema.FirstSentence(description); got != want {
+			t.Errorf("schema.FirstSentence(%q) = %q, want %q", description, got, want)
 		}
 	}
 }
@@ -95,7 +96,7 @@ func FuzzRender(f *testing.F) {
 		if got := Render("f", description, rawjson.Value(inputSchema)); !strings.HasPrefix(got, "f(") || !strings.HasSuffix(got, strings.TrimSpace(description)) {
 			t.Errorf("got %q", got)
 		}
-		if got := Sentence(description); !strings.HasPrefix(strings.TrimSpace(description), got) || strings.Contains(got, "\n") {
+		if got := schema.FirstSentence(description); !strings.HasPrefix(strings.TrimSpace(description), got) || strings.Contains(got, "\n") {
 			t.Errorf("Sentence gave %q", got)
 		}
 	})
