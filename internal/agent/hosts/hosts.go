@@ -21,6 +21,7 @@ import (
 type Agent struct {
 	ID   string // as given to --agent
 	Name string
+	Traits
 
 	signs        []string   // any of these exists where the agent is installed
 	files        []location // the user's config files
@@ -71,10 +72,9 @@ type timeout struct {
 // profile after a colon is ignored.
 func Find(name string) (Agent, error) {
 	name, _, _ = strings.Cut(name, ":")
-	plain := strings.NewReplacer("-", "", "_", "", " ", "").Replace
 	var ids []string
 	for _, agent := range Agents() {
-		if strings.EqualFold(plain(name), plain(agent.ID)) || strings.EqualFold(plain(name), plain(agent.Name)) {
+		if plainName(name) == plainName(agent.ID) || plainName(name) == plainName(agent.Name) {
 			return agent, nil
 		}
 		ids = append(ids, agent.ID)

@@ -26,6 +26,7 @@ func Agents() []Agent {
 	seconds := timeout{key: "timeout", perSecond: 1, standard: 60}
 	return []Agent{{
 		ID: "claude-code", Name: "Claude Code",
+		Traits:       Traits{Cap: Cap{Tokens: 25_000}, DescriptionCap: 2048, Defers: true, AlwaysLoad: "anthropic/alwaysLoad", clients: []string{"claudecode"}},
 		signs:        []string{claude, claudeFile},
 		files:        []location{{path: claudeFile}},
 		projectFiles: []string{".mcp.json"},
@@ -42,11 +43,13 @@ func Agents() []Agent {
 		skills:           []string{claude + "/skills"},
 	}, {
 		ID: "claude-desktop", Name: "Claude Desktop",
-		signs: []string{"${APP}/Claude", msix},
-		files: []location{{path: "${APP}/Claude/claude_desktop_config.json"}, {path: msix + "/claude_desktop_config.json", profile: "msix"}},
-		roots: mcpServers,
+		Traits: Traits{clients: []string{"claudeai", "claudedesktop"}},
+		signs:  []string{"${APP}/Claude", msix},
+		files:  []location{{path: "${APP}/Claude/claude_desktop_config.json"}, {path: msix + "/claude_desktop_config.json", profile: "msix"}},
+		roots:  mcpServers,
 	}, {
 		ID: "cursor", Name: "Cursor",
+		Traits:           Traits{clients: []string{"cursor", "cursorvscode"}},
 		signs:            []string{"~/.cursor"},
 		files:            []location{{path: "~/.cursor/mcp.json"}},
 		projectFiles:     []string{".cursor/mcp.json"},
@@ -58,6 +61,7 @@ func Agents() []Agent {
 		skills:           []string{"~/.cursor/skills", "~/.agents/skills", "~/.claude/skills", "~/.codex/skills"},
 	}, {
 		ID: "codex", Name: "Codex",
+		Traits:       Traits{Cap: Cap{Tokens: 10_000}, Defers: true, Scripts: true, clients: []string{"codex", "codexmcpclient"}},
 		signs:        []string{codex},
 		files:        []location{{path: codex + "/config.toml"}},
 		projectFiles: []string{".codex/config.toml"},
@@ -72,7 +76,8 @@ func Agents() []Agent {
 		skills: []string{"~/.agents/skills", codex + "/skills"},
 	}, {
 		ID: "cline", Name: "Cline",
-		signs: []string{cline, oldCline, "${CLINE_MCP_SETTINGS_PATH}"},
+		Traits: Traits{Cap: Cap{Characters: 8000}, clients: []string{"cline", "@cline/core", "clinemcpclient"}},
+		signs:  []string{cline, oldCline, "${CLINE_MCP_SETTINGS_PATH}"},
 		files: []location{
 			{path: cline + "/data/settings/cline_mcp_settings.json", override: "${CLINE_MCP_SETTINGS_PATH}"},
 			{path: oldCline + "/settings/cline_mcp_settings.json", profile: "extension"},
@@ -82,6 +87,7 @@ func Agents() []Agent {
 		skills:  []string{cline + "/skills", "~/.agents/skills"},
 	}, {
 		ID: "roo", Name: "Roo Code",
+		Traits:       Traits{clients: []string{"roocode"}},
 		signs:        []string{roo},
 		files:        []location{{path: roo + "/settings/mcp_settings.json"}},
 		projectFiles: []string{".roo/mcp.json"},
@@ -91,6 +97,7 @@ func Agents() []Agent {
 		commands:     "~/.roo/commands",
 	}, {
 		ID: "windsurf", Name: "Windsurf",
+		Traits:  Traits{clients: []string{"windsurf", "windsurfclient"}},
 		signs:   []string{"~/.codeium/windsurf", "~/.codeium/mcp_config.json"},
 		files:   []location{{path: "~/.codeium/windsurf/mcp_config.json"}, {path: "~/.codeium/mcp_config.json", profile: "plugin"}},
 		roots:   mcpServers,
@@ -98,6 +105,7 @@ func Agents() []Agent {
 		skills:  []string{"~/.codeium/windsurf/skills"},
 	}, {
 		ID: "vscode", Name: "VS Code",
+		Traits:       Traits{Cap: Cap{Characters: 8 << 10}, clients: []string{"visualstudiocode"}},
 		signs:        []string{vscode},
 		files:        []location{{path: vscode + "/mcp.json"}, {path: vscode + "/profiles/*/mcp.json", profile: "*"}},
 		projectFiles: []string{".vscode/mcp.json"},
@@ -106,6 +114,7 @@ func Agents() []Agent {
 		skills:       []string{"~/.copilot/skills", "~/.claude/skills", "~/.agents/skills"},
 	}, {
 		ID: "gemini", Name: "Gemini CLI",
+		Traits:       Traits{Cap: Cap{Characters: 40_000}, clients: []string{"geminicli"}},
 		signs:        []string{"~/.gemini"},
 		files:        []location{{path: "~/.gemini/settings.json"}},
 		projectFiles: []string{".gemini/settings.json"},
@@ -119,6 +128,7 @@ func Agents() []Agent {
 		skills:    []string{"~/.gemini/skills", "~/.agents/skills"},
 	}, {
 		ID: "opencode", Name: "OpenCode",
+		Traits:       Traits{Cap: Cap{Characters: 50 << 10, Lines: 2000}, clients: []string{"opencode"}},
 		signs:        []string{opencode},
 		files:        []location{{path: opencode + "/opencode.json"}, {path: opencode + "/opencode.jsonc"}, {path: opencode + "/config.json"}},
 		projectFiles: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
@@ -132,7 +142,8 @@ func Agents() []Agent {
 		commands: opencode + "/commands",
 	}, {
 		ID: "zed", Name: "Zed",
-		signs: []string{"linux:${APP}/zed", "darwin:~/.config/zed", "windows:${APP}/Zed"},
+		Traits: Traits{clients: []string{"zed"}},
+		signs:  []string{"linux:${APP}/zed", "darwin:~/.config/zed", "windows:${APP}/Zed"},
 		files: []location{
 			{path: "linux:${APP}/zed/settings.json"}, {path: "darwin:~/.config/zed/settings.json"}, {path: "windows:${APP}/Zed/settings.json"},
 		},
