@@ -2,13 +2,10 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/takeover"
@@ -80,62 +77,4 @@ func (c *checkup) objection(entry takeover.Server) string {
 		return "it does not connect through pith: " + strings.ReplaceAll(hint.Text(result.Err), "\n", "\n    ")
 	}
 	return ""
-}
-
-// count sets the tokens of each agent whose listing the change alters. Servers
-// that were not checked cost the same before and after, and are left out.
-func (c *checkup) count(change *takeover.Change) {
-	for _, file := range change.Files {
-		if i := slices.IndexFunc(change.Files, func(f *takeover.Outcome) bool { return f.Agent == file.Agent }); change.Files[i] != file || file.Gateway == "" {
-			continue
-		}
-		offered := takeover.Offered(change.Config, file.Agent, c.dir)
-		tokens := takeover.Tokens{After: gatewayTokens(offered, change.Config.Settings)}
-		if file.Gateway != takeover.Added {
-			tokens.Before = tokens.After
-		}
-		for _, s := range offered {
-			if entry, ok := c.entryFor(change, file.Agent, s.Name); ok {
-				direct := c.results[entryKey(entry)].Tokens
-				if tokens.Before += direct; entry.State != takeover.Moved {
-					tokens.After += direct
-				}
-			}
-		}
-		if tokens.Before != tokens.After {
-			file.Tokens = &tokens
-		}
-	}
-}
-
-// entryFor returns the checked entry of that name that the agent loads here.
-func (c *checkup) entryFor(change *takeover.Change, agent, name string) (found takeover.Server, ok bool) {
-	for _, file := range change.Files {
-		for _, entry := range file.Servers {
-			here := entry.Project == "" && !ok || entry.Project != "" && hosts.SameFile(entry.Project, c.dir)
-			if file.Agent == agent && entry.Name == name && entry.Reason == "" && here {
-				found, ok = entry, true
-			}
-		}
-	}
-	return found, ok
-}
-
-func printTokens(w io.Writer, change *takeover.Change) {
-	if !slices.ContainsFunc(change.Files, func(file *takeover.Outcome) bool { return file.Tokens != nil }) {
-		return
-	}
-	fmt.Fprintln(w, "\nTokens per turn for the tool list (o200k_base; servers that pith did not check are left out):")
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, file := range change.Files {
-		if t := file.Tokens; t != nil {
-			verdict := fmt.Sprintf("%d more", t.After-t.Before)
-			if t.After < t.Before {
-				verdict = fmt.Sprintf("%d%% fewer", 100*(t.Before-t.After)/t.Before)
-			}
-			fmt.Fprintf(table, "  %s\tbefore %d\tafter %d\t%s\n", file.Label, t.Before, t.After, verdict)
-		}
-	}
-	_ = table.Flush()
-	fmt.Fprintln(w)
 }

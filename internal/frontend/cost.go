@@ -1,9 +1,13 @@
 package frontend
 
 import (
+	"context"
 	"fmt"
+	"time"
 
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/tokens"
 	"github.com/pith/pith/internal/tool/catalog"
 )
@@ -58,4 +62,21 @@ func (f *Gateway) listingChange() string {
 		return fmt.Sprintf("; tool lists: about %d%% longer", 100*(own-direct)/direct)
 	}
 	return fmt.Sprintf("; tool lists: about %d%% shorter", 100*(direct-own)/direct)
+}
+
+func (f *Gateway) usage(ctx context.Context, _ lookup) (wire.Body, error) {
+	totals, err := f.Results.Ledger.Totals(ctx)
+	if err != nil {
+		return wire.Body{}, err
+	}
+	saved, verdict := totals.All.Saved(), "saved about %d"
+	if saved < 0 {
+		saved, verdict = -saved, "cost about %d more"
+	}
+	since := "so far"
+	if !totals.Since.IsZero() {
+		since = "since " + totals.Since.Local().Format(time.DateOnly)
+	}
+	return textAnswer(fmt.Sprintf("%s "+verdict+" tokens on %s %s (estimated, net of its own searches and retrievals)%s; compression: %s.",
+		f.Identity.Name, saved, phrase.Count(int(totals.All.Calls), "result"), since, f.listingChange(), f.Config().Settings.Compress))
 }

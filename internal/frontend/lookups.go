@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/backend"
@@ -224,21 +223,4 @@ func (f *Gateway) inspect(ctx context.Context, input lookup) (wire.Body, error) 
 		_ = known.Count(ctx, skill) // a count is not worth failing for
 	}
 	return wire.TextResult(strings.TrimSpace(fmt.Sprintf("Skill at %s\n\n%s", skill.Path, text))), err
-}
-
-func (f *Gateway) usage(ctx context.Context, _ lookup) (wire.Body, error) {
-	totals, err := f.Results.Ledger.Totals(ctx)
-	if err != nil {
-		return wire.Body{}, err
-	}
-	saved, verdict := totals.All.Saved(), "saved about %d"
-	if saved < 0 {
-		saved, verdict = -saved, "cost about %d more"
-	}
-	since := "so far"
-	if !totals.Since.IsZero() {
-		since = "since " + totals.Since.Local().Format(time.DateOnly)
-	}
-	return textAnswer(fmt.Sprintf("%s "+verdict+" tokens on %s %s (estimated, net of its own searches and retrievals)%s; compression: %s.",
-		f.Identity.Name, saved, phrase.Count(int(totals.All.Calls), "result"), since, f.listingChange(), f.Config().Settings.Compress))
 }
