@@ -26,7 +26,7 @@ func Agents() []Agent {
 	seconds := timeout{key: "timeout", perSecond: 1, standard: 60}
 	return []Agent{{
 		ID: "claude-code", Name: "Claude Code",
-		Traits:       Traits{Cap: Cap{Tokens: 25_000}, DescriptionCap: 2048, Defers: true, AlwaysLoad: "anthropic/alwaysLoad", clients: []string{"claudecode"}},
+		Traits:       Traits{Cap: Cap{Tokens: 25_000, Characters: 50_000}, DescriptionCap: 4096, Defers: true, AlwaysLoad: "anthropic/alwaysLoad", clients: []string{"claudecode"}},
 		signs:        []string{claude, claudeFile},
 		files:        []location{{path: claudeFile}},
 		projectFiles: []string{".mcp.json"},
@@ -61,7 +61,7 @@ func Agents() []Agent {
 		skills:           []string{"~/.cursor/skills", "~/.agents/skills", "~/.claude/skills", "~/.codex/skills"},
 	}, {
 		ID: "codex", Name: "Codex",
-		Traits:       Traits{Cap: Cap{Tokens: 10_000}, Defers: true, Scripts: true, clients: []string{"codex", "codexmcpclient"}},
+		Traits:       Traits{Cap: Cap{Characters: 40_000}, Defers: true, Scripts: true, clients: []string{"codex", "codexmcpclient"}},
 		signs:        []string{codex},
 		files:        []location{{path: codex + "/config.toml"}},
 		projectFiles: []string{".codex/config.toml"},
@@ -114,7 +114,7 @@ func Agents() []Agent {
 		skills:       []string{"~/.copilot/skills", "~/.claude/skills", "~/.agents/skills"},
 	}, {
 		ID: "gemini", Name: "Gemini CLI",
-		Traits:       Traits{Cap: Cap{Characters: 40_000}, clients: []string{"geminicli"}},
+		Traits:       Traits{Cap: Cap{Characters: 39_959}, clients: []string{"geminicli"}},
 		signs:        []string{"~/.gemini"},
 		files:        []location{{path: "~/.gemini/settings.json"}},
 		projectFiles: []string{".gemini/settings.json"},

@@ -1,0 +1,118 @@
+package agents
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/pith/pith/internal/base/rawjson"
+)
+
+// Agent says how to run one real agent without a terminal or a login.
+type Agent struct {
+	// ID is its name in pith's table.
+	ID string
+	// Config is the file, under the home folder, that holds its servers.
+	Config string
+
+	program  string // under node_modules
+	args     []string
+	env      []string
+	files    map[string]string // what a home needs beside Config
+	toolName string            // the format of a server's and a tool's name
+	config   func(servers map[string]Server) string
+	protocol protocol
+}
+
+// Server is a stdio server in an agent's config.
+type Server struct {
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
+}
+
+// The model listens here, in a network namespace of its own.
+const (
+	modelAddress = "127.0.0.1:18080"
+	modelURL     = "http://" + modelAddress
+	madeUpKey    = "made-up-key"
+)
+
+// The agents.
+var (
+	Claude = Agent{
+		ID: "claude-code", Config: ".claude.json", program: "@anthropic-ai/claude-code-linux-x64/claude",
+		args: []string{"-p", "hi"},
+		env: []string{
+			"ANTHROPIC_API_KEY=" + madeUpKey, "ANTHROPIC_BASE_URL=" + modelURL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+			"DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "DISABLE_ERROR_REPORTING=1",
+		},
+		toolName: "mcp__%s__%s", protocol: messages,
+		config: func(servers map[string]Server) string { return `{"mcpServers": ` + encode(servers) + "}\n" },
+	}
+	Codex = Agent{
+		ID: "codex", Config: ".codex/config.toml", program: ".bin/codex",
+		args: []string{"exec", "--skip-git-repo-check", "hi"}, env: []string{"MOCK_KEY=" + madeUpKey},
+		toolName: "mcp__%s__%s", protocol: responses,
+		config: func(servers map[string]Server) string {
+			text := `model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "` + modelURL + `/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+`
+			for _, name := range slices.Sorted(maps.Keys(servers)) {
+				text += "\n[mcp_servers." + name + "]\ncommand = " + encode(servers[name].Command) + "\nargs = " + encode(servers[name].Args) + "\n"
+			}
+			return text
+		},
+	}
+	Gemini = Agent{
+		ID: "gemini", Config: ".gemini/settings.json", program: ".bin/gemini",
+		args:     []string{"-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", "hi"},
+		env:      []string{"GEMINI_API_KEY=" + madeUpKey, "GOOGLE_GEMINI_BASE_URL=" + modelURL},
+		files:    map[string]string{".gemini/trustedFolders.json": `{"/": "TRUST_FOLDER"}`},
+		toolName: "mcp_%s_%s", protocol: generateContent,
+		config: func(servers map[string]Server) string {
+			return `{"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}, "privacy": {"usageStatisticsEnabled": false},
+"telemetry": {"enabled": false}, "security": {"auth": {"selectedType": "gemini-api-key"}}, "mcpServers": ` + encode(servers) + "}\n"
+		},
+	}
+	OpenCode = Agent{
+		ID: "opencode", Config: ".config/opencode/opencode.json", program: "opencode-linux-x64/bin/opencode",
+		args: []string{"run", "hi"},
+		env: []string{
+			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
+		},
+		toolName: "%s_%s", protocol: chatCompletions,
+		config: func(servers map[string]Server) string {
+			entries := map[string]json.RawMessage{}
+			for name, server := range servers {
+				entries[name] = json.RawMessage(`{"type": "local", "command": ` + encode(append([]string{server.Command}, server.Args...)) + "}")
+			}
+			return `{"$schema": "https://opencode.ai/config.json", "autoupdate": false, "share": "disabled", "model": "mock/m",
+"provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "` + modelURL + `/v1", "apiKey": "` + madeUpKey + `"},
+"models": {"m": {"tool_call": true, "limit": {"context": 1000000, "output": 8000}}}}}, "mcp": ` + encode(entries) + "}\n"
+		},
+	}
+	Copilot = Agent{
+		ID: "copilot", Config: ".copilot/mcp-config.json", program: "@github/copilot-linux-x64/copilot",
+		args: []string{"-p", "hi", "--allow-all-tools"},
+		env: []string{
+			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1",
+			"COPILOT_PROVIDER_API_KEY=" + madeUpKey, "COPILOT_MODEL=mock-model",
+		},
+		toolName: "%s-%s", protocol: chatCompletions,
+		config: func(servers map[string]Server) string { return `{"mcpServers": ` + encode(servers) + "}\n" },
+	}
+
+	// All lists them.
+	All = []Agent{Claude, Codex, Gemini, OpenCode, Copilot}
+)
+
+func encode[T any](value T) string { return string(rawjson.Marshal(value)) }
