@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/version"
 	"github.com/pith/pith/internal/config"
@@ -24,6 +25,8 @@ type Options struct {
 	backend.Options
 	// Program is the name that pith gives itself and its tools; by default, pith.
 	Program string
+	// Agent, if set, is who every caller is.
+	Agent *hosts.Agent
 	// Store keeps originals. Without one, results pass unchanged.
 	Store  store.Store
 	Ledger *usage.Ledger
@@ -49,7 +52,7 @@ func Identity(program string) wire.Implementation {
 // Open starts nothing and reads no cache yet.
 func Open(options Options) App {
 	identity := Identity(options.Program)
-	wording := gateway.Options{Program: identity.Name, Unprefixed: options.Unprefixed, Reserved: frontend.IsOwnName}
+	wording := gateway.Options{Program: identity.Name, Unprefixed: options.Unprefixed, Reserved: frontend.IsOwnName, Agent: options.Agent}
 	switch {
 	case options.Wrapped:
 		wording.Describe = frontend.Describe
@@ -85,6 +88,11 @@ func (a App) Wrapper(level frontend.Level, prefixes map[string]string) *frontend
 // ForUser returns the options of a gateway over the user's config and state, as one agent sees it.
 func ForUser(cfg *config.Config, program, agent string) (options Options, err error) {
 	options = Options{Options: backend.Options{Config: cfg, Home: config.Home()}, Program: program}
+	if agent != "" {
+		if known, err := hosts.Find(agent); err == nil { // the config may name others
+			options.Agent = &known
+		}
+	}
 	if options.CacheTTL, err = config.EnvSeconds("PITH_CACHE_TTL"); err != nil {
 		return options, err
 	}

@@ -203,7 +203,7 @@ func (c *conn) fetch(ctx context.Context, connection mcpclient.Server, caller wi
 	} else if err != nil {
 		return nil, c.explain(err)
 	}
-	listed.Epoch, listed.Capabilities = info.Epoch, info.Capabilities
+	listed.Epoch, listed.Capabilities, listed.Instructions = info.Epoch, info.Capabilities, info.Instructions
 	defer c.refreshOthers(connection, caller)
 	c.publish(func(old *catalog.Catalog) *catalog.Catalog {
 		if !listed.Offers("resources") && !listed.Offers("prompts") {

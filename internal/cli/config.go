@@ -23,10 +23,12 @@ func (a *cli) configCommand() *cobra.Command {
 		Long: `Show or change the settings.
 
   exposure  compact (only pith's own tools are listed) or full
+  listing   the tokens that the list of tools may take
   compress  smart, lossless, toon or off
   budget    the tokens that one result or retrieved page may take
   dedupe    on or off: replace a repeated large result with a reference
-  footer    on or off: invite the model to close a turn with the savings`,
+  footer    on or off: invite the model to close a turn with the savings
+  log       what pith log keeps of each call: arguments, names or off`,
 		Example: `  pith config list
   pith config get compress
   pith config set budget 4000`,
@@ -174,6 +176,6 @@ func settingNames([]string) (names []string) {
 }
 
 func settingValues(args []string) []string {
-	onOff := []string{"on", "off"}
-	return map[string][]string{"exposure": {"compact", "full"}, "compress": {"smart", "lossless", "toon", "off"}, "dedupe": onOff, "footer": onOff}[args[0]]
+	setting, _ := config.Defaults().Find(args[0])
+	return setting.Choices
 }

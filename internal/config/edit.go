@@ -133,7 +133,7 @@ func (d *Document) SetSetting(name, value string) error {
 		return err
 	}
 	setting, _ := settings.Find(name)
-	return d.set(settingsSection, setting.Name, func(key string) bool { return foldKey(key) == setting.Name }, setting.Value)
+	return d.set(settingsSection, setting.Name, func(key string) bool { return foldKey(key) == foldKey(setting.Name) }, setting.Value)
 }
 
 // SetPolicy adds a policy, or replaces the one for that server and tool.

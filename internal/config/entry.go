@@ -45,7 +45,10 @@ func parseServer(name string, value rawjson.Value, base Server) (s Server, notes
 		if known {
 			continue
 		}
-		names := []string{"command", "args", "headers", "description", "includeTools", "excludeTools", "timeout", "disabled"}
+		names := []string{
+			"command", "args", "headers", "description", "includeTools", "excludeTools", "timeout", "disabled",
+			"envFile", "inheritEnv", "listTools", "readOnlyTools", "writeTools", "readOnly",
+		}
 		if near := nearest(field.Name, names); near != "" {
 			notes = append(notes, hint.Errorf("unknown field %q", field.Name).Hintf("did you mean %q?", near))
 		}
@@ -74,6 +77,15 @@ func (s *Server) readField(field rawjson.Member) (known bool, err error) {
 		s.Args = slices.Concat(s.Args, list)
 	case "env", "environment":
 		s.Env, err = asTexts(field, s.Env)
+	case "envfile":
+		s.EnvFile, err = asText(field)
+	case "inheritenv":
+		s.InheritEnv = new(bool)
+		*s.InheritEnv, err = asSwitch(field)
+	case "listtools":
+		s.ListTools, err = asNames(field)
+	case "readonlytools":
+		s.ReadOnlyTools, err = asNames(field)
 	case "cwd":
 		s.Cwd, err = asText(field)
 	case "url", "serverurl", "httpurl":
@@ -91,6 +103,11 @@ func (s *Server) readField(field rawjson.Member) (known bool, err error) {
 	case "excludetools", "disabledtools":
 		list, err = asNames(field)
 		s.ExcludeTools = slices.Concat(s.ExcludeTools, list)
+	case "writetools":
+		list, err = asNames(field)
+		s.WriteTools = slices.Concat(s.WriteTools, list)
+	case "readonly":
+		s.ReadOnly, err = asSwitch(field)
 	case "timeout":
 		s.Timeout, err = asNumber(field)
 	case "ssereadtimeout":

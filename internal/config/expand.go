@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,15 +14,33 @@ import (
 )
 
 // Expand returns the server with its variables replaced, and the names of those
-// that are not set, which stay as they were written.
+// that are not set, which stay as they were written. The variables of its envFile
+// come before those of lookup, and are added to its Env.
 func (s Server) Expand(lookup func(string) (string, bool)) (expanded Server, unset []string) {
 	e := expander{lookup: lookup}
 	expanded = s
+	var fromFile map[string]string
+	if s.EnvFile != "" {
+		if expanded.EnvFile = e.path(s.EnvFile); !filepath.IsAbs(expanded.EnvFile) {
+			expanded.EnvFile = filepath.Join(e.path(s.Cwd), expanded.EnvFile)
+		}
+		fromFile, expanded.envFileErr = readEnvFile(expanded.EnvFile)
+		e.lookup = func(name string) (string, bool) {
+			if value, set := fromFile[name]; set {
+				return value, true
+			}
+			return lookup(name)
+		}
+	}
 	expanded.Command = e.path(s.Command)
 	// Launchers such as mcp-remote expand their own arguments, to keep a secret
 	// out of the process list.
 	expanded.Args = e.list(s.Args, s.Env)
-	expanded.Env = e.values(s.Env)
+	if expanded.Env = e.values(s.Env); len(fromFile) > 0 {
+		all := maps.Clone(fromFile)
+		maps.Copy(all, expanded.Env)
+		expanded.Env = all
+	}
 	expanded.Cwd = e.path(s.Cwd)
 	expanded.URL = e.text(s.URL, nil)
 	expanded.Headers = e.values(s.Headers)

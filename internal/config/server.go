@@ -25,21 +25,34 @@ const (
 // Server is one server's definition as the user wrote it: variables in it are
 // not expanded.
 type Server struct {
-	Name         string            `json:"-"`
-	Type         Transport         `json:"type,omitempty"`
-	Command      string            `json:"command,omitempty"`
-	Args         []string          `json:"args,omitempty"`
-	Env          map[string]string `json:"env,omitempty"`
-	Cwd          string            `json:"cwd,omitempty"`
-	URL          string            `json:"url,omitempty"`
-	Headers      map[string]string `json:"headers,omitempty"`
-	OAuth        OAuth             `json:"oauth,omitzero"`
-	Description  string            `json:"description,omitempty"`
-	IncludeTools []string          `json:"includeTools,omitempty"`
-	ExcludeTools []string          `json:"excludeTools,omitempty"`
-	Timeout      float64           `json:"timeout,omitzero"` // seconds
-	Disabled     bool              `json:"disabled,omitzero"`
-	ImportedFrom string            `json:"importedFrom,omitempty"` // if set, only agents whose AgentServers names it get it
+	Name          string            `json:"-"`
+	Type          Transport         `json:"type,omitempty"`
+	Command       string            `json:"command,omitempty"`
+	Args          []string          `json:"args,omitempty"`
+	Env           map[string]string `json:"env,omitempty"`
+	EnvFile       string            `json:"envFile,omitempty"`
+	InheritEnv    *bool             `json:"inheritEnv,omitempty"` // nil means true
+	Cwd           string            `json:"cwd,omitempty"`
+	URL           string            `json:"url,omitempty"`
+	Headers       map[string]string `json:"headers,omitempty"`
+	OAuth         OAuth             `json:"oauth,omitzero"`
+	Description   string            `json:"description,omitempty"`
+	IncludeTools  []string          `json:"includeTools,omitempty"`
+	ExcludeTools  []string          `json:"excludeTools,omitempty"`
+	ListTools     []string          `json:"listTools,omitempty"`
+	ReadOnlyTools []string          `json:"readOnlyTools,omitempty"`
+	WriteTools    []string          `json:"writeTools,omitempty"`
+	ReadOnly      bool              `json:"readOnly,omitzero"`
+	Timeout       float64           `json:"timeout,omitzero"` // seconds
+	Disabled      bool              `json:"disabled,omitzero"`
+	ImportedFrom  string            `json:"importedFrom,omitempty"` // if set, only agents whose AgentServers names it get it
+
+	// Refusal, if set, is why the server may not be used just now: a limit on it could not be read.
+	Refusal error `json:"-"`
+
+	envFileErr   error
+	alsoIncluded [][]string // further lists that a tool must be in, as in IncludeTools
+	projectReads []string   // the ReadOnlyTools that a project added to the user's
 }
 
 // OAuth holds what a login needs beyond what the server announces.
@@ -88,7 +101,7 @@ func TransportOf(url string) Transport {
 // The name, description, tool lists, timeout and switch do not count.
 func (s Server) Fingerprint() string {
 	s.Description, s.IncludeTools, s.ExcludeTools, s.Timeout, s.Disabled = "", nil, nil, 0, false
-	s.ImportedFrom = ""
+	s.ImportedFrom, s.ListTools, s.ReadOnlyTools, s.WriteTools, s.ReadOnly = "", nil, nil, nil, false
 	sum := sha256.Sum256(rawjson.Marshal(s))
 	return hex.EncodeToString(sum[:16])
 }

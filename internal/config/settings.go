@@ -14,82 +14,119 @@ import (
 
 // Settings are the choices that hold for all servers.
 type Settings struct {
-	Exposure string // "compact" or "full"
+	Exposure string // "auto", "compact" or "full"
 	Compress string // a mode's name, which package shrink checks
 	Footer   bool
 	Dedupe   bool
-	Budget   int // tokens
+	Budget   int    // tokens
+	Listing  int    // tokens
+	Log      string // "arguments", "names" or "off"
 }
-
-// A smaller budget has no room for the line that says how to get the rest.
-const minBudget = 100
 
 // ErrForeignSetting marks a setting of mcptoon's that has no meaning in pith.
 var ErrForeignSetting = errors.New("is a setting of mcptoon's that has no effect in pith")
 
 // Defaults returns the settings of someone who has chosen none.
 func Defaults() Settings {
-	return Settings{Exposure: "compact", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000}
+	return Settings{Exposure: "compact", Listing: 3500, Log: "arguments", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000}
 }
 
 // Setting is one setting as it is written in the config.
 type Setting struct {
 	Name  string
 	Value rawjson.Value
+	// Choices are the values worth offering, where they are few.
+	Choices []string
 }
 
 // String returns the value as the user would type it.
 func (s Setting) String() string { return cmp.Or(rawjson.Unquote(s.Value), string(s.Value)) }
 
-// List returns every setting.
-func (s Settings) List() []Setting {
-	onOff := map[bool]string{true: "on", false: "off"}
-	return []Setting{
-		{"exposure", rawjson.Quote(s.Exposure)},
-		{"compress", rawjson.Quote(s.Compress)},
-		{"budget", rawjson.Value(strconv.Itoa(s.Budget))},
-		{"dedupe", rawjson.Quote(onOff[s.Dedupe])},
-		{"footer", rawjson.Quote(onOff[s.Footer])},
+// settingField is a row of the table of settings. It has one of word, on and number.
+type settingField struct {
+	name    string
+	word    *string
+	choices []string
+	on      *bool
+	number  *int
+	unit    string
+	least   int
+	// limit marks a setting that a project's file may only tighten: to a lower number, or to strictest.
+	limit     bool
+	strictest string
+}
+
+func (s *Settings) fields() []settingField {
+	return []settingField{
+		{name: "exposure", word: &s.Exposure, choices: []string{"compact", "full"}},
+		// Less would not hold pith's own tools.
+		{name: "listing", number: &s.Listing, unit: "tokens", least: 1000},
+		{name: "compress", word: &s.Compress, choices: []string{"smart", "lossless", "toon", "off"}},
+		// Less has no room for the line that says how to get the rest.
+		{name: "budget", number: &s.Budget, unit: "tokens", least: 100},
+		{name: "dedupe", on: &s.Dedupe},
+		{name: "footer", on: &s.Footer},
+		{name: "log", word: &s.Log, choices: []string{"arguments", "names", "off"}, limit: true},
 	}
+}
+
+func (f settingField) is(name string) bool { return foldKey(f.name) == foldKey(name) }
+
+// List returns every setting.
+func (s Settings) List() (all []Setting) {
+	for _, f := range s.fields() {
+		switch {
+		case f.word != nil:
+			all = append(all, Setting{f.name, rawjson.Quote(*f.word), f.choices})
+		case f.on != nil:
+			all = append(all, Setting{f.name, rawjson.Quote(map[bool]string{true: "on", false: "off"}[*f.on]), []string{"on", "off"}})
+		default:
+			all = append(all, Setting{f.name, rawjson.Value(strconv.Itoa(*f.number)), nil})
+		}
+	}
+	return all
+}
+
+// With returns the settings with one changed, or says what that one accepts.
+func (s Settings) With(name, value string) (_ Settings, err error) {
+	fields := s.fields()
+	at := slices.IndexFunc(fields, func(f settingField) bool { return f.is(name) })
+	if at < 0 {
+		return s, unknownSetting(name)
+	}
+	value = strings.ToLower(strings.TrimSpace(value))
+	switch f, given := fields[at], (rawjson.Member{Name: name, Value: rawjson.Quote(value)}); {
+	case f.on != nil:
+		*f.on, err = asSwitch(given)
+	case f.number != nil:
+		number, _ := asNumber(given)
+		if *f.number = int(number); *f.number < f.least || number > 1e8 || float64(*f.number) != number {
+			err = fmt.Errorf("%q must be a whole number of %s, from %d to 100000000", name, f.unit, f.least)
+		}
+	case f.word == &s.Compress: // package shrink knows the modes' other names
+		if s.Compress = value; value == "" {
+			err = fmt.Errorf("%q must name a mode", name)
+		}
+	case slices.Contains(f.choices, value):
+		*f.word = value
+	default:
+		on, notSwitch := asSwitch(given) // false for "off"
+		if *f.word = map[bool]string{true: "on", false: "off"}[on]; notSwitch != nil || !slices.Contains(f.choices, *f.word) {
+			last := len(f.choices) - 1
+			err = fmt.Errorf("%q must be %s or %s", name, strings.Join(f.choices[:last], ", "), f.choices[last])
+		}
+	}
+	return s, err
 }
 
 // Find returns one setting, named in any letter case.
 func (s Settings) Find(name string) (Setting, error) {
 	for _, setting := range s.List() {
-		if setting.Name == foldKey(name) {
+		if foldKey(setting.Name) == foldKey(name) {
 			return setting, nil
 		}
 	}
 	return Setting{}, unknownSetting(name)
-}
-
-// With returns the settings with one changed, or says what that one accepts.
-func (s Settings) With(name, value string) (Settings, error) {
-	value = strings.ToLower(strings.TrimSpace(value))
-	field := rawjson.Member{Name: name, Value: rawjson.Quote(value)}
-	var err error
-	switch foldKey(name) {
-	case "exposure":
-		if s.Exposure = value; value != "compact" && value != "full" {
-			err = fmt.Errorf("%q must be compact or full", name)
-		}
-	case "compress":
-		if s.Compress = value; value == "" {
-			err = fmt.Errorf("%q must name a mode", name)
-		}
-	case "budget":
-		budget, _ := asNumber(field)
-		if s.Budget = int(budget); s.Budget < minBudget || s.Budget > 1e8 || float64(s.Budget) != budget {
-			err = fmt.Errorf("%q must be a whole number of tokens, from %d to 100000000", name, minBudget)
-		}
-	case "dedupe":
-		s.Dedupe, err = asSwitch(field)
-	case "footer":
-		s.Footer, err = asSwitch(field)
-	default:
-		err = unknownSetting(name)
-	}
-	return s, err
 }
 
 func unknownSetting(name string) error {

@@ -173,7 +173,7 @@ func (f *Gateway) Call(ctx context.Context, call wire.Call) (gateway.Reply, erro
 	if f.Exposure != Compact { // a client mirrors only what it has seen listed
 		request.Mirrored = call.Header
 	}
-	reply, err := f.CallAndPresent(ctx, request, result.Options{})
+	reply, err := f.CallAndPresent(ctx, request, f.presentation(call.Caller))
 	if errors.Is(err, gateway.ErrUnknownTool) {
 		return reply, wire.Errorf(wire.CodeInvalidParams, "%s", hint.Text(err))
 	}
@@ -199,7 +199,8 @@ func (f *Gateway) forward(ctx context.Context, call ownCall) (gateway.Reply, err
 	if f.namesServer(ctx, arguments, request) {
 		request.Server, request.Arguments.Flattened = arguments.Text("server"), request.Arguments.Flattened.Without("server")
 	}
-	options := result.Options{JQ: arguments.Text("jq")}
+	options := f.presentation(call.Caller)
+	options.JQ = arguments.Text("jq")
 	if isSet(arguments, "raw") {
 		options.Mode = shrink.Off
 	}
@@ -226,4 +227,12 @@ func (f *Gateway) namesServer(ctx context.Context, arguments rawjson.Object, req
 	_, notOffered := f.Server(name)
 	_, notConfigured := f.Config().Server(name)
 	return notOffered == nil || notConfigured == nil
+}
+
+// presentation leaves results as they came for an agent that reads them in code.
+func (f *Gateway) presentation(caller wire.Caller) (options result.Options) {
+	if f.AgentOf(caller).Scripts {
+		options.Mode = shrink.Off
+	}
+	return options
 }

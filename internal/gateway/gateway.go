@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
@@ -33,6 +34,8 @@ type Options struct {
 	Program string
 	// SearchHint tells the reader of an error how to look for a tool.
 	SearchHint string
+	// Agent, if set, is who every caller is.
+	Agent *hosts.Agent
 }
 
 // Gateway offers the tools of a pool's servers. It is safe for concurrent use.
@@ -40,6 +43,7 @@ type Gateway struct {
 	*backend.Pool
 	Results *result.Presenter
 	options Options
+	agents  agents
 	index   atomic.Pointer[Index]
 }
 
@@ -66,6 +70,8 @@ type Request struct {
 	Mirrored http.Header
 	// ReadOnly refuses a tool that is not marked read-only.
 	ReadOnly bool
+	// Script names the script that makes the call, if one does.
+	Script string
 }
 
 // Reply is a server's response to a call.
@@ -120,6 +126,8 @@ func (g *Gateway) CallAndPresent(ctx context.Context, request Request, options r
 	}
 	reply, err := g.Call(ctx, request)
 	if err == nil && reply.Error == nil && reply.Body.Object != nil && !reply.Body.NeedsInput() {
+		agent := g.AgentOf(request.Caller)
+		options.Agent, options.Cap = agent.ID, agent.Cap
 		view := g.Results.Present(ctx, reply.Call, reply.Body, options)
 		reply.Body, reply.Handle = view.Body, view.Handle
 	}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
@@ -186,6 +187,9 @@ type Options struct {
 	Budget int
 	Toon   Toon
 	Quiet  bool
+	// Agent is the ID of the agent that the result is for, and Cap its bound on one, where known.
+	Agent string
+	Cap   hosts.Cap
 }
 
 // Check finds a fault that can be known before the tool runs.

@@ -89,7 +89,7 @@ func licences(dir string) error {
 	text := bytes.NewBufferString("Go's runtime and standard library have the licence given for golang.org/x/sys.\n\n")
 	for _, module := range slices.Sorted(maps.Keys(folders)) {
 		before := text.Len()
-		for _, pattern := range []string{"LICENSE*", "License*", "COPYING*", "NOTICE*"} {
+		for _, pattern := range []string{"LICEN[CS]E*", "License*", "COPYING*", "NOTICE*"} {
 			paths, _ := filepath.Glob(filepath.Join(folders[module], pattern)) // the patterns are valid
 			for _, path := range paths {
 				notice, err := os.ReadFile(path)

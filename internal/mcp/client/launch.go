@@ -47,8 +47,10 @@ func Resolve(definition config.Server) (Launch, error) {
 func ResolveLeniently(definition config.Server) (Launch, error) {
 	server, unset := definition.Expand(os.LookupEnv)
 	launch := Launch{Name: definition.Name, Server: server, Secrets: config.Secrets(server, definition), Unset: unset}
-	var err error
-	if server.Type == config.Stdio {
+	err := server.EnvFileError()
+	if err != nil {
+		launch.Unset = nil // the file may well set them
+	} else if server.Type == config.Stdio {
 		err = launch.resolveProgram()
 	} else if address, parseErr := url.Parse(server.URL); parseErr != nil || address.Host == "" {
 		err = fmt.Errorf("%s is not a valid URL", definition.Display())
@@ -67,7 +69,10 @@ func (l *Launch) resolveProgram() error {
 	if info, err := os.Stat(l.Dir); err != nil || !info.IsDir() {
 		return hint.Errorf("its working folder %s does not exist", l.Dir).Hintf("correct its cwd")
 	}
-	l.Env = os.Environ()
+	l.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !l.Server.Inherits(name)
+	})
 	searchPath := os.Getenv("PATH")
 	for _, name := range slices.Sorted(maps.Keys(l.Server.Env)) {
 		l.Env = append(l.Env, name+"="+l.Server.Env[name])

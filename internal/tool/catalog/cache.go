@@ -67,6 +67,21 @@ func (f File) Modified() time.Time {
 	return info.ModTime()
 }
 
+// Digest stands for the entry's tools and instructions without reading them, and is "" if there is no entry.
+func (f File) Digest() string {
+	file, err := os.Open(string(f))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	head := make([]byte, 64)
+	n, _ := file.Read(head)
+	if _, digest, found := strings.Cut(string(head[:n]), `"digest":"`); found && len(digest) >= 32 {
+		return digest[:32]
+	}
+	return f.Modified().String() // older entries have none
+}
+
 // beside returns an empty file that belongs to the entry, and is pruned like one.
 func (f File) beside(extension string) File {
 	if f == "" {
@@ -124,6 +139,8 @@ func (f File) Load() *Catalog {
 				c.Listed, _ = time.Parse(time.RFC3339Nano, rawjson.Unquote(value))
 			case "ttl":
 				c.TTL, _ = time.ParseDuration(rawjson.Unquote(value))
+			case "instructions":
+				c.Instructions = rawjson.Unquote(value)
 			case "capabilities":
 				c.Capabilities = value
 			case "extras":
@@ -150,6 +167,8 @@ func (f File) Save(c *Catalog, secrets []string) error {
 	}
 	entry := struct {
 		Version      rawjson.Value              `json:"version"`
+		Digest       string                     `json:"digest"`
+		Instructions string                     `json:"instructions,omitzero"`
 		Epoch        string                     `json:"epoch"`
 		Listed       time.Time                  `json:"listed"`
 		TTL          string                     `json:"ttl"`
@@ -176,6 +195,8 @@ func (f File) Save(c *Catalog, secrets []string) error {
 	for _, tool := range c.Tools {
 		entry.Tools = masked(entry.Tools, tool.Raw)
 	}
+	entry.Instructions = config.Redact(c.Instructions, spellings)
+	entry.Digest = fmt.Sprintf("%.16x", sha256.Sum256(append(rawjson.Array(entry.Tools...), entry.Instructions...)))
 	if c.Lists != nil {
 		entry.Lists = map[string][]rawjson.Value{}
 	}

@@ -20,6 +20,7 @@ type Catalog struct {
 	// TTL is how long the server says that the list of tools holds, if it does.
 	TTL          time.Duration
 	Capabilities rawjson.Value
+	Instructions string
 	Tools        []*Tool
 	// Lists holds the resources, templates and prompts by the method that lists
 	// them. It is nil until they have been listed.

@@ -1,0 +1,46 @@
+package config
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/pith/pith/internal/base/hint"
+)
+
+// EnvFileError says why Expand could not read the server's envFile, or is nil.
+func (s Server) EnvFileError() error { return s.envFileErr }
+
+func readEnvFile(path string) (map[string]string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, hint.Errorf("its envFile cannot be read: %w", err).Hintf("create the file, or correct the path")
+	}
+	data, _, _ = transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
+	// The parser would take a dollar in a password for a variable. No value can hold a zero byte.
+	values, err := godotenv.Unmarshal(strings.ReplaceAll(string(data), "$", "\x00"))
+	if _, nameless := values[""]; err != nil || nameless { // err quotes the file
+		return nil, hint.Errorf("its envFile %s is not a dotenv file", path).Hintf("write a line NAME=value for each variable, and close each quote")
+	}
+	for name, value := range values {
+		values[name] = strings.ReplaceAll(value, "\x00", "$")
+	}
+	return values, nil
+}
+
+// Inherits reports whether the server's program gets a variable of pith's own environment.
+func (s Server) Inherits(name string) bool {
+	if s.InheritEnv == nil || *s.InheritEnv {
+		return true
+	}
+	if runtime.GOOS == "windows" {
+		return slices.Contains(strings.Fields(`APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATH PATHEXT PROCESSOR_ARCHITECTURE PROGRAMDATA
+			PROGRAMFILES PROGRAMFILES(X86) SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR`), strings.ToUpper(name))
+	}
+	return slices.Contains(strings.Fields("HOME LANG LC_ALL LC_CTYPE LOGNAME PATH SHELL TERM TMPDIR TZ USER"), name)
+}
