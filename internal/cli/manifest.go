@@ -84,7 +84,7 @@ func manifestData(servers []*backend.Server, entries []gateway.Entry, opts manif
 			function := rawjson.Object{
 				{Name: "name", Value: rawjson.Quote(entry.Name)},
 				{Name: "description", Value: rawjson.Quote(entry.Tool.Description())},
-				{Name: "parameters", Value: frontend.ListedSchema(entry.Tool)},
+				{Name: "parameters", Value: entry.Tool.ListedSchema()},
 			}
 			items = append(items, rawjson.Object{{Name: "type", Value: rawjson.Quote("function")}, {Name: "function", Value: function.JSON()}}.JSON())
 		}

@@ -19,7 +19,6 @@ import (
 	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/result/tokens"
-	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/schema"
 )
 
@@ -128,24 +127,13 @@ func (f *Gateway) Tools() []rawjson.Value {
 		return tools
 	}
 	for _, entry := range f.Index().Entries {
-		// A result that may be shrunk could not keep the promise of an output schema.
-		tool := entry.Tool.Members.With("name", rawjson.Quote(entry.Name)).Without("outputSchema", "execution")
-		input := ListedSchema(entry.Tool)
+		tool := entry.Tool.Listed().With("name", rawjson.Quote(entry.Name))
 		if f.Exposure == Full {
-			input = schema.Simplify(input)
+			tool = tool.With("inputSchema", schema.Simplify(tool.Get("inputSchema")))
 		}
-		tools = append(tools, tool.With("inputSchema", input).JSON())
+		tools = append(tools, tool.JSON())
 	}
 	return tools
-}
-
-// ListedSchema returns a tool's input schema as it was sent, unless it is not
-// an object's: for that, a strict client would refuse the whole list.
-func ListedSchema(tool *catalog.Tool) rawjson.Value {
-	if rawjson.AsObject(tool.InputSchema()).Text("type") != "object" {
-		return schema.Simplify(tool.InputSchema())
-	}
-	return tool.InputSchema()
 }
 
 // Handle implements mcpserver.Handler.

@@ -39,10 +39,11 @@ type Tool struct {
 	schema *schema.Schema
 }
 
-// add takes a tool of a list. One with no name, or the name of another, cannot be called.
+// add takes a tool of a list. One with no name, or the name of another, cannot
+// be called. One that is only for an app's views is on no route, since pith has no views.
 func (c *Catalog) add(members rawjson.Object, raw rawjson.Value) {
 	tool := &Tool{Name: members.Text("name"), Raw: raw, Members: members}
-	if tool.Name == "" || c.byName[tool.Name] != nil {
+	if tool.Name == "" || c.byName[tool.Name] != nil || tool.onlyForApps() {
 		return
 	}
 	if c.byName == nil {
