@@ -64,7 +64,7 @@ func TestRealServersWorkThroughTheEntryThatWasWritten(t *testing.T) {
 	variables := map[string]string{"NOTES": filepath.Join(h.dir, "notes"), "FLAVOUR": "kumquat"}
 	before := h.snapshot()
 
-	quickstart := h.command("quickstart")
+	quickstart := h.command("quickstart", "--mode", "gateway")
 	quickstart.Env = append(quickstart.Env, "NOTES="+variables["NOTES"], "PATH="+strings.Join([]string{servers, node, os.Getenv("PATH")}, string(os.PathListSeparator)))
 	out, err := quickstart.CombinedOutput()
 	figures := regexp.MustCompile(`Cursor +before (\d+) +after (\d+)`).FindSubmatch(out)

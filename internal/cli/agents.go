@@ -17,6 +17,7 @@ import (
 type agentOptions struct {
 	agents             []string
 	project, dry, json bool
+	mode               string
 }
 
 func (o *agentOptions) addFlags(cmd *cobra.Command) {
@@ -37,6 +38,11 @@ func (o *agentOptions) addFlags(cmd *cobra.Command) {
 
 func (o *agentOptions) addProjectFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.project, "project", false, "also edit this project's files, which a team may commit")
+}
+
+func (o *agentOptions) addModeFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&o.mode, "mode", "", "give the agents this `MODE`: gateway, hook or direct")
+	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions([]string{"gateway", "hook", "direct"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (o agentOptions) scope() (scope takeover.Scope, err error) {
@@ -96,9 +102,12 @@ func printEdits(w io.Writer, change *takeover.Change) {
 func printOutcomes(w io.Writer, change *takeover.Change, reasons bool) {
 	for _, file := range change.Files {
 		var lines []string
-		if file.Gateway != "" {
-			lines = append(lines, "gateway: "+file.Gateway)
+		for _, line := range [][2]string{{"mode", takeover.Describe(file.Mode)}, {"gateway", file.Gateway}, {"hook", file.Hook}, {"allowed without asking", file.Allowed}} {
+			if line[1] != "" {
+				lines = append(lines, line[0]+": "+line[1])
+			}
 		}
+		keeps := change.ModeOf(file.Agent).KeepsServers()
 		for _, group := range [][2]string{{takeover.Moved, "moved behind pith"}, {takeover.Restored, "put back"}, {takeover.Away, "not back"}} {
 			if names := file.Names(group[0]); names != nil {
 				lines = append(lines, group[1]+": "+strings.Join(names, ", "))
@@ -107,7 +116,9 @@ func printOutcomes(w io.Writer, change *takeover.Change, reasons bool) {
 		for _, server := range file.Servers {
 			if server.State == takeover.Conflict {
 				lines = append(lines, fmt.Sprintf("conflict: %s is not put back: %s", server.Title(), server.Reason))
-			} else if reasons && server.Reason != "" {
+			} else if reasons && server.Reason != "" && keeps && server.InPith == "" {
+				lines = append(lines, fmt.Sprintf("%s is not imported for the shell: %s", server.Title(), server.Reason))
+			} else if reasons && server.Reason != "" && !(keeps && server.Disabled) {
 				lines = append(lines, fmt.Sprintf("%s stays direct: %s", server.Title(), server.Reason))
 			}
 		}

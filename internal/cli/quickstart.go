@@ -26,15 +26,22 @@ func (a *cli) quickstartCommand() *cobra.Command {
 		Use: "quickstart", Aliases: []string{"qs"},
 		Short: "Move every agent onto pith",
 		Long: `Import your agents' MCP servers, check that each connects through pith, register
-the gateway in every installed agent, and remove the direct entries. A server that
-would not mean the same behind pith stays where it is. pith restore undoes it all.`,
+the gateway in every installed agent, and give each the mode that suits it:
+
+  gateway  its servers move behind pith, except those that would not mean the same
+  hook     its servers stay, and a hook shortens their results (Claude Code)
+  direct   its servers stay, and pith saves nothing by itself (Codex)
+
+An agent keeps the mode that it has, unless --mode names another. pith restore
+undoes it all.`,
 		Example: `  pith quickstart --dry
   pith quickstart
-  pith quickstart --yes --agent claude-code`,
+  pith quickstart --yes --agent claude-code --mode gateway`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.quickstart(cmd.Context(), opts) },
 	}
 	opts.addFlags(cmd)
 	opts.addProjectFlag(cmd)
+	opts.addModeFlag(cmd)
 	cmd.Flags().BoolVarP(&opts.yes, "yes", "y", false, "do not ask first")
 	cmd.Flags().BoolVar(&opts.noTakeover, "no-takeover", false, "register the gateway, but leave the direct entries")
 	cmd.Flags().BoolVar(&opts.noCheck, "no-check", false, "do not connect to the servers")
@@ -42,11 +49,11 @@ would not mean the same behind pith stays where it is. pith restore undoes it al
 }
 
 func (a *cli) quickstart(ctx context.Context, opts quickstartOptions) error {
-	options, err := opts.registration()
+	options, err := opts.registration(!opts.noTakeover)
 	if err != nil {
 		return err
 	}
-	options.Import, options.Takeover = true, !opts.noTakeover
+	options.Import = true
 	var checked *checkup
 	ask := !opts.yes && isTerminal(a.stdin) && isTerminal(a.stderr)
 	if !opts.dry && (ask || !opts.noCheck) {
@@ -120,13 +127,21 @@ in all of them. Running it again changes nothing. pith restore undoes it.`,
 	}
 	opts.addFlags(cmd)
 	opts.addProjectFlag(cmd)
-	cmd.Flags().BoolVar(&opts.takeover, "takeover", false, "also remove the direct entries of servers that pith manages")
+	opts.addModeFlag(cmd)
+	cmd.Flags().BoolVar(&opts.takeover, "takeover", false, "also give each agent its mode, which may move the servers that pith manages")
 	ignoreFlags(cmd, "self") // mcptoon's flag for what is the default here
 	return cmd
 }
 
 // registration returns the options that register the gateway in the chosen agents.
-func (o agentOptions) registration() (opts takeover.Options, err error) {
+func (o agentOptions) registration(takesOver bool) (opts takeover.Options, err error) {
+	if opts.Takeover = takesOver; o.mode != "" {
+		if opts.Mode, err = takeover.ParseMode(o.mode); err != nil {
+			return opts, usageError{err}
+		} else if !takesOver {
+			return opts, usageError{hint.Errorf("--mode is part of a takeover").Hintf("use pith quickstart --mode %[1]s, or pith sync --takeover --mode %[1]s", opts.Mode)}
+		}
+	}
 	if opts.Scope, err = o.scope(); err != nil {
 		return opts, err
 	}
@@ -138,11 +153,10 @@ func (o agentOptions) registration() (opts takeover.Options, err error) {
 }
 
 func (a *cli) sync(ctx context.Context, opts syncOptions) error {
-	options, err := opts.registration()
+	options, err := opts.registration(opts.takeover)
 	if err != nil {
 		return err
 	}
-	options.Takeover = opts.takeover
 	return a.changeAgents(ctx, opts.agentOptions, func() (*takeover.Change, error) { return takeover.Sync(options) }, func(change *takeover.Change) {
 		printOutcomes(a.stdout, change, opts.takeover)
 		fmt.Fprintln(a.stdout, syncConclusion(change, opts.dry))

@@ -15,8 +15,9 @@ func (a *cli) restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore",
 		Short: "Remove the gateway and put your agents' servers back",
-		Long: `Remove the gateway's entry and put back what the takeover removed, in every file
-that pith edited. Your own edits since then are kept. It also works after pith off.`,
+		Long: `Remove the gateway's entry and the hook, and put back what the takeover removed, in
+every file that pith edited. Your own edits since then are kept. It also works after
+pith off.`,
 		Example: "  pith restore --dry\n  pith restore\n  pith restore --agent codex",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.restore(cmd.Context(), opts) },
 	}
@@ -49,8 +50,8 @@ func (a *cli) offCommand() *cobra.Command {
 	var opts agentOptions
 	cmd := &cobra.Command{
 		Use:     "off",
-		Short:   "Remove the gateway from your agents, and nothing else",
-		Long:    "Remove the gateway's entry from your agents. Servers that pith took over are not\nput back: pith restore does that.",
+		Short:   "Remove the gateway and the hook from your agents",
+		Long:    "Remove the gateway's entry and the hook from your agents. Servers that pith took over\nare not put back: pith restore does that.",
 		Example: "  pith off\n  pith off --agent cursor --dry",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.off(cmd.Context(), opts) },
 	}
@@ -72,8 +73,10 @@ func (a *cli) off(ctx context.Context, opts agentOptions) error {
 		case change.Empty() && !change.Failed():
 			fmt.Fprintln(a.stdout, "No agent has the gateway.")
 		}
-		if change.EditsAgents() || slices.ContainsFunc(change.Files, func(file *takeover.Outcome) bool { return file.Servers != nil }) {
+		if slices.ContainsFunc(change.Files, func(file *takeover.Outcome) bool { return file.Servers != nil }) {
 			fmt.Fprintln(a.stdout, "Servers that pith took over are not back: pith restore brings them back, and pith sync turns the gateway on again.")
+		} else if change.EditsAgents() && !opts.dry {
+			fmt.Fprintln(a.stdout, "pith sync turns it on again.")
 		}
 	})
 }

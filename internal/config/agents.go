@@ -18,10 +18,24 @@ import (
 // ProjectVariable names the project to a gateway that an agent may start elsewhere.
 const ProjectVariable = "PITH_PROJECT"
 
+// Mode is how an agent uses pith.
+type Mode string
+
+// The modes.
+const (
+	ModeGateway Mode = "gateway" // its servers are behind the gateway
+	ModeHook    Mode = "hook"    // it keeps its servers, and a hook shortens their results
+	ModeDirect  Mode = "direct"  // it keeps its servers
+)
+
+// KeepsServers reports whether the agent reaches its own servers without the gateway.
+func (m Mode) KeepsServers() bool { return m == ModeHook || m == ModeDirect }
+
 // AgentServers is one member of "agents": the servers that were an agent's own. Each
 // map leads from the agent's name for a server to pith's. An empty name
 // withholds the server.
 type AgentServers struct {
+	Mode     Mode                         `json:"mode,omitempty"` // empty serves as ModeGateway does
 	Servers  map[string]string            `json:"servers,omitempty"`
 	Projects map[string]map[string]string `json:"projects,omitempty"` // by folder, on top of Servers
 }
@@ -42,8 +56,8 @@ func (c *Config) mergeAgents(source string, agents rawjson.Object) {
 
 // ForAgent returns the servers for an agent that works in dir, disabled ones
 // too: every server that was added to pith, and those imported from this agent,
-// under the names it gave them. With no agent, as in the shell, it returns every
-// server under pith's name, but for those of other projects.
+// under the names it gave them, unless its mode leaves those with it. With no agent, as
+// in the shell, it returns every server under pith's name, but for those of other projects.
 func (c *Config) ForAgent(agent, dir string) []Server {
 	dir = cmp.Or(os.Getenv(ProjectVariable), dir)
 	if agent == "" {
@@ -51,15 +65,17 @@ func (c *Config) ForAgent(agent, dir string) []Server {
 	}
 	own := c.Agents[agent].in(dir)
 	maps.DeleteFunc(own, func(_, name string) bool { return name != "" && c.sources[name] == "" }) // removed since
+	byName := map[string]int{}
 	var servers []Server
-	for _, s := range c.Servers {
+	for i, s := range c.Servers {
+		byName[s.Name] = i
 		if _, named := own[s.Name]; s.ImportedFrom == "" && (!named || c.overridesAgents(s)) {
 			servers = append(servers, s)
 			delete(own, s.Name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(own)) {
-		if i := slices.IndexFunc(c.Servers, func(s Server) bool { return s.Name == own[name] }); i >= 0 {
+		if i, ok := byName[own[name]]; ok && !c.Agents[agent].Mode.KeepsServers() {
 			servers = append(servers, c.Servers[i])
 			servers[len(servers)-1].Name = name
 		}

@@ -151,6 +151,8 @@ func (r *entryReader) readConnection(key string, value rawjson.Value) bool {
 		}
 	case "bearer_token_env_var":
 		r.merge("headers", rawjson.Object{{Name: "Authorization", Value: r.variables.byName("Bearer ", value, false)}})
+	case "oauthClientId":
+		r.merge("oauth", rawjson.Object{{Name: "clientId", Value: value}})
 	case "scopes":
 		r.merge("oauth", rawjson.Object{{Name: key, Value: value}})
 	case "oauth", "auth":
@@ -211,7 +213,9 @@ func (r *entryReader) readPolicy(key string, value rawjson.Value) bool {
 			r.stay("%s asks before it runs a tool of this server (%s)", agent.Name, key)
 		}
 	case "tools":
-		if value.Kind() != '{' {
+		if agent.toolList == key {
+			return slices.Contains(texts(value), "*") || r.readPolicy("includeTools", value)
+		} else if value.Kind() != '{' {
 			return false
 		}
 		for _, tool := range rawjson.AsObject(value) {

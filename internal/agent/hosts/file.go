@@ -155,7 +155,11 @@ func (m Machine) creatable(agent Agent, pattern string) (paths []string) {
 }
 
 func (m Machine) read(f *File, path string) *File {
-	if f.File, f.Err = plan.Read(path); f.Err == nil {
+	f.File, f.Err = plan.Read(path)
+	if i := slices.IndexFunc(m.Pending, func(pending plan.File) bool { return SameFile(pending.Path, path) }); i >= 0 {
+		f.Data, f.Exists = m.Pending[i].Data, m.Pending[i].Exists
+	}
+	if f.Err == nil {
 		f.values, f.Err = Decode(path, f.Data)
 	}
 	for _, root := range f.Agent.roots {
@@ -203,4 +207,12 @@ func (m Machine) File(agent Agent, path, project string) *File {
 // Has reports whether the file has an entry at path.
 func (f *File) Has(path []string) bool {
 	return slices.ContainsFunc(f.Entries, func(e *Entry) bool { return slices.Equal(e.Path, path) })
+}
+
+// ProjectAt returns the folder of the project that a path in the user's file leads into, or "".
+func (a Agent) ProjectAt(path []string) string {
+	if a.projects != "" && path[0] == a.projects {
+		return path[1]
+	}
+	return ""
 }

@@ -139,6 +139,9 @@ func (f *File) GatewayEntry(program string, env map[string]string, servers []con
 	} else {
 		entry = entry.With("command", rawjson.Quote(program)).With("args", rawjson.Marshal(words[1:]))
 	}
+	if d.toolList != "" && !entry.Has(d.toolList) {
+		entry = entry.With(d.toolList, rawjson.Array(rawjson.Quote("*")))
+	}
 
 	envKey := cmp.Or(d.env, "env")
 	variables, listed := entry.Object(envKey), texts(entry.Get(d.forwardList))

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pith/pith/internal/agent/plan"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
@@ -21,7 +22,11 @@ import (
 type Agent struct {
 	ID   string // as given to --agent
 	Name string
+	Mode config.Mode // the one that suits it
 	Traits
+
+	// hookFile is the settings file for a hook that can replace a tool's result, if it has such hooks.
+	hookFile string
 
 	signs        []string   // any of these exists where the agent is installed
 	files        []location // the user's config files
@@ -55,6 +60,7 @@ type dialect struct {
 	timeout                   timeout
 
 	stdio       string // the "type" of the gateway's entry
+	toolList    string // the key of an entry's list of tools, if it must have one
 	commandList bool   // "command" holds the arguments too
 	env         string // the key for the environment, if not "env"
 	// Some agents give a server only the variables that its entry names: in the
@@ -88,6 +94,8 @@ type Machine struct {
 	Home   string
 	Dir    string // the current project
 	Getenv func(string) string
+	// Pending is what some files will hold once a plan is applied. They are read as that.
+	Pending []plan.File
 }
 
 // ThisMachine returns the machine that pith runs on.

@@ -28,6 +28,7 @@ const (
 	guard                 // cannot carry over: an ask rule, a hook
 	except                // allows what another rule denies, which no list of pith's can say
 	approve               // lets a project file's server run
+	noHooks               // keeps the user's hooks from running
 	unknown               // its file cannot be read, so it may say anything
 )
 
@@ -162,7 +163,7 @@ func (e *Entry) applyRules(rules []rule) {
 	var exception *rule
 	var elsewhere []rule
 	for _, r := range rules {
-		if r.shared && !shared || r.project != "" && e.Project != "" && r.project != e.Project || r.tools(e.Name()) == nil {
+		if r.effect == noHooks || r.shared && !shared || r.project != "" && e.Project != "" && r.project != e.Project || r.tools(e.Name()) == nil {
 			continue
 		}
 		// A rule about every server will be about the gateway too.

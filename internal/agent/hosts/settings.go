@@ -10,13 +10,18 @@ import (
 
 // This file holds the table's readers of rules, one for each syntax.
 
+// items returns the items of an array, or a lone value.
+func items(value rawjson.Value) []rawjson.Value {
+	list, err := rawjson.ParseArray(value)
+	if err != nil && value != nil {
+		return []rawjson.Value{value}
+	}
+	return list
+}
+
 // texts returns the strings of an array, or a lone string.
 func texts(value rawjson.Value) (list []string) {
-	items, err := rawjson.ParseArray(value)
-	if err != nil {
-		items = []rawjson.Value{value}
-	}
-	for _, item := range items {
+	for _, item := range items(value) {
 		if item.Kind() == '"' {
 			list = append(list, rawjson.Unquote(item))
 		}
@@ -38,7 +43,7 @@ func hookRules(settings rawjson.Object, format string) (rules []rule) {
 		hooks, _ := rawjson.ParseArray(event.Value)
 		for _, hook := range hooks {
 			matcher := rawjson.AsObject(hook).Text("matcher")
-			if !strings.Contains(matcher, "mcp_") {
+			if !strings.Contains(matcher, "mcp_") || !slices.ContainsFunc(rawjson.AsObject(hook).Array("hooks"), func(handler rawjson.Value) bool { return !IsOwnHook(handler) }) && rawjson.AsObject(hook).Has("hooks") {
 				continue
 			}
 			r := toolRule(guard, "hook for", format, "", matcher)
@@ -84,6 +89,11 @@ func claudeRules(settings rawjson.Object) []rule {
 	}
 	if settings.IsTrue("enableAllProjectMcpServers") {
 		rules = append(rules, rule{effect: approve, tools: everyServer})
+	}
+	for _, key := range []string{"disableAllHooks", "allowManagedHooksOnly"} {
+		if settings.IsTrue(key) {
+			rules = append(rules, rule{effect: noHooks, tools: named(), what: key})
+		}
 	}
 	denied := serverNames("deniedMcpServers")
 	if slices.Contains(denied, "") {
@@ -211,4 +221,8 @@ func zedRules(settings rawjson.Object) (rules []rule) {
 		}
 	}
 	return rules
+}
+
+func copilotRules(settings rawjson.Object) []rule {
+	return []rule{{what: "the list disabledMcpServers", tools: named(texts(settings.Get("disabledMcpServers"))...)}}
 }

@@ -16,6 +16,7 @@ func Agents() []Agent {
 		claudeFile = "${CLAUDE_CONFIG_DIR|~}/.claude.json"
 		codex      = "${CODEX_HOME|~/.codex}"
 		cline      = "${CLINE_DIR|~/.cline}"
+		copilot    = "${COPILOT_HOME|~/.copilot}"
 		opencode   = "${XDG_CONFIG_HOME|~/.config}/opencode"
 		vscode     = "${APP}/Code/User"
 		oldCline   = vscode + "/globalStorage/saoudrizwan.claude-dev"
@@ -25,7 +26,8 @@ func Agents() []Agent {
 	mcpServers := [][]string{{"mcpServers"}}
 	seconds := timeout{key: "timeout", perSecond: 1, standard: 60}
 	return []Agent{{
-		ID: "claude-code", Name: "Claude Code",
+		ID: "claude-code", Name: "Claude Code", Mode: config.ModeHook,
+		hookFile:     claude + "/settings.json",
 		Traits:       Traits{Cap: Cap{Tokens: 25_000, Characters: 50_000}, DescriptionCap: 4096, Defers: true, AlwaysLoad: "anthropic/alwaysLoad", clients: []string{"claudecode"}},
 		signs:        []string{claude, claudeFile},
 		files:        []location{{path: claudeFile}},
@@ -42,13 +44,13 @@ func Agents() []Agent {
 		projectRuleFiles: []string{".claude/settings.json", ".claude/settings.local.json"},
 		skills:           []string{claude + "/skills"},
 	}, {
-		ID: "claude-desktop", Name: "Claude Desktop",
+		ID: "claude-desktop", Name: "Claude Desktop", Mode: config.ModeGateway,
 		Traits: Traits{clients: []string{"claudeai", "claudedesktop"}},
 		signs:  []string{"${APP}/Claude", msix},
 		files:  []location{{path: "${APP}/Claude/claude_desktop_config.json"}, {path: msix + "/claude_desktop_config.json", profile: "msix"}},
 		roots:  mcpServers,
 	}, {
-		ID: "cursor", Name: "Cursor",
+		ID: "cursor", Name: "Cursor", Mode: config.ModeGateway,
 		Traits:           Traits{clients: []string{"cursor", "cursorvscode"}},
 		signs:            []string{"~/.cursor"},
 		files:            []location{{path: "~/.cursor/mcp.json"}},
@@ -60,7 +62,7 @@ func Agents() []Agent {
 		projectRuleFiles: []string{".cursor/cli.json"},
 		skills:           []string{"~/.cursor/skills", "~/.agents/skills", "~/.claude/skills", "~/.codex/skills"},
 	}, {
-		ID: "codex", Name: "Codex",
+		ID: "codex", Name: "Codex", Mode: config.ModeDirect,
 		Traits:       Traits{Cap: Cap{Characters: 40_000}, Defers: true, Scripts: true, clients: []string{"codex", "codexmcpclient"}},
 		signs:        []string{codex},
 		files:        []location{{path: codex + "/config.toml"}},
@@ -75,7 +77,7 @@ func Agents() []Agent {
 		rules:  codexRules,
 		skills: []string{"~/.agents/skills", codex + "/skills"},
 	}, {
-		ID: "cline", Name: "Cline",
+		ID: "cline", Name: "Cline", Mode: config.ModeGateway,
 		Traits: Traits{Cap: Cap{Characters: 8000}, clients: []string{"cline", "@cline/core", "clinemcpclient"}},
 		signs:  []string{cline, oldCline, "${CLINE_MCP_SETTINGS_PATH}"},
 		files: []location{
@@ -86,7 +88,7 @@ func Agents() []Agent {
 		dialect: dialect{variable: editorVariable, remote: config.SSE, off: "disabled", timeout: seconds, stdio: "stdio", forward: "${env:%s}"},
 		skills:  []string{cline + "/skills", "~/.agents/skills"},
 	}, {
-		ID: "roo", Name: "Roo Code",
+		ID: "roo", Name: "Roo Code", Mode: config.ModeGateway,
 		Traits:       Traits{clients: []string{"roocode"}},
 		signs:        []string{roo},
 		files:        []location{{path: roo + "/settings/mcp_settings.json"}},
@@ -96,7 +98,7 @@ func Agents() []Agent {
 		skills:       []string{"~/.roo/skills", "~/.agents/skills"},
 		commands:     "~/.roo/commands",
 	}, {
-		ID: "windsurf", Name: "Windsurf",
+		ID: "windsurf", Name: "Windsurf", Mode: config.ModeGateway,
 		Traits:  Traits{clients: []string{"windsurf", "windsurfclient"}},
 		signs:   []string{"~/.codeium/windsurf", "~/.codeium/mcp_config.json"},
 		files:   []location{{path: "~/.codeium/windsurf/mcp_config.json"}, {path: "~/.codeium/mcp_config.json", profile: "plugin"}},
@@ -104,7 +106,7 @@ func Agents() []Agent {
 		dialect: dialect{variable: editorVariable, off: "disabled", forward: "${env:%s}"},
 		skills:  []string{"~/.codeium/windsurf/skills"},
 	}, {
-		ID: "vscode", Name: "VS Code",
+		ID: "vscode", Name: "VS Code", Mode: config.ModeGateway,
 		Traits:       Traits{Cap: Cap{Characters: 8 << 10}, clients: []string{"visualstudiocode"}},
 		signs:        []string{vscode},
 		files:        []location{{path: vscode + "/mcp.json"}, {path: vscode + "/profiles/*/mcp.json", profile: "*"}},
@@ -113,7 +115,7 @@ func Agents() []Agent {
 		dialect:      dialect{variable: editorVariable, editor: true, stdio: "stdio"},
 		skills:       []string{"~/.copilot/skills", "~/.claude/skills", "~/.agents/skills"},
 	}, {
-		ID: "gemini", Name: "Gemini CLI",
+		ID: "gemini", Name: "Gemini CLI", Mode: config.ModeGateway,
 		Traits:       Traits{Cap: Cap{Characters: 39_959}, clients: []string{"geminicli"}},
 		signs:        []string{"~/.gemini"},
 		files:        []location{{path: "~/.gemini/settings.json"}},
@@ -127,7 +129,7 @@ func Agents() []Agent {
 		ruleFiles: []string{"~/.gemini/mcp-server-enablement.json", "~/.gemini/policies/*.toml"},
 		skills:    []string{"~/.gemini/skills", "~/.agents/skills"},
 	}, {
-		ID: "opencode", Name: "OpenCode",
+		ID: "opencode", Name: "OpenCode", Mode: config.ModeGateway,
 		Traits:       Traits{Cap: Cap{Characters: 50 << 10, Lines: 2000}, clients: []string{"opencode"}},
 		signs:        []string{opencode},
 		files:        []location{{path: opencode + "/opencode.json"}, {path: opencode + "/opencode.jsonc"}, {path: opencode + "/config.json"}},
@@ -141,7 +143,7 @@ func Agents() []Agent {
 		skills:   []string{opencode + "/skills", "~/.claude/skills", "~/.agents/skills"},
 		commands: opencode + "/commands",
 	}, {
-		ID: "zed", Name: "Zed",
+		ID: "zed", Name: "Zed", Mode: config.ModeGateway,
 		Traits: Traits{clients: []string{"zed"}},
 		signs:  []string{"linux:${APP}/zed", "darwin:~/.config/zed", "windows:${APP}/Zed"},
 		files: []location{
@@ -152,6 +154,20 @@ func Agents() []Agent {
 		dialect:      dialect{remote: config.HTTP, off: "enabled", timeout: seconds},
 		rules:        zedRules,
 		skills:       []string{"~/.agents/skills"},
+	}, {
+		ID: "copilot", Name: "Copilot CLI", Mode: config.ModeGateway,
+		Traits:       Traits{Cap: Cap{Characters: 20 << 10}, clients: []string{"copilotcli"}},
+		signs:        []string{copilot},
+		files:        []location{{path: copilot + "/mcp-config.json"}},
+		projectFiles: []string{".github/mcp.json"},
+		roots:        mcpServers,
+		dialect: dialect{
+			variable: shellVariable + "|" + bareVariable, remote: config.HTTP, stdio: "local", toolList: "tools",
+			timeout: timeout{key: "timeout", perSecond: 1000, standard: 180},
+		},
+		rules:     copilotRules,
+		ruleFiles: []string{copilot + "/settings.json", copilot + "/config.json"},
+		skills:    []string{copilot + "/skills", "~/.agents/skills"},
 	}}
 }
 

@@ -20,19 +20,24 @@ type Change struct {
 	Imported []string       // the servers new to pith's config, by pith's names
 	Config   *config.Config // pith's config afterwards, if the operation read it
 
-	configStep plan.Step
+	returns     []*Outcome    // of the servers that go back before all else
+	returnSteps plan.Sequence // for those
+	configStep  plan.Step
 }
 
 // Outcome is what a Change does to one file.
 type Outcome struct {
-	Agent   string   `json:"agent"`
-	Label   string   `json:"-"`
-	Path    string   `json:"path"`
-	Gateway string   `json:"gateway,omitempty"` // what happens to its entry
-	Servers []Server `json:"servers"`
-	Tokens  *Tokens  `json:"tokens,omitzero"`
-	Note    string   `json:"note,omitempty"`
-	Error   string   `json:"error,omitempty"` // if set, the file is left alone
+	Agent   string      `json:"agent"`
+	Label   string      `json:"-"`
+	Path    string      `json:"path"`
+	Mode    config.Mode `json:"mode,omitempty"`    // the agent's, on the file with its gateway
+	Gateway string      `json:"gateway,omitempty"` // what happens to its entry
+	Hook    string      `json:"hook,omitempty"`    // and to pith's hook
+	Allowed string      `json:"allowed,omitempty"` // the rule that is added, to let a tool run unasked
+	Servers []Server    `json:"servers"`
+	Tokens  *Tokens     `json:"tokens,omitzero"`
+	Note    string      `json:"note,omitempty"`
+	Error   string      `json:"error,omitempty"` // if set, the file is left alone
 
 	step plan.Step
 }
@@ -43,7 +48,7 @@ type Tokens struct {
 	After  int `json:"after"`
 }
 
-// What happens to a gateway's entry.
+// What happens to a gateway's entry, or to the hook.
 const (
 	Added   = "added"
 	Updated = "updated"
@@ -123,6 +128,7 @@ func (c *Change) Failed() bool {
 }
 
 func (c *Change) steps() (steps plan.Plan) {
+	steps = slices.Clone(plan.Plan(c.returnSteps))
 	if c.configStep != nil {
 		steps = append(steps, c.configStep)
 	}
@@ -139,7 +145,29 @@ func (c *Change) Empty() bool { return len(c.steps()) == 0 }
 
 // EditsAgents reports whether any agent's file is edited.
 func (c *Change) EditsAgents() bool {
-	return slices.ContainsFunc(c.Files, func(o *Outcome) bool { return o.step != nil })
+	return c.returnSteps != nil || slices.ContainsFunc(c.Files, func(o *Outcome) bool { return o.step != nil })
+}
+
+// ModeOf returns the mode that an agent has afterwards, or "" if it has none.
+func (c *Change) ModeOf(agent string) config.Mode {
+	if i := slices.IndexFunc(c.Files, func(o *Outcome) bool { return o.Agent == agent && o.Mode != "" }); i >= 0 {
+		return c.Files[i].Mode
+	}
+	return ""
+}
+
+// Offered returns the enabled servers that an agent's gateway offers in a folder
+// afterwards. It offers none that the agent has directly.
+func (c *Change) Offered(agent, dir string) []config.Server {
+	direct := map[string]bool{}
+	for _, o := range c.Files {
+		for _, s := range o.Servers {
+			if o.Agent == agent && (s.State == Direct || s.State == Restored) && (s.Project == "" || hosts.SameFile(s.Project, dir)) {
+				direct[s.Name] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(Offered(c.Config, agent, dir), func(s config.Server) bool { return direct[s.Name] })
 }
 
 // Print shows the edits as diffs, with secrets masked.
@@ -149,7 +177,9 @@ func (c *Change) Print(w io.Writer) { c.steps().Print(w) }
 // Where an agent merges its files, the first holds the gateway for them all.
 func (c *Change) checkGateway(o *Outcome) error {
 	first := c.Files[slices.IndexFunc(c.Files, func(f *Outcome) bool { return f.Agent == o.Agent })]
-	if first.Error != "" && o.Gateway == "" && o.Names(Moved) != nil {
+	if first.Error != "" && (o.Hook == Added || o.Hook == Updated) {
+		return fmt.Errorf("%s gets no hook, since the gateway is not registered in %s", o.Path, first.Path)
+	} else if first.Error != "" && o.Gateway == "" && o.Names(Moved) != nil {
 		return fmt.Errorf("%s keeps its servers, since the gateway is not registered in %s", o.Path, first.Path)
 	}
 	return nil

@@ -19,7 +19,8 @@ import (
 	"github.com/pith/pith/internal/base/tomledit"
 )
 
-const journalVersion = 1
+// journalVersion is the latest format. A journal without a hook is written as version 1.
+const journalVersion = 2
 
 // journal lists the edits to undo. An edit enters it before it is made and
 // leaves after it is undone, and undoing one that was never made does nothing.
@@ -42,10 +43,11 @@ type record struct {
 	Edits   []edit   `json:"edits"`             // undone last one first, they give the old bytes
 }
 
-// edit adds or cuts one entry. One of the four ways back is set.
+// edit adds or cuts one entry, or appends an item to an array. One of the four ways back is set.
 type edit struct {
 	Path  []string      `json:"path"`
 	Value rawjson.Value `json:"value,omitempty"` // of the entry that was cut
+	Item  rawjson.Value `json:"item,omitempty"`  // that was appended
 
 	JSONAdded *jsonc.Addition    `json:"jsonAdded,omitzero"`
 	JSONCut   *jsonc.Clipping    `json:"jsonCut,omitzero"`
@@ -57,6 +59,9 @@ func (e edit) name() string { return e.Path[len(e.Path)-1] }
 
 // tookServer reports whether the edit cut a server, rather than add or cut a gateway.
 func (e edit) tookServer() bool { return e.Value != nil && !isGateway(e.Value) }
+
+// hooks reports whether the record is of a settings file with pith's hook.
+func (r record) hooks() bool { return len(r.Edits) > 0 && r.Edits[0].Item != nil }
 
 func isGateway(entry rawjson.Value) bool {
 	_, _, ok := hosts.GatewayIn(entry)
@@ -114,7 +119,7 @@ func loadJournal(home string) (*journal, error) {
 	}
 	// A decoder's error could quote an entry, secrets and all.
 	damaged := json.Unmarshal(data, j, rawjson.Lenient) != nil || slices.ContainsFunc(j.Files, func(r record) bool {
-		return slices.ContainsFunc(r.Edits, func(e edit) bool { return len(e.Path) < 2 })
+		return slices.ContainsFunc(r.Edits, func(e edit) bool { return len(e.Path) < 2 || r.hooks() && e.JSONAdded == nil })
 	})
 	switch {
 	case j.Version > journalVersion:
@@ -133,19 +138,33 @@ func (j *journal) find(path string) (record, bool) {
 	return record{}, false
 }
 
-// took reports whether a server of that name was taken from one of the agent's files.
-func (j *journal) took(agent, name string) bool {
-	return slices.ContainsFunc(j.Files, func(r record) bool {
-		return r.Agent == agent && slices.ContainsFunc(r.taken(), func(e edit) bool { return e.name() == name })
-	})
+// taken returns the names of the servers that were taken from the agent's files.
+func (j *journal) taken(agent string) map[string]bool {
+	names := map[string]bool{}
+	for _, r := range j.Files {
+		for _, e := range r.Edits {
+			if r.Agent == agent && e.tookServer() {
+				names[e.name()] = true
+			}
+		}
+	}
+	return names
 }
 
-// put saves a file's record. One without edits is dropped.
-func (j *journal) put(r record) error {
+// set replaces a file's record. One without edits is dropped.
+func (j *journal) set(r record) {
 	j.Files = slices.DeleteFunc(j.Files, func(old record) bool { return old.Path == r.Path })
 	if len(r.Edits) > 0 {
 		j.Files = append(j.Files, r)
 	}
+	if j.Version = 1; slices.ContainsFunc(j.Files, record.hooks) {
+		j.Version = journalVersion
+	}
+}
+
+// put sets a file's record and saves the journal.
+func (j *journal) put(r record) error {
+	j.set(r)
 	if len(j.Files) == 0 {
 		return ignoreAbsent(os.Remove(j.path))
 	}

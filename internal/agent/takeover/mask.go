@@ -69,7 +69,12 @@ func (p *plainTexts) walk(parent, key string, value rawjson.Value) {
 			p.shown[m.Name] = true
 			p.walk(key, m.Name, m.Value)
 		}
-	case key == config.ProjectVariable || key == homeVariable:
+	case value.Kind() == '[' && (key == "hooks" || parent == "hooks"):
+		items, _ := rawjson.ParseArray(value)
+		for _, item := range items {
+			p.walk(parent, key, item)
+		}
+	case key == config.ProjectVariable || key == hosts.HomeVariable:
 		p.shown[text] = true
 	case slices.Contains([]string{"env", "environment", "headers", "http_headers"}, parent):
 		if p.numbers[string(value)] = true; onlyReference(text) {
@@ -79,7 +84,7 @@ func (p *plainTexts) walk(parent, key string, value rawjson.Value) {
 		}
 	case slices.Contains([]string{
 		"type", "command", "path", "args", "cwd", "url", "serverUrl", "httpUrl", "importedFrom", "searchPath", "env_vars", "bearer_token_env_var",
-		"includeTools", "excludeTools", "disabledTools", "enabled_tools", "disabled_tools", "autoApprove", "alwaysAllow",
+		"includeTools", "excludeTools", "disabledTools", "enabled_tools", "disabled_tools", "autoApprove", "alwaysAllow", "tools", "mode", "matcher", "allow",
 	}, key):
 		items, _ := rawjson.ParseArray(value)
 		var words []string

@@ -14,14 +14,14 @@ import (
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
-// Off plans to remove the gateway's entries, and nothing else.
+// Off plans to remove the gateway's entries and the hook, and nothing else.
 func Off(scope Scope) (*Change, error) {
 	j, err := loadJournal(scope.Home)
 	if err != nil {
 		return nil, err
 	}
 	c := &Change{}
-	for _, f := range scope.editedFiles(j) {
+	for _, f := range scope.editedFiles(j, scope.files()) {
 		out, d := outcomeOf(f), j.draftOf(f)
 		out.Servers = d.old.away(f)
 		out.plan(nil, scope.checkHome(j, f))
@@ -40,19 +40,20 @@ func Off(scope Scope) (*Change, error) {
 			c.Files = append(c.Files, out)
 		}
 	}
+	c.Files = append(c.Files, scope.removeHooks(j, func(*hosts.File) bool { return true })...)
 	return c, nil
 }
 
-// editedFiles returns the files in scope, and every other that pith has edited:
-// those of other projects, and those that a variable once moved.
-func (s Scope) editedFiles(j *journal) []*hosts.File {
-	files := slices.DeleteFunc(s.files(), func(f *hosts.File) bool {
+// editedFiles returns the scope's files, and every other whose servers pith has
+// edited: those of other projects, and those that a variable once moved.
+func (s Scope) editedFiles(j *journal, files []*hosts.File) []*hosts.File {
+	files = slices.DeleteFunc(slices.Clone(files), func(f *hosts.File) bool {
 		_, edited := j.find(f.Path)
 		return f.Project != "" && !s.Project && !edited
 	})
 	for _, r := range j.Files {
 		agent, err := hosts.Find(r.Agent)
-		if err == nil && s.has(r.Agent) && !slices.ContainsFunc(files, func(f *hosts.File) bool { return hosts.SameFile(f.Path, r.Path) }) {
+		if err == nil && s.has(r.Agent) && !r.hooks() && !slices.ContainsFunc(files, func(f *hosts.File) bool { return hosts.SameFile(f.Path, r.Path) }) {
 			files = append(files, s.Machine.File(agent, r.Path, r.Project))
 		}
 	}
@@ -89,14 +90,14 @@ func (r record) away(f *hosts.File) (servers []Server) {
 	return servers
 }
 
-// Restore plans to remove the gateway's entries and put back what was taken.
+// Restore plans to remove the gateway's entries and the hook, and put back what was taken.
 func Restore(scope Scope) (*Change, error) {
 	j, err := loadJournal(scope.Home)
 	if err != nil {
 		return nil, err
 	}
 	c := &Change{}
-	for _, f := range scope.editedFiles(j) {
+	for _, f := range scope.editedFiles(j, scope.files()) {
 		out, d := outcomeOf(f), j.draftOf(f)
 		if err := scope.checkHome(j, f); err != nil {
 			out.fail(err)
@@ -109,10 +110,13 @@ func Restore(scope Scope) (*Change, error) {
 			c.Files = append(c.Files, out)
 		}
 	}
+	c.Files = append(c.Files, scope.removeHooks(j, func(*hosts.File) bool { return true })...)
+	c.configStep = forgetModes(scope, c.Files)
 	return c, nil
 }
 
-func (d *draft) restore(scope Scope, f *hosts.File, out *Outcome) (plan.Step, error) {
+// undoAll reverses the file's edits, last one first. Those that conflict stay in its record.
+func (d *draft) undoAll(out *Outcome) error {
 	d.record.Edits = nil
 	now := lineEndOf(d.data)
 	converted := now != "" && d.old.LineEnd != "" && now != d.old.LineEnd
@@ -124,11 +128,18 @@ func (d *draft) restore(scope Scope, f *hosts.File, out *Outcome) (plan.Step, er
 			continue // it came back, and the later edit restores it
 		}
 		if err := d.undo(e, out); err != nil {
-			return nil, fmt.Errorf("%s: %w", f.Path, err)
+			return fmt.Errorf("%s: %w", d.file.Path, err)
 		}
 	}
 	if converted {
 		d.data = withLineEnd(d.data, now)
+	}
+	return nil
+}
+
+func (d *draft) restore(scope Scope, f *hosts.File, out *Outcome) (plan.Step, error) {
+	if err := d.undoAll(out); err != nil {
+		return nil, err
 	}
 	undone := d.data
 	if err := d.removeStrayGateways(f, out); err != nil {
@@ -170,7 +181,7 @@ func (d *draft) undo(e edit, out *Outcome) error {
 	case err != nil:
 		d.conflict(out, e, hint.Text(err))
 	case e.tookServer():
-		out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Restored})
+		out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), Project: d.projectOf(e), State: Restored})
 		fallthrough
 	default:
 		d.data = data
@@ -207,6 +218,12 @@ func (d *draft) removeStrayGateways(f *hosts.File, out *Outcome) error {
 		}
 	}
 	return nil
+}
+
+// projectOf returns the folder that an edit's server is for, if not for all.
+func (d *draft) projectOf(e edit) string {
+	agent, _ := hosts.Find(d.old.Agent)
+	return cmp.Or(d.old.Project, agent.ProjectAt(e.Path))
 }
 
 // conflict keeps an edit in the journal, for another restore to try.
@@ -246,12 +263,10 @@ func sameValue(a, b rawjson.Value) bool {
 // This file is about gateways of which the journal has no record: it is in
 // another PITH_HOME, or it was deleted.
 
-const homeVariable = "PITH_HOME"
-
 // gatewayHome returns the state folder that the file's gateway names, or "".
 func gatewayHome(f *hosts.File) string {
 	if gateway := f.Gateway(); gateway != nil {
-		return gateway.Server.Env[homeVariable]
+		return gateway.Server.Env[hosts.HomeVariable]
 	}
 	return ""
 }
@@ -262,10 +277,30 @@ func (s Scope) checkHome(j *journal, f *hosts.File) error {
 	if _, edited := j.find(f.Path); edited || f.Gateway() == nil {
 		return nil
 	}
+	if path := s.Machine.HookPath(f.Agent); path != "" { // its handles lead to the gateway's store
+		if err := s.checkHookHome(j, s.Machine.Settings(f.Agent, path)); err != nil {
+			return err
+		}
+	}
 	home := cmp.Or(gatewayHome(f), filepath.Join(s.Machine.Home, ".pith"))
 	if theirs, err := loadJournal(home); err == nil {
 		if r, _ := theirs.find(f.Path); r.taken() != nil {
-			return hint.Errorf("the servers of %s were moved to %s, and this pith uses %s", f.Path, home, s.Home).Hintf("run this with %s=%s", homeVariable, home)
+			return hint.Errorf("the servers of %s were moved to %s, and this pith uses %s", f.Path, home, s.Home).Hintf("run this with %s=%s", hosts.HomeVariable, home)
+		}
+	}
+	return nil
+}
+
+// checkHookHome refuses a hook that a pith with another state folder has a record of.
+func (s Scope) checkHookHome(j *journal, f *hosts.File) error {
+	hook, found := f.Hook()
+	if _, edited := j.find(f.Path); edited || !found {
+		return nil
+	}
+	home := cmp.Or(hook.Home, filepath.Join(s.Machine.Home, ".pith"))
+	if theirs, err := loadJournal(home); err == nil {
+		if _, edited := theirs.find(f.Path); edited {
+			return hint.Errorf("the hook in %s belongs to %s, and this pith uses %s", f.Path, home, s.Home).Hintf("run this with %s=%s", hosts.HomeVariable, home)
 		}
 	}
 	return nil

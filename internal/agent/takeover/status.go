@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func Inspect(scope Scope, cfg *config.Config) ([]Status, error) {
 		return nil, err
 	}
 	var statuses []Status
-	for _, f := range scope.editedFiles(j) {
+	for _, f := range scope.editedFiles(j, scope.files()) {
 		r, edited := j.find(f.Path)
 		status := Status{Label: f.Label(), path: f.Path}
 		if err := cmp.Or(f.Err, misshapen(f)); err != nil {
@@ -42,6 +43,9 @@ func Inspect(scope Scope, cfg *config.Config) ([]Status, error) {
 			status.Drift = []Drift{{false, err.Error(), hint.Of(err)}}
 		} else if f.Primary || edited {
 			status.inspect(scope, cfg, f, r)
+			if f.Primary && f.Gateway() != nil {
+				status.inspectMode(scope, cfg, f, j)
+			}
 		} else {
 			continue
 		}
@@ -114,6 +118,51 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 			s.drift(true, "put the tools in that server's excludeTools in pith's config, or run: pith restore"+flags,
 				"%s does not reach %s behind the gateway", rule, server.Name)
 		}
+	}
+}
+
+// inspectMode says whether the agent's mode is in place, and whether another would be better.
+func (s *Status) inspectMode(scope Scope, cfg *config.Config, f *hosts.File, j *journal) {
+	mode, best := cfg.Agents[f.Selector].Mode, f.Agent.Mode
+	if mode == "" && len(j.taken(f.Agent.ID)) > 0 {
+		mode = config.ModeGateway
+	}
+	if mode != "" {
+		s.Summary += ", in the mode " + Describe(mode)
+	}
+	if refusal := f.Refuses(best); refusal != nil {
+		if best = config.ModeDirect; mode == config.ModeHook {
+			s.drift(false, hint.Of(refusal), "%v", refusal)
+			return
+		}
+	}
+	switch advice := fmt.Sprintf("pith quickstart --agent %s --mode %s", f.Agent.ID, best); {
+	case mode == "" || mode == best:
+	case mode == config.ModeGateway:
+		s.drift(false, advice, "the mode %s would be better than gateway: %s loads schemas on demand by itself, and behind the gateway its approvals are lost", best, f.Agent.Name)
+	default:
+		s.drift(false, advice, "the mode %s would be better than %s, in which pith saves nothing by itself", best, mode)
+	}
+	if mode != config.ModeHook {
+		return
+	}
+	settings, advice := scope.Machine.Settings(f.Agent, scope.Machine.HookPath(f.Agent)), "pith sync --agent "+f.Agent.ID
+	report := func(fault bool, advice, detail string) {
+		s.Drift = append(s.Drift, Drift{fault, settings.Path + ": " + detail, advice})
+	}
+	hook, found := settings.Hook()
+	_, missing := exec.LookPath(hook.Program)
+	switch {
+	case settings.Err != nil:
+		s.Drift = append(s.Drift, Drift{true, settings.Err.Error(), "mend the file"})
+	case !found:
+		report(false, advice+" puts it back", "pith's hook is gone, so results go out unshortened")
+	case missing != nil:
+		report(true, advice+" corrects the path", "its hook starts "+hook.Program+", which is not there")
+	case hook != scope.hookFor(f, hook.Program) && filepath.IsAbs(hook.Program):
+		report(true, advice+" updates it", "its hook and the gateway have different "+hosts.HomeVariable+" folders, so no result can be retrieved")
+	case !settings.Allows(f.RetrieveRule()):
+		report(false, "add it to permissions.allow", f.RetrieveRule()+" is not allowed, so each retrieval asks you")
 	}
 }
 

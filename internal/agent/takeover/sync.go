@@ -17,7 +17,9 @@ type Options struct {
 	Scope
 	Import   bool   // copy the agents' servers into pith's config
 	Program  string // if set, register the gateway, to be started by this path
-	Takeover bool   // remove the direct entries of the servers that the gateway offers
+	Takeover bool   // give each agent its mode, and in the gateway's remove the direct entries
+	// Mode is the mode to give. Without one an agent keeps what it has, or else gets its default.
+	Mode config.Mode
 
 	// Check, if set, says why a server must stay direct all the same, or returns "".
 	Check func(Server) string
@@ -33,14 +35,31 @@ func Sync(opts Options) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := syncer{Options: opts, importer: im, journal: j, verdicts: map[*hosts.Entry]*verdict{}}
+	s := syncer{Options: opts, importer: im, journal: j, verdicts: map[*hosts.Entry]*verdict{}, choices: map[string]choice{}}
 	var mcptoon []*Outcome
 	if everyAgent := len(opts.Agents) == len(hosts.Agents()); everyAgent && (opts.Import || opts.Program == "") {
 		mcptoon = im.mcptoon(opts.Import)
 	}
 	files := opts.files()
-	s.decide(files)
 	c := &Change{}
+	if s.choose(files); opts.Takeover {
+		if s.putBack(c, files); s.Machine.Pending != nil {
+			files = s.files()
+		}
+	}
+	var refused []*Outcome
+	files = slices.DeleteFunc(files, func(f *hosts.File) bool {
+		refusal := s.choices[f.Selector].refusal
+		if refusal != nil && !slices.ContainsFunc(refused, func(o *Outcome) bool { return o.Agent == f.Selector }) {
+			refused = append(refused, outcomeOf(f))
+			refused[len(refused)-1].fail(refusal)
+		}
+		return refusal != nil
+	})
+	if len(files) == 0 && refused != nil && c.returns == nil {
+		return &Change{Files: refused, Config: im.old}, nil
+	}
+	s.decide(files)
 	if opts.Import || opts.Program != "" {
 		s.record(files)
 		im.remember(opts.Machine.Getenv("PATH"))
@@ -53,9 +72,11 @@ func Sync(opts Options) (*Change, error) {
 		if out := s.outcome(f, c.Config); out.Gateway != "" || out.Error != "" || out.Note != "" || out.Servers != nil {
 			c.Files = append(c.Files, out)
 			out.plan(out.step, c.checkGateway(out))
+			c.Files = append(c.Files, s.hookOutcomes(f, out)...)
 		}
 	}
-	c.Files = append(c.Files, mcptoon...)
+	c.reportReturns()
+	c.Files = slices.Concat(c.Files, refused, mcptoon)
 	return c, nil
 }
 
@@ -74,8 +95,10 @@ type syncer struct {
 	Options
 	importer *importer
 	journal  *journal
+	read     []*hosts.File
 	entries  []*hosts.Entry // every server
 	verdicts map[*hosts.Entry]*verdict
+	choices  map[string]choice // by selector
 }
 
 // verdict is what becomes of one entry.
@@ -87,6 +110,7 @@ type verdict struct {
 }
 
 func (s *syncer) decide(files []*hosts.File) {
+	s.read = files
 	for _, f := range files {
 		s.entries = append(s.entries, slices.DeleteFunc(slices.Clone(f.Entries), (*hosts.Entry).IsGateway)...)
 	}
@@ -113,11 +137,12 @@ func (s *syncer) judge(e *hosts.Entry) *verdict {
 	if have, ok := s.importer.offered(slotOf(e)); ok && e.Stays == "" && serves(have, e.Server) {
 		v.InPith = have.Name
 	}
+	keeps := s.choices[e.File.Selector].mode.KeepsServers()
 	switch {
 	case v.Reason != "" || !s.Import && s.Program == "":
 	case e.File.Project != "" && !s.Project:
 		v.Reason = "it is in a project file; --project includes those"
-	case s.Program != "" && e.File.Barred() != "":
+	case s.Program != "" && !keeps && e.File.Barred() != "":
 		v.Reason = e.File.Barred()
 	case !s.Import:
 		v.Reason = s.importer.unmanaged(e)
@@ -131,7 +156,7 @@ func (s *syncer) judge(e *hosts.Entry) *verdict {
 		v.Reason = s.Check(v.Server)
 		v.offer, v.failed = v.Reason == "", v.Reason != ""
 	}
-	if !v.offer || v.Reason != "" || !s.Takeover {
+	if !v.offer || v.Reason != "" || !s.Takeover || keeps {
 		return v
 	}
 	// Taking a project's entry away would uncover the user's of the same name.
@@ -150,6 +175,7 @@ func (s *syncer) record(files []*hosts.File) {
 	im := s.importer
 	for _, f := range files { // a name is withheld only while an entry gives cause
 		if f.Primary && f.Err == nil {
+			s.recordMode(f)
 			maps.DeleteFunc(im.names(slot{selector: f.Selector}), func(_, pithName string) bool { return pithName == "" })
 		}
 	}
@@ -212,6 +238,10 @@ func (s *syncer) outcome(f *hosts.File, cfg *config.Config) *Outcome {
 	}
 	var moved []*hosts.Entry
 	var notes []string
+	choice := s.choices[f.Selector]
+	if f.Primary && s.Program != "" {
+		out.Mode, notes = choice.mode, slices.DeleteFunc([]string{choice.note}, func(note string) bool { return note == "" })
+	}
 	for _, e := range f.Entries {
 		if v := s.verdicts[e]; v != nil {
 			if out.Servers, notes = append(out.Servers, v.Server), append(notes, v.notes...); v.State == Moved {
@@ -228,7 +258,13 @@ func (s *syncer) outcome(f *hosts.File, cfg *config.Config) *Outcome {
 	default:
 		out.plan(s.edit(f, moved, registers, cfg, out))
 	}
-	if names := s.leftovers(f); out.Gateway == Added && names != nil {
+	switch names := s.leftovers(f, s.read); {
+	case names == nil:
+	case choice.mode.KeepsServers():
+		if !s.importer.old.Agents[f.Selector].Mode.KeepsServers() && f.Gateway() != nil {
+			notes = append(notes, "the gateway no longer offers these, and pith has no record of their entries: "+strings.Join(names, ", "))
+		}
+	case out.Gateway == Added || s.importer.old.Agents[f.Selector].Mode.KeepsServers():
 		notes = append(notes, `the gateway also offers what was imported from this agent earlier, until you remove it from "agents" in pith's config: `+strings.Join(names, ", "))
 	}
 	out.Note = strings.Join(notes, "; ")
@@ -236,11 +272,15 @@ func (s *syncer) outcome(f *hosts.File, cfg *config.Config) *Outcome {
 }
 
 // leftovers returns the servers of an earlier import that the user has since deleted from the agent.
-func (s *syncer) leftovers(f *hosts.File) (names []string) {
+func (s *syncer) leftovers(f *hosts.File, files []*hosts.File) (names []string) {
+	known := s.journal.taken(f.Agent.ID)
+	for _, other := range files {
+		for _, e := range other.Entries {
+			known[e.Name()] = known[e.Name()] || slotOf(e) == slot{f.Selector, "", e.Name()}
+		}
+	}
 	for name, pithName := range s.importer.agents[f.Selector].Servers {
-		server, ok := s.importer.servers[pithName]
-		direct := slices.ContainsFunc(s.entries, func(e *hosts.Entry) bool { return slotOf(e) == slot{f.Selector, "", name} })
-		if ok && f.Primary && !server.Disabled && !direct && !s.journal.took(f.Agent.ID, name) {
+		if server, ok := s.importer.servers[pithName]; ok && f.Primary && !server.Disabled && !known[name] {
 			names = append(names, name)
 		}
 	}
@@ -285,19 +325,16 @@ func (s *syncer) register(d *draft, f *hosts.File, cfg *config.Config, out *Outc
 			return nil
 		}
 		out.Gateway = Updated
-		if err := d.cut(present.Path, present.Value); err != nil {
-			return err
-		}
 	}
-	return d.add(f.GatewayPath(), want)
+	return d.set(f.GatewayPath(), want)
 }
 
 // gatewayEnv is what the gateway must be told, since an agent starts it without
 // the shell's variables and perhaps in another folder.
 func (s Scope) gatewayEnv(f *hosts.File) map[string]string {
 	env := map[string]string{}
-	if s.Machine.Getenv(homeVariable) != "" || gatewayHome(f) != "" {
-		env[homeVariable], _ = filepath.Abs(s.Home)
+	if s.Machine.Getenv(hosts.HomeVariable) != "" || gatewayHome(f) != "" {
+		env[hosts.HomeVariable], _ = filepath.Abs(s.Home)
 	}
 	if f.Project != "" {
 		env[config.ProjectVariable] = f.Project

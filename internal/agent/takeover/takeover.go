@@ -81,12 +81,13 @@ func Apply(ctx context.Context, home string, build func() (*Change, error)) (*Ch
 		if err != nil {
 			return nil, err
 		}
-		if c.configStep != nil {
-			if err := c.configStep.Apply(); errors.Is(err, plan.ErrChanged) && attempt < attempts {
-				continue
-			} else if err != nil {
-				return nil, err
-			}
+		if err = c.returnSteps.Apply(); err == nil && c.configStep != nil {
+			err = c.configStep.Apply()
+		}
+		if errors.Is(err, plan.ErrChanged) && attempt < attempts {
+			continue
+		} else if err != nil {
+			return nil, err
 		}
 		imported = append(imported, c.Imported...)
 		again := false

@@ -98,7 +98,7 @@ func (w world) off() (*Change, error)     { return Off(w.Scope) }
 func (w world) restore() (*Change, error) { return Restore(w.Scope) }
 
 func (w world) takeover() (*Change, error) {
-	return Sync(Options{Scope: w.Scope, Program: "/bin/pith", Import: true, Takeover: true})
+	return Sync(Options{Scope: w.Scope, Program: "/bin/pith", Import: true, Takeover: true, Mode: config.ModeGateway})
 }
 
 func (w world) config() *config.Config {

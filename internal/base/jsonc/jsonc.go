@@ -2,12 +2,14 @@
 // trailing commas and a byte order mark are allowed, and an edit splices only
 // the bytes it needs.
 //
-// A path is a list of member names from the root object. Where a name is
-// repeated the last one counts, as in JavaScript. No function changes its input.
+// A path is a list of member names from the root object, in which Item names a
+// place in an array. Where a name is repeated the last one counts, as in
+// JavaScript. No function changes its input.
 package jsonc
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,9 +77,17 @@ func syntaxError(data []byte, err error) error {
 
 func lineAt(data []byte, offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
 
-// object locates the parts of one object in a file.
+// End is the step of a path that leads past an array's last item, where Add appends.
+const End = "\x00"
+
+// Item returns the step of a path that leads to an array's item.
+func Item(index int) string { return End + strconv.Itoa(index) }
+
+func isItem(step string) bool { return strings.HasPrefix(step, End) }
+
+// object locates the parts of one object or array in a file.
 type object struct {
-	open, close int // the offsets of its braces
+	open, close int // the offsets of its braces or brackets
 	members     []member
 }
 
@@ -88,8 +98,8 @@ type member struct {
 	inner             *object // its value, if that is an object on the path
 }
 
-// locate follows path as far as it leads, and returns the last object reached
-// and the number of names followed. It returns nil for a file with no value.
+// locate follows path towards the object that holds its last name, and returns the
+// last object reached and the number of names followed. It returns nil for a file with no value.
 func locate(data []byte, path []string) (*object, int, error) {
 	var at member
 	scan := func(s *rawjson.Scanner) error { return at.scanValue(s, data, path) }
@@ -104,10 +114,12 @@ func locate(data []byte, path []string) (*object, int, error) {
 	}
 	for depth, what := 0, "the file"; ; depth++ {
 		o := at.inner
-		if o == nil {
+		if o == nil && isItem(path[depth]) {
+			return nil, 0, fmt.Errorf("line %d: %s must hold an array", lineAt(data, at.value), what)
+		} else if o == nil {
 			return nil, 0, fmt.Errorf("line %d: %s must hold an object", lineAt(data, at.value), what)
 		}
-		if depth == len(path) || o.index(path[depth]) < 0 {
+		if depth == len(path)-1 || o.index(path[depth]) < 0 {
 			return o, depth, nil
 		}
 		at, what = o.members[o.index(path[depth])], strconv.Quote(path[depth])
@@ -115,22 +127,29 @@ func locate(data []byte, path []string) (*object, int, error) {
 }
 
 // scanValue consumes the member's value, and looks inside it along path.
-func (m *member) scanValue(s *rawjson.Scanner, data []byte, path []string) error {
-	if s.Peek() != '{' {
-		return m.skipValue(s)
-	}
+func (m *member) scanValue(s *rawjson.Scanner, data []byte, path []string) (err error) {
 	o := &object{}
-	text, err := s.Members(func(key rawjson.Value) (err error) {
-		child := member{name: rawjson.Unquote(key), start: s.Offset() - len(key)}
-		if len(path) > 0 && child.name == path[0] {
+	scan := func(child member) (err error) {
+		if len(path) > 1 && child.name == path[0] {
 			err = child.scanValue(s, data, path[1:])
 		} else {
 			err = child.skipValue(s)
 		}
-		child.comma = commaAfter(data, child.end)
+		child.start, child.comma = cmp.Or(child.start, child.value), commaAfter(data, child.end)
 		o.members = append(o.members, child)
 		return err
-	})
+	}
+	var text rawjson.Value
+	switch {
+	case s.Peek() == '[' && isItem(path[0]):
+		text, err = s.Items(func() error { return scan(member{name: Item(len(o.members))}) })
+	case s.Peek() == '{' && !isItem(path[0]):
+		text, err = s.Members(func(key rawjson.Value) error {
+			return scan(member{name: rawjson.Unquote(key), start: s.Offset() - len(key)})
+		})
+	default:
+		return m.skipValue(s)
+	}
 	m.value, m.end, m.inner = s.Offset()-len(text), s.Offset(), o
 	o.open, o.close = m.value, m.end-1
 	return err
@@ -172,7 +191,7 @@ func Get(data []byte, path []string) (rawjson.Value, error) {
 // which is -1 if there is no such member.
 func find(data []byte, path []string) (*object, int, error) {
 	last := len(path) - 1
-	o, depth, err := locate(data, path[:last])
+	o, depth, err := locate(data, path)
 	if o == nil || depth < last {
 		return nil, -1, err
 	}

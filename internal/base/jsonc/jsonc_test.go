@@ -137,3 +137,26 @@ func hasRepeat(o *object) bool {
 	}
 	return false
 }
+
+func TestAnItemIsAppendedAndRetracted(t *testing.T) {
+	for before, after := range map[string]string{
+		`{"a": {"b": [1, 2]}}`:                `{"a": {"b": [1, 2, "x"]}}`,
+		`{"a": {"b": []}}`:                    `{"a": {"b": [ "x"]}}`,
+		"{\"a\": {\"b\": [\n\t1, // one\n]}}": "{\"a\": {\"b\": [\n\t1, // one\n\t\"x\",\n]}}",
+		`{"c": 1}`:                            `{"c": 1, "a": {"b": ["x"]}}`,
+		"{\n  \"a\": {\"b\": [ ]}\n}":         "{\n  \"a\": {\"b\": [\n    \"x\"\n  ]}\n}",
+	} {
+		got, added, err := Add([]byte(before), []string{"a", "b", End}, rawjson.Quote("x"))
+		if err != nil || string(got) != after {
+			t.Errorf("%q became %q, %v", before, got, err)
+		}
+		array, _ := Get(got, []string{"a", "b"})
+		items, _ := rawjson.ParseArray(array)
+		if got, err = Retract(got, []string{"a", "b", Item(len(items) - 1)}, added); err != nil || string(got) != before {
+			t.Errorf("%q came back as %q, %v", before, got, err)
+		}
+	}
+	if _, _, err := Add([]byte(`{"a": {}}`), []string{"a", End}, rawjson.Quote("x")); err == nil || !strings.Contains(err.Error(), "must hold an array") {
+		t.Errorf("appending to an object: %v", err)
+	}
+}

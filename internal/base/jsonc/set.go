@@ -44,7 +44,7 @@ func Add(data []byte, path []string, value rawjson.Value) ([]byte, Addition, err
 	}
 	var added Addition
 	last, eol := len(path)-1, lineEnd(data)
-	o, depth, err := locate(data, path[:last])
+	o, depth, err := locate(data, path)
 	if err != nil {
 		return nil, added, err
 	}
@@ -61,7 +61,11 @@ func Add(data []byte, path []string, value rawjson.Value) ([]byte, Addition, err
 	}
 	added.Parents = last - depth
 	for _, name := range slices.Backward(path[depth+1:]) {
-		value = rawjson.Object{{Name: name, Value: value}}.JSON()
+		if isItem(name) {
+			value = rawjson.Array(value)
+		} else {
+			value = rawjson.Object{{Name: name, Value: value}}.JSON()
+		}
 	}
 
 	at := o.tailStart(data)
@@ -73,6 +77,9 @@ func Add(data []byte, path []string, value rawjson.Value) ([]byte, Addition, err
 		data, tail = splice(data, at, o.close, eol+indent), eol+indent
 	}
 	key := string(rawjson.Quote(path[depth])) + ": "
+	if isItem(path[depth]) {
+		key = ""
+	}
 	text := " " + key + inline(value)
 	if before, _, ownLine := strings.Cut(tail, "\n"); ownLine {
 		at += len(strings.TrimSuffix(before, "\r"))
@@ -103,8 +110,8 @@ func Retract(data []byte, path []string, added Addition) ([]byte, error) {
 		return nil, err
 	}
 	for parents := added.Parents; ; parents-- {
-		path = path[:len(path)-1]
 		o, depth, err := locate(data, path)
+		path = path[:len(path)-1]
 		if err != nil || o == nil || depth < len(path) || len(o.members) > 0 {
 			return data, err
 		}
@@ -130,7 +137,7 @@ func Retract(data []byte, path []string, added Addition) ([]byte, error) {
 // endsInLineComment reports whether a brace put straight after an empty
 // object's opening would be commented out.
 func endsInLineComment(opening []byte) bool {
-	_, err := Standardize(slices.Concat(opening, []byte("}")))
+	_, err := Standardize(slices.Concat([]byte("{"), opening[1:], []byte("}")))
 	return err != nil
 }
 
