@@ -33,19 +33,12 @@ upload 上传
 translate 翻译
 analyze analyse analysis 分析
 summarize summarise summary 摘要 总结
-recommend suggest 推荐
 file 文件
 folder directory dir 目录
 document 文档
 image picture photo 图片 图像
 video 视频
 audio sound 音频
-song music 音乐
-movie film 电影
-book 图书 书籍
-game 游戏
-news headline 新闻 资讯
-article paper 文章 论文
 message 消息
 comment 评论
 user account 用户
@@ -70,8 +63,7 @@ statistics stats 统计
 chart graph plot diagram 图表
 table 表格
 spreadsheet excel xlsx
-powerpoint pptx ppt presentation slides
-docx word
+powerpoint pptx presentation slides
 markdown md
 javascript js
 typescript ts
@@ -84,21 +76,9 @@ todo task 任务
 time 时间
 date 日期
 latest recent 最新
-popular trending hot 热门
 weather forecast 天气
 map 地图
 address location 地址 位置
-route directions 路线
-trip travel 旅行
-hotel accommodation 酒店
-car vehicle 汽车
-house home property
-job career 职位
-food meal recipe 食谱
-buy purchase shop 购买
-price cost 价格
-stock equity 股票
-cryptocurrency crypto
 `
 
 // synonymGroups is keyed by the prefix of each word, so nothing is stemmed up front.
