@@ -2,8 +2,11 @@ package search
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +18,7 @@ import (
 type labelledQuery struct {
 	text, kind string
 	relevant   []string
+	heldOut    bool
 }
 
 func documents(tools []schematest.Tool) []Document {
@@ -28,7 +32,13 @@ func documents(tools []schematest.Tool) []Document {
 	return docs
 }
 
+// everydayServers are the catalogs that the everyday queries were written for.
+var everydayServers = strings.Fields("filesystem memory playwright github slack notion kubernetes mongodb supabase circleci firecrawl brave-search")
+
 func corpusDocuments(t testing.TB, set string) []Document {
+	if set == "everyday" {
+		return documents(slices.DeleteFunc(schematest.Catalogs(t), func(tool schematest.Tool) bool { return !slices.Contains(everydayServers, tool.Server) }))
+	}
 	return documents(schematest.SearchSet(t, set))
 }
 
@@ -44,54 +54,69 @@ func corpusQueries(t testing.TB, set, kind string) []labelledQuery {
 		for _, name := range object.Array("relevant") {
 			query.relevant = append(query.relevant, rawjson.Unquote(name))
 		}
-		if query.kind == kind {
-			queries = append(queries, query)
+		queries = append(queries, query)
+	}
+	holdOut(queries)
+	return slices.DeleteFunc(queries, func(query labelledQuery) bool { return query.kind != kind })
+}
+
+// holdOut marks the later half of the queries, in the order of a hash. The queries
+// of one LiveMCPBench task have the same labels, and stay together.
+func holdOut(queries []labelledQuery) {
+	keys := make([]string, len(queries))
+	for i, query := range queries {
+		if query.kind != "" {
+			query.text = strings.Join(query.relevant, "\n")
+		}
+		sum := sha256.Sum256([]byte(query.text))
+		slices.Reverse(sum[:]) // the corpus is itself a sample by the first byte
+		keys[i] = string(sum[:])
+	}
+	order := slices.Sorted(slices.Values(keys))
+	for i, key := range keys {
+		before, _ := slices.BinarySearch(order, key)
+		queries[i].heldOut = 2*before >= len(queries)
+	}
+}
+
+// hitRates returns the percentage of queries with a right answer among the first 1, 5 and 40.
+func hitRates(x *Index, queries []labelledQuery) (rates [3]float64) {
+	for _, query := range queries {
+		position := slices.IndexFunc(x.Search(query.text, 40, nil), func(hit Hit) bool {
+			doc := x.docs[hit.Doc]
+			return slices.Contains(query.relevant, cmp.Or(doc.Server, "skills")+"/"+doc.Name)
+		})
+		for i, depth := range [...]int{1, 5, 40} {
+			if 0 <= position && position < depth {
+				rates[i] += 100 / float64(len(queries))
+			}
 		}
 	}
-	return queries
+	return rates
 }
 
-// firstRelevant returns the position of the first right answer in the top five, or -1.
-func firstRelevant(x *Index, query labelledQuery) int {
-	return slices.IndexFunc(x.Search(query.text, 5, nil), func(hit Hit) bool {
-		doc := x.docs[hit.Doc]
-		if doc.Server == "" {
-			doc.Server = "skills"
-		}
-		return slices.Contains(query.relevant, doc.Server+"/"+doc.Name)
-	})
-}
-
-// TestHitRates logs hit@1 and hit@5 for each set, whole and in halves.
+// TestHitRates logs the rates of each half of each set. Read and choose on the
+// open half only, or the other stops saying how the ranker does on new queries.
 func TestHitRates(t *testing.T) {
 	testkit.SkipHeavy(t)
 	for _, set := range []struct {
 		name, kind string
-		at1, at5   float64
+		least      [3]float64 // for the whole set, with room for another sample
 	}{
-		{"livemcp", "agent", 50, 68},
-		{"livemcp-5k", "agent", 40, 60},
-		{"metatool", "", 51, 69},
-		{"skills", "", 85, 95},
+		{"everyday", "", [3]float64{52, 76, 90}},
+		{"livemcp", "agent", [3]float64{46, 63, 78}},
+		{"livemcp-5k", "agent", [3]float64{38, 53, 70}},
+		{"metatool", "", [3]float64{51, 68, 80}},
+		{"skills", "", [3]float64{85, 95, 95}},
 	} {
 		t.Run(set.name, func(t *testing.T) {
 			x, queries := NewIndex(corpusDocuments(t, set.name)), corpusQueries(t, set.name, set.kind)
-			var count, at1, at5 [2]float64 // by half
-			for i, query := range queries {
-				position := firstRelevant(x, query)
-				count[i%2]++
-				if position == 0 {
-					at1[i%2] += 100
-				}
-				if position >= 0 {
-					at5[i%2] += 100
-				}
+			for _, name := range []string{"open", "held out"} {
+				half := slices.DeleteFunc(slices.Clone(queries), func(query labelledQuery) bool { return query.heldOut == (name == "open") })
+				t.Logf("%s, %d queries: hit@1, 5 and 40 are %.1f", name, len(half), hitRates(x, half))
 			}
-			all1, all5 := (at1[0]+at1[1])/float64(len(queries)), (at5[0]+at5[1])/float64(len(queries))
-			t.Logf("%d queries: hit@1 %.1f, hit@5 %.1f; halves %.0f/%.0f and %.0f/%.0f",
-				len(queries), all1, all5, at1[0]/count[0], at5[0]/count[0], at1[1]/count[1], at5[1]/count[1])
-			if all1 < set.at1 || all5 < set.at5 {
-				t.Errorf("want at least %v and %v", set.at1, set.at5)
+			if got := hitRates(x, queries); got[0] < set.least[0] || got[1] < set.least[1] || got[2] < set.least[2] {
+				t.Errorf("the whole set gives %.1f, want at least %v", got, set.least)
 			}
 		})
 	}

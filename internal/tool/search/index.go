@@ -7,6 +7,7 @@ package search
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/tool/schema"
@@ -39,8 +40,15 @@ type Index struct {
 	postings []posting
 	lengths  [][fieldCount]int32
 	average  [fieldCount]float64
-	servers  []int32 // a number for each document's server, from 1
-	several  bool    // whether there is more than one server
+	traits   []traits
+	sizes    []int32 // the number of documents of each server
+}
+
+// traits is what ranking knows of a document beside its words.
+type traits struct {
+	server, place int32 // a number for its server, and its place in that server's list
+	deprecated    bool
+	foreign       bool // most of its description is not in Latin letters
 }
 
 // posting is the uses of a word in one field. A word's postings are a linked
@@ -62,28 +70,36 @@ func NewIndex(docs []Document) *Index {
 		vocabulary: newVocabulary(min(size/48, 1<<14)),
 		postings:   make([]posting, 1, 1+size/9),
 		lengths:    make([][fieldCount]int32, len(docs)),
-		servers:    make([]int32, len(docs)),
+		traits:     make([]traits, len(docs)),
 	}
 	var s splitter
 	var filled [fieldCount]float64
 	servers := map[string]int32{}
 	for i, doc := range docs {
-		if servers[doc.Server] == 0 {
-			servers[doc.Server] = int32(len(servers) + 1)
+		server, known := servers[doc.Server]
+		if !known || doc.Server == "" { // a skill stands alone
+			server, x.sizes = int32(len(x.sizes)), append(x.sizes, 0)
+			servers[doc.Server] = server
 		}
-		x.servers[i] = servers[doc.Server]
+		var foreignWords int32
 		for f, text := range [fieldCount]string{doc.Name, doc.Description, doc.Parameters, doc.Server, doc.ServerDescription} {
-			s.split(text, func(text []byte, compound bool) { x.add(text, compound, int32(i), field(f)) })
+			s.split(text, func(text []byte, compound bool) {
+				if text[0] >= utf8.RuneSelf && !compound && field(f) == descriptionField {
+					foreignWords++
+				}
+				x.add(text, compound, int32(i), field(f))
+			})
 			if length := x.lengths[i][f]; length > 0 {
 				x.average[f] += float64(length)
 				filled[f]++
 			}
 		}
+		x.traits[i] = traits{server, x.sizes[server], isDeprecated(doc.Description), 2*foreignWords > x.lengths[i][descriptionField]}
+		x.sizes[server]++
 	}
 	for f := range x.average {
 		x.average[f] = max(1, x.average[f]/max(filled[f], 1))
 	}
-	x.several = len(servers) > 1
 	return x
 }
 
@@ -101,6 +117,11 @@ func (x *Index) add(text []byte, compound bool, doc int32, f field) {
 	}
 	x.postings = append(x.postings, posting{doc: doc, next: w.postings, count: 1, field: f})
 	w.postings = int32(len(x.postings) - 1)
+}
+
+// isDeprecated does not count the word in running text, where it is mostly about a parameter.
+func isDeprecated(description string) bool {
+	return strings.Contains(description, "DEPRECATED") || strings.HasPrefix(strings.TrimLeft(description, "[(* "), "Deprecated")
 }
 
 // Parameters returns the searchable text of an input schema: the name,

@@ -8,9 +8,9 @@ import (
 
 // How much a word of the query counts, beside 1 for an ordinary one.
 const (
-	vagueWeight  = 0.4 // "need", a number, a single letter
-	pathWeight   = 0.4 // part of a path or URL, which is an argument rather than a topic
-	joinedWeight = 0.5 // "filesystem", made from "file system"
+	vagueWeight   = 0.4 // "need", a number, a single letter
+	pathWeight    = 0.4 // part of a path or URL, which is an argument rather than a topic
+	impliedWeight = 0.5 // "filesystem", made from "file system"; "file", from "notes.md"
 )
 
 // How much a word of the catalog counts for a term, beside 1 for its own forms.
@@ -27,7 +27,7 @@ const (
 	mostToGuess    = 6    // terms; in longer queries an unknown word is just off topic
 )
 
-// term is one word of a query, with all its inflections.
+// term is one word of a query, with all its inflections, or a phrase of the thesaurus.
 type term struct {
 	text, root string
 	weight     float64
@@ -42,12 +42,35 @@ func (t term) isForm(word string) bool {
 	return word == t.text || strings.HasPrefix(word, t.root[:len(t.root)-1]) && stem(word) == t.root
 }
 
+// queryWord is one word as the query has it.
+type queryWord struct {
+	text   string
+	weight float64
+	spaced bool // it follows a space
+}
+
+// queryWords splits a query, and also returns the kinds of the values in it.
+func queryWords(query string) (words []queryWord, kinds []string) {
+	var s splitter
+	for chunk := range strings.FieldsSeq(query) {
+		weight, start := 1.0, len(words)
+		if strings.Count(chunk, "/") > 1 {
+			weight = pathWeight
+		}
+		if kind := kindOf(chunk); kind != "" {
+			kinds = append(kinds, kind)
+		}
+		s.split(chunk, func(word []byte, _ bool) { words = append(words, queryWord{string(word), weight, len(words) == start}) })
+	}
+	return words, kinds
+}
+
 // terms returns the distinct terms of a query.
 func (x *Index) terms(query string) []term {
 	var terms []term
 	byText, byRoot := map[string]int{}, map[string]int{}
 	add := func(text string, weight float64) {
-		if isStopWord(text) || len(text) > longestWord || len(terms) == mostTerms {
+		if isStopWord(text) && relatedTo(text, "") == nil || len(text) > longestWord || len(terms) == mostTerms {
 			return
 		}
 		i, known := byText[text]
@@ -64,25 +87,25 @@ func (x *Index) terms(query string) []term {
 		terms[i].weight = max(terms[i].weight, weight)
 		terms[i].uses++
 	}
-	var s splitter
-	var previous string
-	for chunk := range strings.FieldsSeq(query) {
-		weight := 1.0
-		if strings.Count(chunk, "/") > 1 {
-			weight = pathWeight
+	words, kinds := queryWords(query)
+	for i, word := range words {
+		if i+1 < len(words) {
+			next := &words[i+1]
+			if joined := word.text + next.text; next.spaced && !isStopWord(word.text) && x.has(joined) {
+				add(joined, next.weight*impliedWeight)
+			}
+			if relatedTo(word.text, next.text) != nil { // "kick off" is about neither of its words
+				add(word.text+" "+next.text, word.weight)
+				word.weight, next.weight = word.weight*vagueWeight, next.weight*vagueWeight
+			}
 		}
-		first := true
-		s.split(chunk, func(word []byte, _ bool) {
-			text := string(word)
-			if first && previous != "" && !isStopWord(previous) && x.has(previous+text) {
-				add(previous+text, weight*joinedWeight)
-			}
-			add(text, weight)
-			for _, word := range spelledOut(text) {
-				add(word, weight*synonymLikeness)
-			}
-			previous, first = text, false
-		})
+		add(word.text, word.weight)
+		for _, long := range spelledOut(word.text) {
+			add(long, word.weight*synonymLikeness)
+		}
+	}
+	for _, kind := range kinds {
+		add(kind, impliedWeight)
 	}
 	return terms
 }
@@ -98,16 +121,16 @@ type reading struct {
 func (x *Index) readings(t term, guess bool) []reading {
 	own := x.forms(t)
 	readings := []reading{{own, 1}}
-	for _, synonym := range synonyms(t) {
+	for _, synonym := range t.related() {
 		likeness := synonymLikeness
 		if (synonym[0] >= utf8.RuneSelf) != (t.text[0] >= utf8.RuneSelf) {
 			likeness = translationLikeness
 		}
 		if !t.isForm(synonym) {
-			readings = append(readings, reading{x.forms(newTerm(synonym)), likeness})
+			readings = append(readings, reading{x.inflections(synonym), likeness})
 		}
 	}
-	if t.text[0] >= utf8.RuneSelf && classify([]rune(t.text)[0]) == unspaced {
+	if strings.Contains(t.text, " ") || isStopWord(t.text) || t.text[0] >= utf8.RuneSelf && classify([]rune(t.text)[0]) == unspaced {
 		return readings
 	}
 	var longer, shorter, guesses []int32
@@ -139,6 +162,17 @@ func (x *Index) forms(t term) []int32 {
 			if t.isForm(x.words[id].text) {
 				ids = append(ids, id)
 			}
+		}
+	}
+	return ids
+}
+
+// inflections returns the indexed forms of a word of the thesaurus.
+func (x *Index) inflections(base string) []int32 {
+	var ids []int32
+	for id := x.prefixes[prefixOf(base)]; id != 0; id = x.words[id].sibling {
+		if inflects(base, x.words[id].text) {
+			ids = append(ids, id)
 		}
 	}
 	return ids

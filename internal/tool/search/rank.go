@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 )
 
 const (
@@ -16,6 +15,9 @@ const (
 	nameBonus        = 1.8 // for the share of the name that the query accounts for
 	descriptionBonus = 1.0 // the same for the description
 	deprecatedShare  = 0.5 // what is left of the score of a tool that says it is deprecated
+	unaskedShare     = 0.7 // the same for a tool that deletes, if the query does not ask for that
+	firstBonus       = 0.2 // for a server's first tool; its fourth gets half
+	foreignName      = 2.0 // how many times a name counts when it must stand in for the description
 )
 
 var fieldWeights = [fieldCount]float64{
@@ -42,7 +44,7 @@ func (x *Index) Search(query string, limit int, keep func(doc int) bool) []Hit {
 		scores:     make([]float64, len(x.docs)),
 		frequency:  tally{values: make([]float64, len(x.docs))},
 		termScores: tally{values: make([]float64, len(x.docs))},
-		serverSeen: make([]bool, len(x.docs)+1),
+		serverSeen: make([]bool, len(x.sizes)),
 		likeness:   map[int32]float64{},
 	}
 	terms := x.terms(query)
@@ -54,6 +56,8 @@ func (x *Index) Search(query string, limit int, keep func(doc int) bool) []Hit {
 		r.termScores.drain(func(doc int32, score float64) { r.scores[doc] += weight * score })
 	}
 	r.rewardCoverage()
+	r.weighTraits()
+	x.weighServers(r.scores)
 	x.promoteNamed(query, r.scores)
 	return best(r.scores, limit, keep)
 }
@@ -74,7 +78,11 @@ func (r *ranking) addReading(reading reading) {
 		r.likeness[id] = max(r.likeness[id], reading.likeness)
 		for p := r.postings[r.words[id].postings]; p.count != 0; p = r.postings[p.next] {
 			length := float64(r.lengths[p.doc][p.field]) / r.average[p.field]
-			*r.frequency.at(p.doc) += fieldWeights[p.field] * float64(p.count) / (1 - lengthPenalty + lengthPenalty*length)
+			weight := fieldWeights[p.field]
+			if p.field == nameField && r.traits[p.doc].foreign {
+				weight *= foreignName
+			}
+			*r.frequency.at(p.doc) += weight * float64(p.count) / (1 - lengthPenalty + lengthPenalty*length)
 		}
 	}
 	weight := reading.likeness * r.rarity(r.frequency.docs)
@@ -89,16 +97,16 @@ func (r *ranking) addReading(reading reading) {
 // common, so the frequency is the geometric mean of documents and servers.
 func (r *ranking) rarity(docs []int32) float64 {
 	found := float64(len(docs))
-	if r.several {
+	if len(r.sizes) > 1 {
 		servers := 0.0
 		for _, doc := range docs {
-			if !r.serverSeen[r.servers[doc]] {
-				r.serverSeen[r.servers[doc]] = true
+			if !r.serverSeen[r.traits[doc].server] {
+				r.serverSeen[r.traits[doc].server] = true
 				servers++
 			}
 		}
 		for _, doc := range docs {
-			r.serverSeen[r.servers[doc]] = false
+			r.serverSeen[r.traits[doc].server] = false
 		}
 		found = math.Sqrt(found * servers)
 	}
@@ -125,15 +133,27 @@ func (r *ranking) rewardCoverage() {
 		}
 		name := share(nameField, 0.5)
 		r.scores[doc] *= 1 + nameBonus*name*name + descriptionBonus*share(descriptionField, 3)
-		if r.scores[doc] > 0 && isDeprecated(r.docs[doc].Description) {
-			r.scores[doc] *= deprecatedShare
-		}
 	}
 }
 
-// isDeprecated does not count the word in running text, where it is mostly about a parameter.
-func isDeprecated(description string) bool {
-	return strings.Contains(description, "DEPRECATED") || strings.HasPrefix(strings.TrimLeft(description, "[(* "), "Deprecated")
+// weighTraits applies what makes a tool more or less likely, whatever words it matched.
+func (r *ranking) weighTraits() {
+	for doc, traits := range r.traits {
+		if traits.deprecated {
+			r.scores[doc] *= deprecatedShare
+		}
+		r.scores[doc] *= 1 + firstBonus/(1+float64(traits.place)/3) // authors list their main tools first
+	}
+	// Whoever wants something deleted says so.
+	for _, verb := range [...]string{"delete", "remove", "drop"} {
+		if id := r.ids[verb]; r.likeness[id] == 0 {
+			for p := r.postings[r.words[id].postings]; p.count != 0; p = r.postings[p.next] {
+				if p.field == nameField {
+					r.scores[p.doc] *= unaskedShare
+				}
+			}
+		}
+	}
 }
 
 func saturate(count, k float64) float64 { return count * (k + 1) / (count + k) }

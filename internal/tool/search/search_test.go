@@ -57,6 +57,12 @@ func TestSearch(t *testing.T) {
 		"CAFE":                      "misc/order",
 		"ｃａｆｅ\u0301":                "misc/order",
 		"my PRs":                    "misc/pull_request_read",
+		"purge it":                  "filesystem/delete_directory",
+		"get rid of it":             "filesystem/delete_directory",
+		"file a bug on gitlab":      "gitlab/create_issue",
+		"my pods":                   "cluster/apply",
+		"removal":                   "filesystem/delete_directory",
+		"https://example.com":       "filesystem/getHTTPHeaders",
 		"who am I":                  "misc/whoami",
 	} {
 		hits := x.Search(query, 1, nil)
@@ -64,7 +70,7 @@ func TestSearch(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", query, hits, want)
 		}
 	}
-	for _, query := range []string{"", "  ", "the of", "zebra", "?!"} {
+	for _, query := range []string{"", "  ", "the of", "zebra", "?!", "qwfp zxcv", "#", "good news"} {
 		if hits := x.Search(query, 5, nil); len(hits) > 0 {
 			t.Errorf("%q: got %v", query, hits)
 		}
@@ -158,6 +164,45 @@ func TestADeprecatedToolYieldsToItsSuccessor(t *testing.T) {
 	for query, want := range map[string]int{"send a mail": 1, "send_mail": 0} {
 		if got := x.Search(query, 1, nil)[0].Doc; got != want {
 			t.Errorf("%q finds tool %d, want %d", query, got, want)
+		}
+	}
+}
+
+func TestOrder(t *testing.T) {
+	for name, test := range map[string]struct {
+		query, want string
+		docs        []Document
+	}{
+		"the rest of a matching server follows, and no other": {"invoice", "invoice refund", []Document{
+			{Server: "a", Name: "refund"}, {Server: "a", Name: "invoice"}, {Server: "b", Name: "paint"},
+		}},
+		"a lone server adds nothing": {"invoice", "invoice", []Document{{Server: "a", Name: "refund"}, {Server: "a", Name: "invoice"}}},
+		"a skill brings no other":    {"invoice", "invoice", []Document{{Name: "refund"}, {Name: "invoice"}, {Server: "a", Name: "paint"}}},
+		"another server comes before a third tool": {"an invoice", "invoice_ab invoice_cd invoice_gh invoice_ef", []Document{
+			{Server: "a", Name: "invoice_ab"}, {Server: "a", Name: "invoice_cd"}, {Server: "a", Name: "invoice_ef"}, {Server: "b", Name: "invoice_gh"},
+		}},
+		"deleting is not assumed": {"an invoice", "pay_invoice delete_invoice", []Document{{Name: "delete_invoice"}, {Name: "pay_invoice"}}},
+		"deleting is asked for":   {"purge an invoice", "delete_invoice pay_invoice", []Document{{Name: "pay_invoice"}, {Name: "delete_invoice"}}},
+		"a name stands in for a foreign description": {"an invoice", "invoice_cd invoice_ab", []Document{
+			{Name: "invoice_ab", Description: "One bill"}, {Name: "invoice_cd", Description: "Один счёт"},
+		}},
+		"a word does not take the synonyms of its stem": {"terminal", "shell", []Document{{Name: "kill"}, {Name: "shell"}}},
+		"a task's word leads one way":                   {"delete", "", []Document{{Name: "purge"}}},
+	} {
+		var got []string
+		for _, hit := range NewIndex(test.docs).Search(test.query, 10, nil) {
+			got = append(got, test.docs[hit.Doc].Name)
+		}
+		if strings.Join(got, " ") != test.want {
+			t.Errorf("%s: %q finds %v, want %s", name, test.query, got, test.want)
+		}
+	}
+}
+
+func TestThesaurusHoldsOnlyWordsThatCanMatch(t *testing.T) {
+	for _, entry := range strings.Fields(strings.NewReplacer(">", " ", "-", " ").Replace(synonyms + toolWords)) {
+		if !NewIndex([]Document{{Name: entry}}).has(entry) {
+			t.Errorf("no text splits into %q", entry)
 		}
 	}
 }

@@ -1,108 +1,83 @@
 package search
 
 import (
+	"path"
+	"slices"
 	"strings"
 	"sync"
 )
 
-// thesaurus has a line for each group of words that may stand for one another
-// in the name of a tool. The Chinese ones let a query cross between the two
-// languages that servers are most often described in.
-const thesaurus = `
-create add new make generate 创建 新建 生成 添加
-delete remove erase 删除
-update edit modify change 更新 修改 编辑
-get fetch retrieve read 获取 读取
-search find query lookup 搜索 查询 查找
-list enumerate 列表 列出
-save write store 保存 写入
-run execute 运行 执行
-start launch 启动
-stop kill terminate 停止
-send post 发送
-move rename 移动
-copy duplicate clone 复制
-convert transform 转换
-calculate compute 计算
-check verify validate 检查 验证
-show display view 显示 查看
-open 打开
-close 关闭
-download 下载
-upload 上传
-translate 翻译
-analyze analyse analysis 分析
-summarize summarise summary 摘要 总结
-file 文件
-folder directory dir 目录
-document 文档
-image picture photo 图片 图像
-video 视频
-audio sound 音频
-message 消息
-comment 评论
-user account 用户
-email mail 邮件
-url link 链接
-website site webpage 网页 网站
-browser 浏览
-code 代码
-repository repo 仓库
-branch 分支
-issue ticket bug
-error exception 错误
-log 日志
-database db
-documentation docs
-configuration config settings 配置 设置
-authentication auth login 登录
-terminal shell 终端
-application app 应用
-information info 信息
-statistics stats 统计
-chart graph plot diagram 图表
-table 表格
-spreadsheet excel xlsx
-powerpoint pptx presentation slides
-markdown md
-javascript js
-typescript ts
-python py
-kubernetes k8s
-postgresql postgres
-meeting event 会议
-calendar schedule 日历 日程
-todo task 任务
-time 时间
-date 日期
-latest recent 最新
-weather forecast 天气
-map 地图
-address location 地址 位置
-`
+// sense is one place of a word, or of a phrase of two, in the thesaurus.
+type sense struct {
+	word, next string
+	related    []string
+}
 
-// synonymGroups is keyed by the prefix of each word, so nothing is stemmed up front.
-var synonymGroups = sync.OnceValue(func() map[prefix][][]string {
-	groups := make(map[prefix][][]string, 256)
-	for line := range strings.Lines(thesaurus) {
-		group := strings.Fields(line)
-		for _, word := range group {
-			groups[prefixOf(word)] = append(groups[prefixOf(word)], group)
+// senses is keyed by the prefix of each word, which its inflections share.
+var senses = sync.OnceValue(func() map[prefix][]sense {
+	byPrefix := make(map[prefix][]sense, 512)
+	for line := range strings.Lines(synonyms + toolWords) {
+		words := strings.Fields(line)
+		related := words
+		if arrow := slices.Index(words, ">"); arrow >= 0 {
+			words, related = words[:arrow], words[arrow+1:]
+		}
+		for _, phrase := range words {
+			word, next, _ := strings.Cut(phrase, "-")
+			byPrefix[prefixOf(word)] = append(byPrefix[prefixOf(word)], sense{word, next, related})
 		}
 	}
-	return groups
+	return byPrefix
 })
 
-// synonyms returns the group of words that a term is in, or nil.
-func synonyms(t term) []string {
-	for _, group := range synonymGroups()[prefixOf(t.root)] {
-		for _, word := range group {
-			if t.isForm(word) {
-				return group
+// relatedTo returns what a tool may say instead of word or, if next is given,
+// instead of the two together.
+func relatedTo(word, next string) []string {
+	var related []string
+	for _, s := range senses()[prefixOf(word)] {
+		// A phrase counts only as written: "logs in staging" is no login.
+		if s.next == next && (s.word == word || next == "" && inflects(s.word, word)) {
+			for _, other := range s.related {
+				if !slices.Contains(related, other) {
+					related = append(related, other)
+				}
 			}
 		}
 	}
+	return related
+}
+
+// related returns the thesaurus's words for a term or, if it has none, for the
+// word that the term is derived from: "retrieval" from "retrieve".
+func (t term) related() []string {
+	word, next, _ := strings.Cut(t.text, " ")
+	if related := relatedTo(word, next); related != nil {
+		return related
+	}
+	for _, s := range senses()[prefixOf(word)] {
+		if s.next == "" && t.isForm(s.word) {
+			return relatedTo(s.word, "")
+		}
+	}
 	return nil
+}
+
+// inflects reports whether word is base or a regular inflection of it. The
+// stemmer would take "terminal" for "terminate", and lead on to "stop" and "kill".
+func inflects(base, word string) bool {
+	last := base[len(base)-1:]
+	ending, ok := strings.CutPrefix(word, base[:len(base)-1])
+	if !ok || word == "news" {
+		return false
+	}
+	if last == "e" && (ending == "ed" || ending == "ing") || last == "y" && (ending == "ies" || ending == "ied") {
+		return true
+	}
+	if ending, ok = strings.CutPrefix(ending, last); !ok {
+		return false
+	}
+	undoubled := strings.TrimPrefix(ending, last)
+	return ending == "" || ending == "s" || ending == "es" || undoubled == "ed" || undoubled == "ing"
 }
 
 // spelledOut returns the words behind initials that people type and tools do not use.
@@ -118,4 +93,24 @@ func spelledOut(word string) []string {
 		return []string{"virtual", "machine"}
 	}
 	return nil
+}
+
+// kindOf returns what a value in a query is, going by its shape, or "". A task
+// names notes.md where a tool says "file".
+func kindOf(value string) string {
+	value = strings.ToLower(strings.Trim(value, ".,;:?!()\"'`"))
+	switch {
+	case strings.Contains(value, "://") || strings.HasPrefix(value, "www."):
+		return "url"
+	case len(value) > 1 && value[0] == '#' && classify(rune(value[1])) == digit:
+		return "issue"
+	case len(value) > 1 && value[0] == '#' && classify(rune(value[1])) == lower:
+		return "channel"
+	}
+	switch path.Ext(value) {
+	case ".txt", ".md", ".log", ".json", ".yaml", ".yml", ".toml", ".xml", ".csv", ".html", ".css", ".pdf", ".docx", ".xlsx", ".pptx",
+		".png", ".jpg", ".svg", ".zip", ".sh", ".sql", ".py", ".js", ".ts", ".go", ".rs", ".java", ".c", ".cpp":
+		return "file"
+	}
+	return ""
 }
