@@ -42,8 +42,9 @@ type Options struct {
 	// shorten. The default is the file's setting, or else 2,000.
 	Budget int
 
-	// StateDir keeps originals, catalogs and logins between runs. Processes may
-	// share it. Without one, all of these stay in memory.
+	// StateDir keeps originals, catalogs and logins between runs, and a log of
+	// the calls. Processes may share it. Without one, the first three stay in
+	// memory and nothing is logged.
 	StateDir string
 	// Log receives pith's diagnostics. The default discards them.
 	Log *slog.Logger
@@ -67,6 +68,10 @@ type Server struct {
 	Args    []string
 	Env     map[string]string // added to this process's environment
 	Dir     string
+	// EnvFile is a dotenv file of further variables, which ${NAME} may refer to too.
+	EnvFile string
+	// IsolateEnv gives the program only Env, EnvFile and the few variables that any program needs.
+	IsolateEnv bool
 
 	// URL is a remote server, over streamable HTTP or SSE.
 	URL     string
@@ -79,6 +84,13 @@ type Server struct {
 	// never are. A * in a name matches anything; ExcludeTools also knows ? and [a-z].
 	IncludeTools []string
 	ExcludeTools []string
+	// ReadOnlyTools and WriteTools override the server's read-only marks, and
+	// WriteTools wins. With ReadOnly, writes are neither listed nor run.
+	ReadOnlyTools []string
+	WriteTools    []string
+	ReadOnly      bool
+	// ListTools are listed under their own names at [LevelCompact] and [LevelAuto].
+	ListTools []string
 	// Timeout bounds each call, and the start. Zero leaves calls unbounded.
 	Timeout time.Duration
 }
@@ -159,6 +171,10 @@ func (s Server) definition() (config.Server, error) {
 	definition := config.Server{
 		Name: s.Name, Description: s.Description, Command: s.Command, Args: s.Args, Env: s.Env, Cwd: s.Dir, URL: s.URL, Headers: s.Headers,
 		IncludeTools: slices.Clone(s.IncludeTools), ExcludeTools: slices.Clone(s.ExcludeTools), Timeout: s.Timeout.Seconds(),
+		ReadOnlyTools: slices.Clone(s.ReadOnlyTools), WriteTools: slices.Clone(s.WriteTools), ListTools: slices.Clone(s.ListTools), ReadOnly: s.ReadOnly, EnvFile: s.EnvFile,
+	}
+	if s.IsolateEnv {
+		definition.InheritEnv = new(false)
 	}
 	if s.Funcs != nil {
 		return definition, nil

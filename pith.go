@@ -78,7 +78,7 @@ func open(ctx context.Context, options Options) (*Proxy, error) {
 		if pipeline.Home, err = filepath.Abs(options.StateDir); err != nil {
 			return nil, err
 		}
-		pipeline.Store = store.NewDisk(filepath.Join(pipeline.Home, "originals"), limits)
+		pipeline.LogHome, pipeline.Store = pipeline.Home, store.NewDisk(filepath.Join(pipeline.Home, "originals"), limits)
 	}
 	direct := backend.Direct(func(definition config.Server) (mcpclient.Launch, error) { return resolve(cfg, definition) }, mcpclient.Options{
 		Shared: true, Identity: app.Identity(""), Log: options.Log, Output: options.Stderr, Login: oauth.Options{Home: pipeline.Home},

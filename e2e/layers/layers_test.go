@@ -28,7 +28,7 @@ var layers = []string{
 	"app frontend/shim",
 	"frontend",
 	"gateway frontend/argv backend/daemon",
-	"backend",
+	"backend calllog",
 	"result",
 	"result/shrink result/excerpt result/usage",
 	"result/format",

@@ -239,7 +239,7 @@ func TestResultsFlagAddsRetrieval(t *testing.T) {
 	plain := testkit.Connect(t, testkit.Pith(t, home, "mockserver"))
 	lacks(t, invoke(plain, "rows", `{"n":900}`).Text(), "pith_retrieve")
 	plain.Close()
-	if left, _ := os.ReadDir(home); len(left) > 0 {
+	if left, _ := os.ReadDir(filepath.Join(home, ".pith")); len(left) != 1 || left[0].Name() != "log" {
 		t.Errorf("the plain wrapper wrote %v", left)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/version"
+	"github.com/pith/pith/internal/calllog"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/gateway"
@@ -18,6 +19,7 @@ import (
 	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/result/store"
 	"github.com/pith/pith/internal/result/usage"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 // Options say what a gateway is made of. Config is required.
@@ -30,11 +32,15 @@ type Options struct {
 	// Store keeps originals. Without one, results pass unchanged.
 	Store  store.Store
 	Ledger *usage.Ledger
+	// LogHome is the state folder whose log records the calls, if any does.
+	LogHome string
+	// ReadOnly neither lists nor runs a tool that is not read-only.
+	ReadOnly bool
 	// Dedupe says that all calls come from one conversation.
 	Dedupe bool
 	// Unprefixed lists tools under their own names, where those are unique.
 	Unprefixed bool
-	// Wrapped words errors for the wrapper's tools, and Shell for the shell's commands.
+	// Wrapped words errors for the wrapper's tools. Shell says that they are printed by a command.
 	Wrapped, Shell bool
 }
 
@@ -52,17 +58,37 @@ func Identity(program string) wire.Implementation {
 // Open starts nothing and reads no cache yet.
 func Open(options Options) App {
 	identity := Identity(options.Program)
-	wording := gateway.Options{Program: identity.Name, Unprefixed: options.Unprefixed, Reserved: frontend.IsOwnName, Agent: options.Agent}
+	calls := gateway.Options{Program: identity.Name, Unprefixed: options.Unprefixed, Reserved: frontend.IsOwnName, Agent: options.Agent, Shell: options.Shell}
 	switch {
 	case options.Wrapped:
-		wording.Describe = frontend.Describe
+		calls.Describe = frontend.Describe
 	case options.Shell:
-		wording.SearchHint = "find it with: " + identity.Name + " search WORDS"
+		calls.SearchHint = "find it with: " + identity.Name + " search WORDS"
 	default:
-		wording.SearchHint = "find it with " + identity.Name + "_search"
+		calls.SearchHint = "find it with " + identity.Name + "_search"
 	}
-	pool := backend.New(options.Options)
-	return App{gateway.New(pool, options.Presenter(pool.Config), wording), identity}
+	if all := options.Select; options.ReadOnly {
+		options.Select = func(cfg *config.Config) (servers []config.Server) {
+			for _, server := range all(cfg) {
+				servers = append(servers, server.OnlyReading())
+			}
+			return servers
+		}
+	}
+	var pool *backend.Pool
+	if options.LogHome != "" {
+		calls.Log = &calllog.Log{Home: options.LogHome, Project: config.Project(), Config: func() *config.Config { return pool.Config() }, Servers: func() (all []config.Server) {
+			for _, server := range pool.Servers() {
+				all = append(all, server.Server)
+			}
+			return all
+		}}
+		options.Relisted = func(definition config.Server, before, after *catalog.Catalog) {
+			gateway.LogChanges(calls.Log, definition, before, after)
+		}
+	}
+	pool = backend.New(options.Options)
+	return App{gateway.New(pool, options.Presenter(pool.Config), calls), identity}
 }
 
 // Presenter returns the part that shows and retrieves results, which needs no server.
@@ -87,7 +113,7 @@ func (a App) Wrapper(level frontend.Level, prefixes map[string]string) *frontend
 
 // ForUser returns the options of a gateway over the user's config and state, as one agent sees it.
 func ForUser(cfg *config.Config, program, agent string) (options Options, err error) {
-	options = Options{Options: backend.Options{Config: cfg, Home: config.Home()}, Program: program}
+	options = Options{Options: backend.Options{Config: cfg, Home: config.Home()}, Program: program, LogHome: config.Home()}
 	if agent != "" {
 		if known, err := hosts.Find(agent); err == nil { // the config may name others
 			options.Agent = &known

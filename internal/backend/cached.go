@@ -72,7 +72,11 @@ func (c *conn) takeTurn(ctx context.Context) (release func(), listed bool) {
 func (c *conn) publish(update func(old *catalog.Catalog) *catalog.Catalog) {
 	c.saving.Lock()
 	defer c.saving.Unlock()
-	if err := c.file.Save(c.replace(update), c.secrets()); err != nil {
+	before, after := c.Catalog(), c.replace(update)
+	if relisted := c.pool.options.Relisted; relisted != nil && before != nil && !before.SameTools(after) {
+		relisted(c.definition, before, after)
+	}
+	if err := c.file.Save(after, c.secrets()); err != nil {
 		c.pool.options.Log.Warn("the catalog was not cached", "server", c.definition.Name, "error", hint.Text(err))
 	}
 	c.modified = c.file.Modified()

@@ -69,6 +69,8 @@ type Options struct {
 	Progress func(remaining []string)
 	// Listed, if set, is told of each server's first catalog. It must not block.
 	Listed func(config.Server, *catalog.Catalog)
+	// Relisted, if set, is told when a server has listed other tools than it last did. It must not block.
+	Relisted func(definition config.Server, before, after *catalog.Catalog)
 	// OnlyTools spares listing resources and prompts, for a wrapper that forwards those requests.
 	OnlyTools bool
 	// KeepRunning leaves up the servers that were started to be listed.
@@ -108,7 +110,7 @@ type Pool struct {
 type snapshot struct {
 	config   *config.Config
 	servers  []*Server
-	disabled []string
+	withheld []*Server // disabled or refused
 }
 
 // New returns a pool. It starts nothing and reads no cache yet.
@@ -133,30 +135,36 @@ func (p *Pool) use(cfg *config.Config) {
 		definitions = p.options.Select(cfg)
 	}
 	old := map[string]*Server{}
-	for _, server := range p.snapshot.Load().servers {
+	for _, server := range slices.Concat(p.snapshot.Load().withheld, p.snapshot.Load().servers) {
 		old[server.Name] = server
 	}
 	next := &snapshot{config: cfg}
 	for _, definition := range definitions {
+		server := &Server{Server: definition}
 		if definition.Disabled {
-			next.disabled = append(next.disabled, definition.Name)
+			next.withheld = append(next.withheld, server)
 			continue
 		}
-		server := &Server{Server: definition}
 		// A new timeout may be what lets a server start, but is no reason to stop one.
-		if kept := old[definition.Name]; kept != nil && kept.Fingerprint() == definition.Fingerprint() && (kept.definition.Timeout == definition.Timeout || kept.Running()) {
+		if kept := old[definition.Name]; kept != nil && kept.conn != nil && kept.Fingerprint() == definition.Fingerprint() && (kept.definition.Timeout == definition.Timeout || kept.Running()) {
 			server.conn = kept.conn
 			delete(old, definition.Name)
 		} else {
 			server.conn = &conn{pool: p, definition: definition}
 			p.conns[server.conn] = struct{}{}
 		}
-		next.servers = append(next.servers, server)
+		if definition.Refusal != nil { // it keeps running, and so its state, until the file is mended
+			next.withheld = append(next.withheld, server)
+		} else {
+			next.servers = append(next.servers, server)
+		}
 	}
 	p.snapshot.Store(next)
 	p.generation.Add(1)
 	for _, removed := range old {
-		go p.retire(removed.conn)
+		if removed.conn != nil {
+			go p.retire(removed.conn)
+		}
 	}
 }
 
@@ -194,7 +202,7 @@ func (p *Pool) current() *snapshot {
 	return p.snapshot.Load()
 }
 
-// reload keeps the last good config while the file is broken, as it is mid-edit.
+// reload keeps the last good config while the file is broken, or an editor is saving it.
 func (p *Pool) reload() (changed bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -202,6 +210,9 @@ func (p *Pool) reload() (changed bool) {
 		return false
 	}
 	cfg, err := p.options.Reload()
+	if err == nil && cfg.MidSave(p.snapshot.Load().config) {
+		return false
+	}
 	if err != nil && (p.configErr == nil || p.configErr.Error() != err.Error()) {
 		p.options.Log.Error("the changed config is not in use", "error", hint.Text(err))
 	}
@@ -236,7 +247,7 @@ func (p *Pool) Server(name string) (*Server, error) {
 			return server, nil
 		}
 	}
-	if err := p.RefuseDisabled(func(disabled string) bool { return strings.EqualFold(disabled, name) }); err != nil {
+	if err := p.RefuseWithheld(func(disabled string) bool { return strings.EqualFold(disabled, name) }); err != nil {
 		return nil, err
 	}
 	var names []string
@@ -255,14 +266,27 @@ func (p *Pool) Server(name string) (*Server, error) {
 	return nil, p.WithConfigError(hint.Errorf("there is no server %q", name).Hintf("%s", advice))
 }
 
-// RefuseDisabled returns the error for a disabled server whose name matches, or nil.
-func (p *Pool) RefuseDisabled(matches func(name string) bool) error {
-	for _, name := range p.current().disabled {
-		if matches(name) {
-			return hint.Errorf("server %s is disabled", name).Hintf("the user can remove \"disabled\" from its entry in pith's config")
+// RefuseWithheld returns the error for a disabled or refused server whose name matches, or nil.
+func (p *Pool) RefuseWithheld(matches func(name string) bool) error {
+	for _, server := range p.current().withheld {
+		if !matches(server.Name) {
+			continue
+		} else if !server.Disabled {
+			return Refusal{Rule: "unreadable limit", Server: server.Name, Err: fmt.Errorf("server %s is refused, because %w", server.Name, server.Refusal)}
 		}
+		return Refusal{Rule: "disabled", Server: server.Name, Err: hint.Errorf("server %s is disabled", server.Name).Hintf("the user can remove \"disabled\" from its entry in pith's config")}
 	}
 	return nil
+}
+
+// Refused returns why each server is refused whose limits cannot be read.
+func (p *Pool) Refused() (errs []error) {
+	for _, server := range p.current().withheld {
+		if !server.Disabled {
+			errs = append(errs, p.RefuseWithheld(func(name string) bool { return name == server.Name }))
+		}
+	}
+	return errs
 }
 
 // WithConfigError adds to err why an edit of the config is not in use, if one is not.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/pith/pith/internal/base/hint"
@@ -17,29 +18,7 @@ import (
 type Server struct {
 	config.Server
 	*conn
-}
-
-// Tools returns the server's known tools that its lists let through.
-func (s *Server) Tools() []*catalog.Tool {
-	known := s.Catalog()
-	if known == nil {
-		return nil
-	}
-	var tools []*catalog.Tool
-	for _, tool := range known.Tools {
-		if s.Allows(tool.Name) {
-			tools = append(tools, tool)
-		}
-	}
-	return tools
-}
-
-// Offered returns a known tool that the server's lists let through, or nil.
-func (s *Server) Offered(name string) *catalog.Tool {
-	if tool := s.Catalog().Tool(name); tool != nil && s.Allows(name) {
-		return tool
-	}
-	return nil
+	marked atomic.Pointer[markedCatalog]
 }
 
 // Absence says why a server has no catalog, or is nil if it has one.

@@ -17,11 +17,11 @@ import (
 )
 
 type addOptions struct {
-	server       config.Server
-	command      []string
-	env, headers []string
-	transport    string
-	stdio, force bool
+	server                   config.Server
+	command                  []string
+	env, headers             []string
+	transport                string
+	stdio, force, inheritEnv bool
 }
 
 func (a *cli) addCommand() *cobra.Command {
@@ -52,6 +52,12 @@ Write a secret as '${NAME}', in single quotes, to keep it out of the file.`,
 	flags.StringVar(&opts.server.Description, "description", "", "a `TEXT` that says what the server is for")
 	flags.StringSliceVar(&opts.server.IncludeTools, "include-tools", nil, "offer only these `TOOLS`; * matches any characters")
 	flags.StringSliceVar(&opts.server.ExcludeTools, "exclude-tools", nil, "never offer these `TOOLS`; *, ? and [a-z] match as in a shell")
+	flags.StringSliceVar(&opts.server.ListTools, "list-tools", nil, "list these `TOOLS` under their own names, so that an agent can approve each")
+	flags.StringSliceVar(&opts.server.ReadOnlyTools, "read-only-tools", nil, "count these `TOOLS` as read-only, whatever the server says")
+	flags.StringSliceVar(&opts.server.WriteTools, "write-tools", nil, "count these `TOOLS` as writes, whatever else says so")
+	flags.BoolVar(&opts.server.ReadOnly, "read-only", false, readOnlyUsage)
+	flags.StringVar(&opts.server.EnvFile, "env-file", "", "read variables from the dotenv `FILE`")
+	flags.BoolVar(&opts.inheritEnv, "inherit-env", true, "give the program all your variables; with =false, only its own and the basic ones")
 	flags.Float64VarP(&opts.server.Timeout, "timeout", "t", 0, "wait this many `SECONDS` for the server")
 	flags.StringVar(&opts.transport, "transport", "", "the `TYPE`: stdio, http or sse (default: inferred)")
 	flags.BoolVar(&opts.stdio, "stdio", false, "the same as -- before COMMAND")
@@ -103,6 +109,12 @@ func (o addOptions) definition() (s config.Server, err error) {
 		return s, usageError{hint.Errorf("--env and --cwd are for a program, and this is a remote server").Hintf("send credentials with -H 'Name: value'")}
 	case s.URL == "" && len(o.headers) > 0:
 		return s, usageError{hint.Errorf("--header is for a remote server, and this is a program").Hintf("give it credentials with -e NAME=VALUE")}
+	}
+	if s.EnvFile != "" {
+		s.EnvFile = anchored(s.EnvFile)
+	}
+	if !o.inheritEnv {
+		s.InheritEnv = &o.inheritEnv
 	}
 	s.Env, s.Headers = map[string]string{}, map[string]string{}
 	for _, variable := range o.env {
@@ -202,7 +214,9 @@ func findName(names []string, typed string) (string, bool) {
 // doubtsAbout says what will keep a new server from working as its user expects.
 func doubtsAbout(s config.Server) (doubts []error) {
 	expanded, unset := s.Expand(os.LookupEnv)
-	if len(unset) > 0 {
+	if err := expanded.EnvFileError(); err != nil {
+		doubts = append(doubts, err)
+	} else if len(unset) > 0 {
 		doubts = append(doubts, hint.Errorf("%s is not set here", strings.Join(unset, ", ")).Hintf("set it wherever pith is started"))
 	}
 	if _, err := exec.LookPath(expanded.Command); err != nil && s.Type == config.Stdio && s.Cwd == "" && s.Env["PATH"] == "" && len(unset) == 0 {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/frontend/shim"
@@ -88,7 +89,13 @@ func (a *cli) call(ctx context.Context, words []string) error {
 	}
 	caller := a.caller(ctx)
 	target, err := resolveTyped(ctx, g, gateway.Lookup{Server: opts.server, Tool: opts.tool, Caller: caller, ToCall: true})
-	if err != nil {
+	if err != nil && !opts.help {
+		refused := gateway.Request{Server: opts.server, Tool: opts.tool, Caller: caller}
+		if rawjson.Valid([]byte(opts.input)) {
+			refused.Arguments.Value = rawjson.Value(opts.input)
+		}
+		return g.Refuse(refused, err)
+	} else if err != nil {
 		return err
 	}
 	if opts, err = parseCall(words, opts, target.Tool); err != nil {
@@ -100,13 +107,13 @@ func (a *cli) call(ctx context.Context, words []string) error {
 	}
 	if opts.help || input.Help {
 		command := fmt.Sprintf("%s call %s %s", a.name, target.Server.Name, target.Tool.Name)
-		fmt.Fprint(a.stdout, argv.CallHelp(command, target.Tool.Description(), target.Tool.InputSchema(), unyieldingFlags()))
+		fmt.Fprint(a.stdout, phrase.Printable(argv.CallHelp(command, target.Tool.Description(), target.Tool.InputSchema(), unyieldingFlags())))
 		return nil
 	}
 	shown := opts.presentation()
 	shown.Quiet = shown.Quiet || input.Quiet
 	reply, err := g.CallAndPresent(ctx, gateway.Request{
-		Server: target.Server.Name, Tool: target.Tool.Name, Arguments: gateway.Arguments{Value: input.Arguments.JSON()}, Caller: caller,
+		Server: target.Server.Name, Tool: target.Tool.Name, Arguments: gateway.Arguments{Value: input.Arguments.JSON()}, Caller: caller, ReadOnly: opts.readOnly,
 	}, shown)
 	if err != nil {
 		return err

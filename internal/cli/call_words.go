@@ -18,7 +18,7 @@ type callOptions struct {
 
 	json, raw, quiet, stdin, noDaemon, help bool
 	jq, outputDir                           string
-	full, toon, lossless                    bool
+	full, toon, lossless, readOnly          bool
 	head, maxChars                          uint
 }
 
@@ -38,6 +38,7 @@ func (o *callOptions) flags() *pflag.FlagSet {
 
 	rest := pflag.NewFlagSet("", pflag.ContinueOnError)
 	rest.StringVar(&o.outputDir, "output-dir", "", "save images and other binary blocks in `DIR`")
+	rest.BoolVar(&o.readOnly, "read-only", false, "refuse a tool that is not read-only")
 	rest.BoolVar(&o.toon, "toon", false, "print JSON as TOON")
 	rest.UintVar(&o.head, "head", 0, "keep the first `N` items of a JSON list, or lines of a text")
 	rest.UintVar(&o.maxChars, "max-chars", 0, "shorten to about `N` characters")

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/tool/schema"
@@ -62,24 +62,14 @@ func (p *person) Ask(ctx context.Context, request *wire.Message) (*wire.Message,
 	return wire.Result(wire.BodyOf(answer)), nil
 }
 
-// printable keeps a server's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
-}
-
 func (p *person) prompt(text string) (answer string, ok bool) {
-	fmt.Fprint(p.stderr, printable(text))
+	fmt.Fprint(p.stderr, phrase.Printable(text))
 	line, err := p.answers.ReadString('\n')
 	return strings.TrimRight(line, "\r\n"), err == nil
 }
 
 func (p *person) elicit(params wire.Body) (action string, content rawjson.Object) {
-	fmt.Fprintf(p.stderr, "The server asks (Ctrl-D cancels): %s\n", printable(params.Text("message")))
+	fmt.Fprintf(p.stderr, "The server asks (Ctrl-D cancels): %s\n", phrase.Printable(params.Text("message")))
 	form := rawjson.AsObject(params.Get("requestedSchema"))
 	fields := schema.Parse(params.Get("requestedSchema"))
 	if params.Text("mode") != "url" {

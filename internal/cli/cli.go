@@ -17,6 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend/shim"
 )
@@ -51,7 +52,7 @@ func Main(args []string) int {
 		return 0
 	}
 	if !errors.Is(err, errReported) {
-		fmt.Fprintln(a.stderr, "error:", hint.Text(err))
+		fmt.Fprintln(a.stderr, "error:", phrase.Printable(hint.Text(err)))
 	}
 	if errors.As(err, new(usageError)) || errors.As(err, new(shim.UsageError)) {
 		return 2
@@ -109,7 +110,7 @@ func isTerminal[Stream any](stream Stream) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func (a *cli) warn(err error) { fmt.Fprintln(a.stderr, "warning:", hint.Text(err)) }
+func (a *cli) warn(err error) { fmt.Fprintln(a.stderr, "warning:", phrase.Printable(hint.Text(err))) }
 
 // checkedOutput is stdout. It remembers a failed write, as on a full disk, so
 // that no command succeeds whose output was lost.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/frontend/argv"
@@ -76,6 +77,9 @@ func (a *cli) runBridged(args []string) error {
 }
 
 func (a *cli) printOutput(output string, err error) error {
+	if isTerminal(a.stdout) {
+		output = phrase.Printable(output)
+	}
 	if err == nil {
 		_, err = io.WriteString(a.stdout, output)
 	}

@@ -56,7 +56,7 @@ func (a *cli) examine(ctx context.Context) []finding {
 		return []finding{findingOf("variables", statusFault, err)}
 	}
 	servers := options.Select(cfg)
-	findings := slices.Concat(configFindings(cfg, len(servers)), a.serverFindings(ctx, servers))
+	findings := slices.Concat(configFindings(cfg, len(servers)), a.serverFindings(ctx, servers), changeFindings())
 	if err := checkStore(ctx); err != nil {
 		findings = append(findings, findingOf("originals", statusFault, hint.Wrap(err, "until this is mended, results go out unshortened")))
 	}
@@ -95,6 +95,8 @@ func (a *cli) serverFindings(ctx context.Context, servers []config.Server) (find
 		switch {
 		case result.Server.Disabled:
 			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: "disabled"})
+		case result.Server.Refusal != nil:
+			findings = append(findings, findingOf(name, statusFault, result.Server.Refusal))
 		case result.Err != nil:
 			findings = append(findings, finding{name, statusFault, strings.TrimPrefix(result.Err.Error(), "server "+name+": "), hint.Of(result.Err)})
 		case len(unset) > 0:
@@ -104,7 +106,7 @@ func (a *cli) serverFindings(ctx context.Context, servers []config.Server) (find
 			findings = append(findings, finding{Subject: name, Status: statusOK, Detail: phrase.Count(result.Tools, "tool")})
 		}
 		if result.Err == nil && len(result.Unmatched) > 0 {
-			findings = append(findings, finding{name, statusWarning, "its includeTools or excludeTools has " + phrase.Abridge(result.Unmatched, 10) + ", which fits no tool",
+			findings = append(findings, finding{name, statusWarning, "one of its lists of tools has " + phrase.Abridge(result.Unmatched, 10) + ", which fits no tool",
 				"write a tool's own name, without the server's in front"})
 		}
 	}
@@ -123,7 +125,7 @@ func (a *cli) printFindings(findings []finding, asJSON bool) error {
 			if found.Hint != "" {
 				text += "\nhint: " + found.Hint
 			}
-			fmt.Fprintf(a.stdout, "%-8s %s\n", found.Status, strings.ReplaceAll(printable(text), "\n", indent))
+			fmt.Fprintf(a.stdout, "%-8s %s\n", found.Status, strings.ReplaceAll(phrase.Printable(text), "\n", indent))
 		}
 	}
 	if slices.ContainsFunc(findings, func(found finding) bool { return found.Status == statusFault }) {
@@ -160,7 +162,7 @@ type probeResult struct {
 // it. The results are in the order of servers, whose names may repeat.
 func (a *cli) probe(ctx context.Context, servers []config.Server) []probeResult {
 	results := make([]probeResult, len(servers))
-	g, err := a.openShellOn(&config.Config{Settings: config.Defaults()}, shell{servers: append([]config.Server{}, servers...)})
+	g, err := a.openShellOn(userSettings(), shell{servers: append([]config.Server{}, servers...)})
 	var started []*backend.Server
 	if err == nil {
 		defer g.Close()
@@ -168,8 +170,8 @@ func (a *cli) probe(ctx context.Context, servers []config.Server) []probeResult 
 		g.Await(ctx, a.listingCaller(), started, backend.NeedFresh)
 	}
 	for i, server := range servers {
-		results[i] = probeResult{Server: server, Err: cmp.Or(err, errors.New("it is disabled"))}
-		if err == nil && !server.Disabled {
+		results[i] = probeResult{Server: server, Err: cmp.Or(err, server.Refusal, errors.New("it is disabled"))}
+		if err == nil && !server.Disabled && server.Refusal == nil {
 			results[i].Tools, results[i].Tokens, results[i].Err = len(started[0].Tools()), frontend.DirectTokens(started[0].Tools()), started[0].Fault()
 			results[i].Unmatched = unmatched(started[0].Server, started[0].Catalog())
 			started = started[1:]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
@@ -45,6 +46,9 @@ func (a *cli) list(opts listOptions) error {
 		if s.Disabled {
 			notes = append(notes, "disabled")
 		}
+		if s.ReadOnly {
+			notes = append(notes, "read-only")
+		}
 		if s.ImportedFrom != "" {
 			notes = append(notes, "imported from "+s.ImportedFrom)
 		}
@@ -79,6 +83,6 @@ func printRows(w io.Writer, heading []string, rows [][]string) {
 		w, rows = table, append([][]string{heading}, rows...)
 	}
 	for _, row := range rows {
-		fmt.Fprintln(w, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+		fmt.Fprintln(w, phrase.Printable(strings.TrimRight(strings.Join(row, "\t"), "\t")))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/backend"
+	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/result/toon"
@@ -47,7 +48,7 @@ func ignoreFlags(cmd *cobra.Command, names ...string) {
 
 // printLines prints text that came from servers.
 func (a *cli) printLines(o output, lines ...string) {
-	text := []rune(printable(strings.TrimRight(strings.Join(lines, "\n"), "\n")))
+	text := []rune(phrase.Printable(strings.TrimRight(strings.Join(lines, "\n"), "\n")))
 	if o.maxChars > 0 && uint(len(text)) > o.maxChars {
 		defer fmt.Fprintf(a.stderr, "note: --max-chars left out %d of %d characters\n", uint(len(text))-o.maxChars, len(text))
 		text = text[:o.maxChars]

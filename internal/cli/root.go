@@ -48,7 +48,7 @@ Given a server's command or URL in place of a subcommand, it wraps that server.`
 		{"Agents and skills:", []*cobra.Command{
 			a.discoverCommand(), a.initCommand(), a.quickstartCommand(), a.syncCommand(), a.offCommand(), a.restoreCommand(), a.skillCommand(), a.skillsCommand(),
 		}},
-		{"Check and measure:", []*cobra.Command{a.demoCommand(), a.doctorCommand(), a.reportCommand(), a.benchCommand()}},
+		{"Check and measure:", []*cobra.Command{a.demoCommand(), a.doctorCommand(), a.logCommand(), a.reportCommand(), a.benchCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

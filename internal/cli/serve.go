@@ -18,11 +18,13 @@ import (
 	mcpserver "github.com/pith/pith/internal/mcp/server"
 )
 
+const readOnlyUsage = "neither list nor run a tool that is not read-only"
+
 type serveOptions struct {
 	listening
-	http, noPrefix  bool
-	servers         []string
-	agent, logLevel string
+	http, noPrefix, readOnly bool
+	servers                  []string
+	agent, logLevel          string
 }
 
 func (a *cli) serveCommand() *cobra.Command {
@@ -53,6 +55,7 @@ Clients of one HTTP listener share its servers and their credentials.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opts.servers, "servers", nil, "offer only these `NAMES`")
 	flags.StringVar(&opts.agent, "agent", "", "offer the servers that were imported for the agent `NAME`, and those added to pith")
+	flags.BoolVar(&opts.readOnly, "read-only", false, readOnlyUsage)
 	flags.BoolVar(&opts.noPrefix, "no-prefix", false, "list every tool as its server does, with a prefix only where names clash")
 	flags.StringVar(&opts.address, "listen", "", "serve HTTP on `ADDR`; a port alone means 127.0.0.1")
 	flags.BoolVar(&opts.http, "http", false, "the same as --listen 8080")
@@ -90,7 +93,7 @@ func (a *cli) serve(ctx context.Context, opts serveOptions) error {
 	if err != nil {
 		return err
 	}
-	if opts.servers != nil {
+	if options.ReadOnly = opts.readOnly; opts.servers != nil {
 		if err := narrow(&options, opts.servers); err != nil {
 			return err
 		}

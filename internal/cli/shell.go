@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/backend/daemon"
@@ -58,6 +59,7 @@ func (a *cli) openShellOn(cfg *config.Config, needs shell) (app.App, error) {
 	if err != nil {
 		return app.App{}, err
 	}
+	options.Agent = &hosts.Agent{Name: "shell"}
 	if needs.servers != nil {
 		options.Select(cfg) // for its effect on PATH
 		options.Select = func(*config.Config) []config.Server { return needs.servers }
@@ -131,4 +133,14 @@ func (a *cli) reportGaps(servers []*backend.Server) error {
 		return errReported
 	}
 	return nil
+}
+
+// userSettings returns the user's config for its settings. If that cannot be read, it logs no arguments.
+func userSettings() *config.Config {
+	cfg, err := config.Load(config.Options{})
+	if err != nil {
+		cfg = &config.Config{Settings: config.Defaults()}
+		cfg.Settings.Log = "names"
+	}
+	return cfg
 }

@@ -25,7 +25,7 @@ func (a *cli) trustCommand() *cobra.Command {
 		Use:   "trust [DIR]",
 		Short: "Let pith use this project's .pith.json",
 		Long: `Let pith use a project's .pith.json (or .mcptoon.json). Such a file can start
-programs, so it is ignored until you trust it, and again whenever it changes.`,
+programs, so only its limits hold until you trust it, and again whenever it changes.`,
 		Example: `  pith trust --dry
   pith trust
   pith trust --revoke ~/src/shop`,
@@ -116,6 +116,12 @@ func (a *cli) describeProject(file config.ProjectFile) (text string, err error) 
 		masked := s.Masked()
 		if masked.Cwd != "" {
 			text += fmt.Sprintf("    cwd %q\n", masked.Cwd)
+		}
+		if s.EnvFile != "" {
+			text += fmt.Sprintf("    envFile %q\n", s.EnvFile)
+		}
+		if s.ReadOnlyTools != nil {
+			text += fmt.Sprintf("    readOnlyTools %q\n", s.ReadOnlyTools)
 		}
 		for _, name := range slices.Sorted(maps.Keys(masked.Env)) {
 			text += fmt.Sprintf("    env %q\n", name+"="+masked.Env[name])

@@ -190,8 +190,8 @@ func (a *cli) wrap(ctx context.Context, opts *wrapOptions) error {
 	if err := a.checkWrapped(opts, w); err != nil {
 		return err
 	}
-	options := app.Options{Wrapped: true, Dedupe: !opts.http && !opts.cliMode, Options: backend.Options{
-		Config: &config.Config{Settings: config.Defaults()}, Select: func(*config.Config) []config.Server { return w.servers }, KeepRunning: true, Patience: 5 * time.Second,
+	options := app.Options{Wrapped: true, Shell: opts.cliMode, ReadOnly: opts.readOnly, LogHome: config.Home(), Dedupe: !opts.http && !opts.cliMode, Options: backend.Options{
+		Config: userSettings(), Select: func(*config.Config) []config.Server { return w.servers }, KeepRunning: true, Patience: 5 * time.Second,
 	}}
 	if len(w.servers) == 1 { // waiting for it holds up no other
 		options.OnlyTools, options.Patience = true, 15*time.Second
@@ -201,7 +201,7 @@ func (a *cli) wrap(ctx context.Context, opts *wrapOptions) error {
 		shown.Toon = result.ToonAlways
 	}
 	if opts.results != "" && opts.results != shrink.Off {
-		if options.Config, err = config.Load(config.Options{}); err != nil { // for the budget and dedupe settings
+		if _, err := config.Load(config.Options{}); err != nil { // a plain wrapper can do without it
 			return err
 		}
 		if err := options.KeepResults(); err != nil {

@@ -18,22 +18,22 @@ import (
 )
 
 type wrapOptions struct {
-	backend          []string
-	configFile       string
-	multi            []string
-	name, cwd        string
-	env, headers     map[string]string
-	include, exclude []string
-	timeout          float64
-	level            frontend.Level
-	logLevel         slog.Level
-	results          shrink.Mode
-	toonify, http    bool
-	cliMode          bool
-	port, cliPort    int
-	outputDir        string
-	noLogin          bool
-	help, version    bool
+	backend           []string
+	configFile        string
+	multi             []string
+	name, cwd         string
+	env, headers      map[string]string
+	include, exclude  []string
+	timeout           float64
+	level             frontend.Level
+	logLevel          slog.Level
+	results           shrink.Mode
+	toonify, http     bool
+	cliMode           bool
+	port, cliPort     int
+	outputDir         string
+	noLogin, readOnly bool
+	help, version     bool
 }
 
 // flags declares the wrapper's flags. Each checks its value, so that one meant
@@ -82,6 +82,7 @@ func (o *wrapOptions) flags() *pflag.FlagSet {
 	})
 	flags.Func("include-tools", "offer only these `NAMES`, with commas between and * as a wildcard", appendNames(&o.include))
 	flags.Func("exclude-tools", "never offer these `NAMES`", appendNames(&o.exclude))
+	flags.BoolVar(&o.readOnly, "read-only", false, readOnlyUsage+" (put it before the command)")
 	flags.BoolVar(&o.toonify, "toonify", false, "turn JSON results into TOON")
 	flags.Func("results", "shrink results reversibly: `MODE` smart, lossless, toon or off", func(value string) (err error) {
 		o.results, err = shrink.ParseMode(value)
@@ -209,7 +210,7 @@ func backendsOwn(name, word, value string, words []string) bool {
 		words = words[:end]
 	}
 	switch name {
-	case "config", "auth", "multi-server":
+	case "config", "auth", "multi-server", "read-only":
 		return true
 	case "help":
 		return word == "-h"

@@ -69,15 +69,21 @@ func (c *Config) ForAgent(agent, dir string) []Server {
 	var servers []Server
 	for i, s := range c.Servers {
 		byName[s.Name] = i
+	}
+	for _, s := range c.Servers {
 		if _, named := own[s.Name]; s.ImportedFrom == "" && (!named || c.overridesAgents(s)) {
+			if replaced, ok := byName[own[s.Name]]; ok {
+				s = s.limitedBy(c.Servers[replaced])
+			}
 			servers = append(servers, s)
 			delete(own, s.Name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		if i, ok := byName[own[name]]; ok && !c.Agents[agent].Mode.KeepsServers() {
-			servers = append(servers, c.Servers[i])
-			servers[len(servers)-1].Name = name
+			s := c.Servers[i]
+			s.Name = name
+			servers = append(servers, c.limited(s))
 		}
 	}
 	return servers

@@ -27,15 +27,19 @@ type Config struct {
 	SearchPath   []string                // folders in which servers' programs were found
 	agentsSource string
 
-	policies map[string]string      // "server:tool" to mode
-	sources  map[string]string      // server to the file that defines it
-	broken   map[string]error       // servers whose entry cannot be used
-	stamps   map[string]fs.FileInfo // each file looked for; nil where it was absent
+	projectLimits []Server               // what project files restrict, by name; an empty one stands for every server
+	unreadable    []string               // project files
+	chosen        map[string]bool        // the settings that a file sets
+	policies      map[string]string      // "server:tool" to mode
+	sources       map[string]string      // server to the file that defines it
+	broken        map[string]error       // servers whose entry cannot be used
+	stamps        map[string]fs.FileInfo // each file looked for; nil where it was absent
 }
 
 func newConfig() *Config {
 	return &Config{
 		Settings: Defaults(),
+		chosen:   map[string]bool{},
 		policies: map[string]string{},
 		sources:  map[string]string{},
 		broken:   map[string]error{},
@@ -77,6 +81,9 @@ func (c *Config) Server(name string) (Server, error) {
 
 // Source returns the file or variable that has the last word on a server.
 func (c *Config) Source(server string) string { return c.sources[server] }
+
+// Chose reports whether a setting is the user's own, and not the default.
+func (c *Config) Chose(setting string) bool { return c.chosen[foldKey(setting)] }
 
 // The sections that pith and mcptoon share.
 const (
@@ -129,13 +136,13 @@ func (c *Config) merge(source string, document rawjson.Object) {
 
 func (c *Config) mergeServers(source string, entries rawjson.Object) {
 	for _, entry := range entries {
-		at, base := -1, Server{}
+		at, base, twice := -1, Server{}, c.sources[entry.Name] == source
 		if _, seen := c.sources[entry.Name]; seen {
 			if at = slices.IndexFunc(c.Servers, func(s Server) bool { return s.Name == entry.Name }); at >= 0 {
 				base = c.Servers[at]
 			}
-			if c.sources[entry.Name] == source {
-				c.warn(source, fmt.Errorf("server %q is defined twice; the last one counts", entry.Name))
+			if twice {
+				c.warn(source, fmt.Errorf("server %q is defined twice; the last one counts, with the limits of both", entry.Name))
 			}
 		}
 		c.sources[entry.Name] = source
@@ -152,6 +159,8 @@ func (c *Config) mergeServers(source string, entries rawjson.Object) {
 			if at >= 0 { // the definition that it was to replace may be the wrong one to reach
 				c.Servers = slices.Delete(c.Servers, at, at+1)
 			}
+		case at >= 0 && twice:
+			c.Servers[at] = server.limitedBy(base)
 		case at >= 0:
 			c.Servers[at] = server
 		default:
@@ -165,7 +174,7 @@ func (c *Config) mergeSettings(source string, settings rawjson.Object) {
 		text, _ := asText(setting)
 		changed, err := c.Settings.With(setting.Name, text)
 		if err == nil {
-			c.Settings = changed
+			c.Settings, c.chosen[foldKey(setting.Name)] = changed, true
 		} else if !errors.Is(err, ErrForeignSetting) && setting.Value.Kind() != 'n' {
 			c.warn(source, err)
 		}

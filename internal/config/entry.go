@@ -34,13 +34,23 @@ func parseServer(name string, value rawjson.Value, base Server) (s Server, notes
 		}
 	}
 	s.Name = name
+	limits := map[string]string{} // the key that set each
 	for _, field := range fields {
 		if field.Value.Kind() == 'n' {
 			continue
 		}
+		before := s
 		known, err := s.readField(field)
 		if err != nil {
 			return s, nil, err
+		}
+		if limit := limitField(field.Name); limits[limit] != "" {
+			if s.Disabled != before.Disabled || s.ReadOnly != before.ReadOnly || !slices.Equal(s.IncludeTools, before.IncludeTools) {
+				notes = append(notes, fmt.Errorf("%q and %q contradict each other; the stricter holds", limits[limit], field.Name))
+			}
+			s = s.limitedBy(before)
+		} else if limit != "" {
+			limits[limit] = field.Name
 		}
 		if known {
 			continue
@@ -53,7 +63,7 @@ func parseServer(name string, value rawjson.Value, base Server) (s Server, notes
 			notes = append(notes, hint.Errorf("unknown field %q", field.Name).Hintf("did you mean %q?", near))
 		}
 	}
-	return s, notes, s.complete()
+	return s, append(notes, s.contradictions()...), s.complete()
 }
 
 // readField sets one field, under pith's name for it or another program's.

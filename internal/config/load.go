@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/jsonc"
@@ -29,8 +30,8 @@ type Options struct {
 func Path(home string) string { return filepath.Join(home, "config.json") }
 
 // Load reads the user's config (or mcptoon's, while pith has none), then the
-// trusted project files, then PITH_SERVERS. Each overrides the one before, by
-// name. A file that cannot be read is an error; a bad entry is a warning.
+// project files, then PITH_SERVERS. Each overrides the one before, by name, but
+// a project only adds to limits. A file that cannot be read is an error; a bad entry is a warning.
 func Load(opts Options) (*Config, error) {
 	c, home := newConfig(), cmp.Or(opts.Home, Home())
 	found, err := c.mergeFile(Path(home))
@@ -38,13 +39,16 @@ func Load(opts Options) (*Config, error) {
 		err = c.mergeMcptoon()
 	}
 	if err == nil && opts.Dir != "" {
-		err = c.mergeProject(home, opts.Dir)
+		c.mergeProject(home, opts.Dir)
 	}
 	if servers := Getenv("PITH_SERVERS"); err == nil && servers != "" {
 		err = c.mergeInline("PITH_SERVERS", []byte(servers))
 	}
 	if err != nil {
 		return nil, err
+	}
+	for i, s := range c.Servers {
+		c.Servers[i] = c.limited(s)
 	}
 	return c, nil
 }
@@ -85,6 +89,27 @@ func (c *Config) Stale() bool {
 		now, _ := os.Stat(path)
 		if (now == nil) != (then == nil) ||
 			now != nil && (!os.SameFile(now, then) || now.Size() != then.Size() || !now.ModTime().Equal(then.ModTime())) {
+			return true
+		}
+	}
+	return false
+}
+
+// saveGrace is how long an editor may take to save a file.
+const saveGrace = time.Second
+
+// MidSave reports whether one of the files that previous came from has only just
+// become missing, empty or unreadable, as it does while an editor saves it.
+func (c *Config) MidSave(previous *Config) bool {
+	for path, then := range previous.stamps {
+		now, looked := c.stamps[path]
+		if then == nil || then.Size() == 0 || !looked || now != nil && now.Size() > 0 && !slices.Contains(c.unreadable, path) {
+			continue
+		}
+		if now == nil {
+			now, _ = os.Stat(filepath.Dir(path))
+		}
+		if now != nil && time.Since(now.ModTime()).Abs() < saveGrace {
 			return true
 		}
 	}

@@ -2,11 +2,9 @@ package config
 
 import (
 	"cmp"
-	"encoding/base64"
 	"maps"
-	"net/url"
 	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +32,9 @@ func Secrets(expanded, original Server) []string {
 	found.variables(expanded.Cwd, original.Cwd)
 	found.variables(expanded.URL, original.URL)
 	found.address(expanded.URL)
+	found.argument(expanded.Command)
+	found.keys(expanded.Cwd + " " + expanded.Description)
+	found.address(expanded.OAuth.ClientMetadataURL)
 	found.add("secret", expanded.OAuth.ClientSecret)
 	for name, value := range expanded.Env {
 		found.variables(value, original.Env[name])
@@ -54,6 +55,25 @@ func Secrets(expanded, original Server) []string {
 	}
 	slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(found)
+}
+
+// AllSecrets returns the secrets of the definitions, as this process's variables make them.
+func AllSecrets(definitions []Server) (all []string) {
+	for _, definition := range definitions {
+		expanded, _ := definition.Expand(os.LookupEnv)
+		all = append(all, Secrets(expanded, definition)...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(all)))
+}
+
+// SecretsIn returns what looks like a secret in any text: a credential in an address, a
+// key with a known prefix, or a value behind a name such as --token, password= or Bearer.
+func SecretsIn(text string) []string {
+	var found secrets
+	if len(text) >= shortestSecret {
+		found.argument(text)
+	}
+	return found
 }
 
 // Redact returns text with every secret masked, overlapping ones too.
@@ -93,7 +113,7 @@ func (s Server) Masked() Server {
 	defaults, _ := s.Expand(func(string) (string, bool) { return "", false })
 	hide := slices.Concat(Secrets(s, s), Secrets(defaults, s))
 	s.Command, s.Cwd, s.URL = Redact(s.Command, hide), Redact(s.Cwd, hide), Redact(s.URL, hide)
-	s.OAuth.ClientSecret = Redact(s.OAuth.ClientSecret, hide)
+	s.OAuth.ClientSecret, s.OAuth.ClientMetadataURL, s.Description = Redact(s.OAuth.ClientSecret, hide), Redact(s.OAuth.ClientMetadataURL, hide), Redact(s.Description, hide)
 	s.Args, s.Env, s.Headers = slices.Clone(s.Args), maps.Clone(s.Env), maps.Clone(s.Headers)
 	for i, arg := range s.Args {
 		s.Args[i] = Redact(arg, hide)
@@ -121,163 +141,17 @@ func (s Server) Display() string {
 	return strings.Join(words, " ")
 }
 
-type secrets []string
-
-// add records a value in each spelling that a message may give it.
-func (s *secrets) add(name, value string) {
-	shortest := shortestSecret
-	if namesSecret(name) {
-		shortest = shortestNamedSecret
-	}
-	for literal := range references(value) {
-		literal = strings.TrimSpace(literal)
-		if len(literal) < shortest || isAuthScheme(literal) || isExistingPath(literal) {
-			continue
-		}
-		quoted := rawjson.Quote(literal)
-		*s = append(*s, literal, url.QueryEscape(literal), url.PathEscape(literal), string(quoted[1:len(quoted)-1]))
-	}
-}
-
-// credential records a value, and the parts of it that may show on their own.
-func (s *secrets) credential(name, value string) {
-	s.add(name, value)
-	s.address(value)
-	if scheme, token, _ := strings.Cut(value, " "); isAuthScheme(scheme) {
-		s.add("token", token)
-	}
-	if strings.Contains(value, "\n") { // a key file, which a log takes line by line
-		for line := range strings.Lines(value) {
-			s.add("", line)
-		}
-	}
-}
-
-// variables records what took the place of each reference in original.
-func (s *secrets) variables(expanded, original string) {
-	if home, _ := os.UserHomeDir(); strings.HasPrefix(original, "~") {
-		expanded = strings.TrimPrefix(expanded, home)
-	}
-	name := ""
-	for literal, ref := range references(original) {
-		var value string
-		switch {
-		case name == "":
-			_, expanded, _ = strings.Cut(expanded, strings.TrimPrefix(literal, "~"))
-		case ref.name == "":
-			value = strings.TrimSuffix(expanded, literal)
-		case literal != "":
-			value, expanded, _ = strings.Cut(expanded, literal)
-		}
-		s.credential(name, value)
-		name = ref.name
-	}
-}
-
-// address records the credentials in a URL. It splits by hand, because a URL
-// that url.Parse refuses is the likeliest to appear in an error.
-func (s *secrets) address(text string) {
-	_, rest, found := strings.Cut(text, "://")
-	if !found {
-		return
-	}
-	both := func(name, value string) {
-		s.add(name, value)
-		if plain, err := url.QueryUnescape(value); err == nil {
-			s.add(name, plain)
-		}
-	}
-	rest, query, _ := strings.Cut(rest, "?")
-	if at := strings.LastIndexByte(rest, '@'); at > 0 && !strings.Contains(strings.SplitN(rest[:at], ":", 2)[0], "/") {
-		user, password, hasPassword := strings.Cut(rest[:at], ":")
-		both("", user)
-		both("password", password)
-		if hasPassword && !strings.Contains(rest[:at], "${") {
-			s.add("", base64.StdEncoding.EncodeToString([]byte(rest[:at])))
-		}
-		rest = rest[at+1:]
-	}
-	_, path, _ := strings.Cut(rest, "/")
-	for step := range strings.SplitSeq(path, "/") {
-		if len(step) >= shortestPathSecret && strings.ContainsAny(step, "0123456789") {
-			both("", step)
-		}
-	}
-	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == '#' }) {
-		name, value, named := strings.Cut(pair, "=")
-		if !named {
-			name, value = "", pair
-		}
-		both(name, value)
-	}
-}
-
-// argument looks inside one word, such as --token=x, API_KEY=x or "Authorization: x".
-func (s *secrets) argument(arg string) {
-	s.address(arg)
-	s.assignment(arg)
-	if strings.Contains(arg, ";") { // a connection string
-		for pair := range strings.SplitSeq(arg, ";") {
-			s.assignment(pair)
-		}
-	}
-	for word := range strings.FieldsFuncSeq(arg, func(r rune) bool { return strings.ContainsRune(" =:;,\"'", r) }) {
-		if looksLikeKey(word) {
-			s.add("", word)
-		}
-	}
-}
-
-// looksLikeKey knows the prefixes by which common services mark their keys.
-func looksLikeKey(word string) bool {
-	return len(word) >= shortestPathSecret && slices.ContainsFunc(
-		[]string{"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "sk-", "sk_", "rk_", "xoxb-", "xoxp-", "AKIA", "AIza", "hf_", "ntn_", "eyJ"},
-		func(prefix string) bool { return strings.HasPrefix(word, prefix) })
-}
-
-func (s *secrets) assignment(arg string) {
-	for range 2 { // twice, for --env=API_KEY=x
-		at := strings.IndexAny(arg, "=:")
-		if at < 0 || strings.HasPrefix(arg[at:], "://") || strings.Contains(arg[:at], "${") {
-			return
-		}
-		name := arg[:at]
-		if arg = strings.TrimSpace(arg[at+1:]); namesSecret(name) && !strings.Contains(name, "/") {
-			s.credential(name, arg)
-			return
-		}
-	}
-}
-
-func (s *secrets) flagValue(flag, value string) {
-	if strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && namesSecret(flag) && !strings.HasPrefix(value, "--") {
-		s.credential(flag, value)
-	}
-}
-
-func namesSecret(name string) bool {
-	name = strings.ToLower(name)
-	if slices.Contains(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }), "pat") { // as a word, unlike in "path"
-		return true
-	}
-	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "pwd", "auth", "credential", "cookie", "bearer"},
-		func(word string) bool { return strings.Contains(name, word) })
-}
-
-func isAuthScheme(word string) bool {
-	return strings.EqualFold(word, "Bearer") || strings.EqualFold(word, "Basic") || strings.EqualFold(word, "Token")
-}
-
-// isExistingPath keeps the likes of ${HOME} readable in messages.
-func isExistingPath(text string) bool {
-	if !filepath.IsAbs(text) || strings.HasPrefix(text, `\\`) {
-		return false
-	}
-	_, err := os.Stat(text)
-	return err == nil
-}
-
 // RedactError is Redact for an error and its hints. What it returns does not unwrap to err.
 func RedactError(err error, secrets []string) error {
 	return hint.Rewrite(err, func(text string) string { return Redact(text, secrets) })
+}
+
+// RedactJSON is Redact for the strings in a JSON text, however they are escaped.
+func RedactJSON(value rawjson.Value, secrets []string) rawjson.Value {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(value, func(quoted []byte) []byte {
+		if text := rawjson.Unquote(quoted); Redact(text, secrets) != text {
+			return rawjson.Quote(Redact(text, secrets))
+		}
+		return quoted
+	})
 }

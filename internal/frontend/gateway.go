@@ -19,6 +19,7 @@ import (
 	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/result/tokens"
+	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/schema"
 )
 
@@ -158,6 +159,9 @@ func (f *Gateway) Call(ctx context.Context, call wire.Call) (gateway.Reply, erro
 		return asResult(tool.call(ctx, call, argumentsOf(call), false))
 	}
 	request := direct(call)
+	request.Unseen = func(target gateway.Target) bool {
+		return !f.lists(target.Server, target.Tool) || f.Index().Entry(target).Name != request.Tool
+	}
 	if f.Exposure != Compact { // a client mirrors only what it has seen listed
 		request.Mirrored = call.Header
 	}
@@ -178,7 +182,7 @@ func (f *Gateway) forward(ctx context.Context, call ownCall) (gateway.Reply, err
 	if err != nil {
 		return gateway.Reply{}, err
 	}
-	request.ReadOnly = call.tool.readOnly
+	request.ReadOnly, request.Unseen = call.tool.readOnly, func(gateway.Target) bool { return true }
 	if tool := f.ownTool(request.Tool); tool != nil && tool.forwards {
 		return gateway.Reply{}, hint.Errorf("%s cannot call %s", call.Params.Text("name"), request.Tool).Hintf("give the name of a server's tool")
 	} else if tool != nil { // a host sends only listed names, so the unlisted come this way
@@ -223,4 +227,9 @@ func (f *Gateway) presentation(caller wire.Caller) (options result.Options) {
 		options.Mode = shrink.Off
 	}
 	return options
+}
+
+// lists reports whether a server's tool is listed under its own name.
+func (f *Gateway) lists(server *backend.Server, tool *catalog.Tool) bool {
+	return f.Exposure == Full || f.Exposure == AsSent || server.Lists(tool.Name)
 }

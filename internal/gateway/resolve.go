@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,20 +87,27 @@ func (x *Index) listed(name string) (Target, bool) {
 
 // resolveOn looks in one server's cache, and asks the server itself before giving up.
 func (g *Gateway) resolveOn(ctx context.Context, server *backend.Server, lookup Lookup) (Target, error) {
-	if !server.Allows(lookup.Tool) {
-		return Target{}, unknownTool{hint.Errorf("%s does not offer %q: its includeTools or excludeTools leaves that name out", server.Name, lookup.Tool).Hintf("use another tool, or ask the user to allow it")}
-	}
-	tool := server.Catalog().Tool(lookup.Tool)
-	if tool == nil {
-		known, err := g.askServer(ctx, server, lookup)
-		if err != nil {
-			return Target{}, err
+	tool, err := server.Permitted(server.Catalog(), lookup.Tool)
+	if tool == nil && err == nil {
+		known, failed := g.askServer(ctx, server, lookup)
+		if failed != nil {
+			return Target{}, failed
 		}
-		if tool = known.Tool(lookup.Tool); tool == nil {
-			return Target{}, g.noSuchTool(server, lookup.Tool)
-		}
+		return g.targetIn(known, server, lookup.Tool)
+	} else if err != nil {
+		return Target{}, unknownTool{err}
 	}
 	return Target{server, tool}, nil
+}
+
+func (g *Gateway) targetIn(known *catalog.Catalog, server *backend.Server, name string) (Target, error) {
+	tool, err := server.Permitted(known, name)
+	if err != nil {
+		err = unknownTool{err}
+	} else if tool == nil {
+		err = g.noSuchTool(server, name)
+	}
+	return Target{server, tool}, err
 }
 
 func (g *Gateway) askServer(ctx context.Context, server *backend.Server, lookup Lookup) (*catalog.Catalog, error) {
@@ -221,12 +229,18 @@ func (g *Gateway) askNamed(ctx context.Context, named []*backend.Server, lookup 
 }
 
 func (g *Gateway) notFound(servers []*backend.Server, name string) error {
-	if err := g.RefuseDisabled(func(disabled string) bool { _, ok := cutServer(name, disabled); return ok }); err != nil {
+	if err := g.RefuseWithheld(func(disabled string) bool { _, ok := cutServer(name, disabled); return ok }); err != nil {
 		return err
 	}
 	var gaps []string
+	for _, err := range g.Refused() {
+		gaps = append(gaps, hint.Line(err))
+	}
 	for _, server := range servers {
-		if err := server.Absence(); err != nil {
+		if server.Catalog().Tool(name) != nil { // so a limit withholds it
+			_, err := server.Permitted(server.Catalog(), name)
+			return cmp.Or(err, fmt.Errorf("%s has only just listed %q", server.Name, name))
+		} else if err := server.Absence(); err != nil {
 			gaps = append(gaps, hint.Line(err))
 		} else if strings.EqualFold(server.Name, name) {
 			return g.noSuchTool(server, "")

@@ -47,6 +47,8 @@ type View struct {
 	// Handle names the stored original, if the view does.
 	Handle  string
 	Outcome shrink.Outcome
+	// TokensBefore and TokensAfter are estimates for the result and for the view.
+	TokensBefore, TokensAfter int
 }
 
 // original is a result that may have to be stored. Hashing and encoding wait
@@ -72,13 +74,11 @@ func (p *Presenter) Present(ctx context.Context, call Call, body wire.Body, opti
 	if !body.IsTrue("isError") {
 		view = p.view(ctx, &original{Call: call, body: body}, options)
 	}
-	if p.Ledger != nil {
-		event := usage.Event{Server: call.Server, Kind: usage.Call, Original: shrink.Cost(body.Object)}
-		if event.Sent = event.Original; len(body.Object) > 0 && len(view.Body.Object) > 0 && &body.Object[0] != &view.Body.Object[0] {
-			event.Sent = shrink.Cost(view.Body.Object)
-		}
-		p.Ledger.Record(event)
+	view.TokensBefore = shrink.Cost(body.Object)
+	if view.TokensAfter = view.TokensBefore; len(body.Object) > 0 && len(view.Body.Object) > 0 && &body.Object[0] != &view.Body.Object[0] {
+		view.TokensAfter = shrink.Cost(view.Body.Object)
 	}
+	p.Ledger.Record(usage.Event{Server: call.Server, Kind: usage.Call, Original: view.TokensBefore, Sent: view.TokensAfter})
 	return view
 }
 
@@ -103,11 +103,11 @@ func (p *Presenter) view(ctx context.Context, o *original, options Options) View
 			Mode: mode, Budget: cmp.Or(options.Budget, cfg.Settings.Budget), Tool: o.Tool, Arguments: o.Arguments, Handle: o.handle, Program: p.Program,
 		}
 		if p.Dedupe && cfg.Settings.Dedupe && ctx.Err() == nil && shrink.Repeatable(o.body.Object) && p.recent.repeats(o.handle()) && p.keep(ctx, o) {
-			return View{wire.BodyOf(shrink.Repeat(o.body.Object, how)), o.id, shrink.Cut}
+			return View{Body: wire.BodyOf(shrink.Repeat(o.body.Object, how)), Handle: o.id, Outcome: shrink.Cut}
 		}
 		shrunk, outcome := shrink.Result(o.body.Object, how)
 		if outcome == shrink.Cut && p.keep(ctx, o) {
-			return View{wire.BodyOf(shrunk), o.id, outcome}
+			return View{Body: wire.BodyOf(shrunk), Handle: o.id, Outcome: outcome}
 		} else if outcome == shrink.Reencoded && options.Toon != ToonAlways {
 			return View{Body: wire.BodyOf(shrunk), Outcome: outcome}
 		}
@@ -147,7 +147,7 @@ func (p *Presenter) pointer(o *original) string { return p.Program + "_retrieve 
 // filterFailed keeps the result within reach, so that the tool need not run again.
 func (p *Presenter) filterFailed(ctx context.Context, o *original, err error) View {
 	if p.keep(ctx, o) {
-		return View{wire.ErrorResult(hint.Text(err) + "\nThe tool did run; do not call it again. Its result is kept: " + p.pointer(o)), o.id, shrink.Cut}
+		return View{Body: wire.ErrorResult(hint.Text(err) + "\nThe tool did run; do not call it again. Its result is kept: " + p.pointer(o)), Handle: o.id, Outcome: shrink.Cut}
 	}
 	return View{Body: o.body.WithText("[The result above is unfiltered: " + hint.Text(err) + "]")}
 }
@@ -161,7 +161,7 @@ func (p *Presenter) quiet(ctx context.Context, o *original, whole wire.Body) Vie
 	case bytes.Equal(abridged.Get("content"), whole.Get("content")) || !p.keep(ctx, o):
 		return View{Body: whole}
 	}
-	return View{abridged.WithText("[The whole result: " + p.pointer(o) + "]"), o.id, shrink.Cut}
+	return View{Body: abridged.WithText("[The whole result: " + p.pointer(o) + "]"), Handle: o.id, Outcome: shrink.Cut}
 }
 
 // Close closes the store and the ledger.

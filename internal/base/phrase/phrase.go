@@ -4,6 +4,7 @@ package phrase
 import (
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // Count words a number of things.
@@ -25,4 +26,14 @@ func Abridge(names []string, most int) string {
 // DidYouMean offers names in place of a mistyped one.
 func DidYouMean(names []string) string {
 	return `did you mean "` + strings.Join(names, `" or "`) + `"?`
+}
+
+// Printable drops the control characters by which a server's text could steer a terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
 }

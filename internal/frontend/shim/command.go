@@ -60,7 +60,7 @@ func (c Command) Help() string {
        %[1]s SUBCOMMAND --help
 
 Subcommands:
-%s`, c.Name, argv.Columns(rows))
+%s`, c.Name, phrase.Printable(argv.Columns(rows)))
 }
 
 // find returns the tool that a word names, and its subcommand.
@@ -74,6 +74,12 @@ func (c Command) find(word string) (tool *catalog.Tool, subcommand string) {
 }
 
 func (c Command) noSubcommand(word string) error {
+	if known := c.Server.Catalog(); known != nil {
+		if at, found := argv.Find(word, catalog.Names(known.Tools)); found { // so a limit withholds it
+			_, err := c.Server.Permitted(known, known.Tools[at].Name)
+			return UsageError{fmt.Errorf("%s has no subcommand %q: %w", c.Name, word, cmp.Or(err, gateway.ErrUnknownTool))}
+		}
+	}
 	advice := "see " + c.Name + " --help"
 	if strings.HasPrefix(word, "-") {
 		advice = "the subcommand comes first; " + advice
@@ -108,14 +114,14 @@ func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (stri
 		tool, subcommand = c.find(words[0])
 	}
 	if tool == nil {
-		return "", c.noSubcommand(words[0])
+		return "", c.Gateway.Refuse(gateway.Request{Server: c.Server.Name, Tool: strings.SplitN(words[0], "=", 2)[0], Caller: c.Caller}, c.noSubcommand(words[0]))
 	}
 	call, err := argv.Parse(tool.InputSchema(), words[1:], stdin)
 	if err != nil {
 		return "", UsageError{err}
 	}
 	if call.Help {
-		return argv.Help(c.Name+" "+subcommand, tool.Description(), tool.InputSchema()), nil
+		return phrase.Printable(argv.Help(c.Name+" "+subcommand, tool.Description(), tool.InputSchema())), nil
 	}
 	options := c.Options
 	options.Quiet = call.Quiet

@@ -35,8 +35,10 @@ type Tool struct {
 	Raw     rawjson.Value
 	Members rawjson.Object
 
-	parse  sync.Once
-	schema *schema.Schema
+	marks             sync.Once
+	readOnly, mustAsk bool
+	parse             sync.Once
+	schema            *schema.Schema
 }
 
 // add takes a tool of a list. One with no name, or the name of another, cannot
@@ -90,7 +92,8 @@ func (t *Tool) Schema() *schema.Schema {
 // ReadOnly reports whether the server marks the tool as changing nothing. A
 // tool that also asks for the user's say on each call is not counted.
 func (t *Tool) ReadOnly() bool {
-	return t.Members.Object("annotations").IsTrue("readOnlyHint") && !t.Members.Object("_meta").IsTrue("anthropic/requiresUserInteraction")
+	t.readMarks()
+	return t.readOnly
 }
 
 // Names returns the tools' names.
@@ -99,4 +102,18 @@ func Names(tools []*Tool) (names []string) {
 		names = append(names, tool.Name)
 	}
 	return names
+}
+
+// MustAsk reports whether the host has to ask its user before each call.
+func (t *Tool) MustAsk() bool {
+	t.readMarks()
+	return t.mustAsk
+}
+
+// readMarks parses them once, since every call asks for them.
+func (t *Tool) readMarks() {
+	t.marks.Do(func() {
+		t.mustAsk = t.Members.Object("_meta").IsTrue("anthropic/requiresUserInteraction")
+		t.readOnly = t.Members.Object("annotations").IsTrue("readOnlyHint") && !t.mustAsk
+	})
 }

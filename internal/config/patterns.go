@@ -1,27 +1,10 @@
 package config
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
-
-// Allows reports whether the server's tool lists let a tool through.
-func (s Server) Allows(tool string) bool {
-	return !slices.ContainsFunc(s.ExcludeTools, func(pattern string) bool { return excludes(pattern, tool) }) &&
-		(len(s.IncludeTools) == 0 || slices.ContainsFunc(s.IncludeTools, func(pattern string) bool { return matchGlob(pattern, tool) }))
-}
-
-// Unmatched returns the patterns of the server's tool lists that fit none of tools.
-func (s Server) Unmatched(tools []string) []string {
-	idle := func(patterns []string, fits func(pattern, tool string) bool) []string {
-		return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
-			return slices.ContainsFunc(tools, func(tool string) bool { return fits(pattern, tool) })
-		})
-	}
-	return append(idle(s.IncludeTools, matchGlob), idle(s.ExcludeTools, excludes)...)
-}
 
 // excludes takes every reading of a pattern, since a miss lets a tool run: "?"
 // and "[…]" as text and as wildcards, and the name also as hosts show it, which

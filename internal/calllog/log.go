@@ -1,0 +1,147 @@
+package calllog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/pith/pith/internal/base/atomicfile"
+	"github.com/pith/pith/internal/config"
+)
+
+const (
+	// maxFile is the size at which the file replaces the previous one, so the log holds up to twice that.
+	maxFile = 16 << 20
+	// Entries that need not outlive a kill wait this long, or for this many, and are then written together.
+	flushDelay = 200 * time.Millisecond
+	maxPending = 64
+)
+
+// The names hold the format's version: a line of JSON for each Entry.
+func currentFile(home string) string  { return filepath.Join(home, "log", "calls.v1.jsonl") }
+func previousFile(home string) string { return filepath.Join(home, "log", "calls.v1.old.jsonl") }
+
+// Log appends to the log of a state folder, which many processes may share.
+// No failure to write fails a call. A nil Log records nothing.
+type Log struct {
+	// Home is the state folder.
+	Home string
+	// Config returns the config in force, for the setting log and the secrets.
+	Config func() *config.Config
+	// Servers, if set, returns definitions beyond the config's whose secrets are masked too.
+	Servers func() []config.Server
+	// Project is the folder that calls are made in.
+	Project string
+
+	mu      sync.Mutex
+	pending []Entry
+	timer   *time.Timer
+
+	writing   sync.Mutex
+	secretsOf *config.Config
+	secrets   []string
+}
+
+// Record queues an entry, whose Arguments are as they were sent and must not change.
+func (l *Log) Record(entry Entry) {
+	if l == nil {
+		return
+	}
+	l.mu.Lock()
+	l.pending = append(l.pending, entry)
+	full := len(l.pending) >= maxPending || len(entry.Arguments) > 64<<10 // which it would keep in memory
+	if l.timer == nil {
+		l.timer = time.AfterFunc(flushDelay, l.Flush)
+	}
+	l.mu.Unlock()
+	if full {
+		l.Flush()
+	}
+}
+
+// Begin writes an entry now, with the outcome Unknown, and gives it the ID by which Record replaces it.
+func (l *Log) Begin(entry *Entry) {
+	if l != nil {
+		entry.ID, entry.Outcome = fmt.Sprintf("%016x", rand.Uint64()), Unknown
+		l.Record(*entry)
+		l.Flush()
+	}
+}
+
+// Flush writes what is queued. A process calls it before it ends.
+func (l *Log) Flush() {
+	if l == nil {
+		return
+	}
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.mu.Lock()
+	entries := l.pending
+	if l.pending = nil; l.timer != nil {
+		l.timer.Stop()
+		l.timer = nil
+	}
+	l.mu.Unlock()
+	if len(entries) == 0 {
+		return
+	}
+	cfg := l.Config()
+	if cfg.Settings.Log == "off" {
+		return
+	}
+	// The line break before a batch keeps it apart from one that a kill or a full disk cut short.
+	lines, secrets := append(make([]byte, 0, 320*len(entries)), '\n'), l.secretsFor(cfg)
+	for _, e := range entries {
+		if cfg.Settings.Log == "names" || e.Arguments == nil {
+			e.Arguments = nil
+		} else {
+			e.Arguments = maskArguments(e.Arguments, secrets)
+		}
+		if e.Outcome != OK { // a name that led nowhere is whatever a model wrote
+			e.Server, e.Tool, e.Detail = maskText(e.Server, secrets, maxText), maskText(e.Tool, secrets, maxText), maskText(e.Detail, secrets, 2*maxArguments)
+		}
+		e.Project = cmp.Or(e.Project, l.Project)
+		lines = e.appendJSON(lines)
+	}
+	l.append(lines)
+}
+
+func (l *Log) secretsFor(cfg *config.Config) []string {
+	if l.secretsOf != cfg {
+		servers := cfg.Servers
+		if l.Servers != nil {
+			servers = slices.Concat(servers, l.Servers())
+		}
+		l.secretsOf, l.secrets = cfg, config.AllSecrets(servers)
+	}
+	return l.secrets
+}
+
+// append opens the file each time, since another process may have replaced it. The system keeps appended writes whole.
+func (l *Log) append(lines []byte) {
+	path := currentFile(l.Home)
+	file, err := atomicfile.OpenAppend(path)
+	if err != nil {
+		return
+	}
+	_, _ = file.Write(lines)
+	size, _ := file.Seek(0, io.SeekCurrent)
+	if file.Close(); size < maxFile {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
+	defer cancel()
+	if unlock, err := atomicfile.Lock(ctx, filepath.Join(filepath.Dir(path), "lock")); err == nil {
+		defer unlock()
+		if info, err := os.Stat(path); err == nil && info.Size() >= maxFile {
+			_ = os.Rename(path, previousFile(l.Home)) // the next writer tries again
+		}
+	}
+}

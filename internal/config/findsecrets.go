@@ -1,0 +1,255 @@
+package config
+
+import (
+	"encoding/base64"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pith/pith/internal/base/rawjson"
+)
+
+// secrets gathers the secrets in the parts of a definition, or in any text.
+type secrets []string
+
+// add records a value in each spelling that a message may give it.
+func (s *secrets) add(name, value string) {
+	shortest := shortestSecret
+	if namesSecret(name) {
+		shortest = shortestNamedSecret
+	}
+	for literal := range references(value) {
+		literal = strings.TrimSpace(literal)
+		if len(literal) < shortest || isAuthScheme(literal) || isExistingPath(literal) {
+			continue
+		}
+		quoted := rawjson.Quote(literal)
+		*s = append(*s, literal, url.QueryEscape(literal), url.PathEscape(literal), string(quoted[1:len(quoted)-1]))
+	}
+}
+
+// credential records a value, and the parts of it that may show on their own.
+func (s *secrets) credential(name, value string) {
+	s.add(name, value)
+	s.address(value)
+	if scheme, token, _ := strings.Cut(value, " "); isAuthScheme(scheme) {
+		s.add("token", token)
+	}
+	if strings.Contains(value, "\n") { // a key file, which a log takes line by line
+		for line := range strings.Lines(value) {
+			s.add("", line)
+		}
+	}
+}
+
+// variables records what took the place of each reference in original.
+func (s *secrets) variables(expanded, original string) {
+	if home, _ := os.UserHomeDir(); strings.HasPrefix(original, "~") {
+		expanded = strings.TrimPrefix(expanded, home)
+	}
+	name := ""
+	for literal, ref := range references(original) {
+		var value string
+		switch {
+		case name == "":
+			_, expanded, _ = strings.Cut(expanded, strings.TrimPrefix(literal, "~"))
+		case ref.name == "":
+			value = strings.TrimSuffix(expanded, literal)
+		case literal != "":
+			value, expanded, _ = strings.Cut(expanded, literal)
+		}
+		s.credential(name, value)
+		name = ref.name
+	}
+}
+
+// address records the credentials in a URL. It splits by hand, because a URL
+// that url.Parse refuses is the likeliest to appear in an error.
+func (s *secrets) address(text string) {
+	_, rest, found := strings.Cut(text, "://")
+	if !found {
+		return
+	}
+	both := func(name, value string) {
+		s.add(name, value)
+		if plain, err := url.QueryUnescape(value); err == nil {
+			s.add(name, plain)
+		}
+	}
+	rest, query, _ := strings.Cut(rest, "?")
+	if at := strings.LastIndexByte(rest, '@'); at > 0 && !strings.Contains(strings.SplitN(rest[:at], ":", 2)[0], "/") {
+		user, password, hasPassword := strings.Cut(rest[:at], ":")
+		both("", user)
+		both("password", password)
+		if hasPassword && !strings.Contains(rest[:at], "${") {
+			s.add("", base64.StdEncoding.EncodeToString([]byte(rest[:at])))
+		}
+		rest = rest[at+1:]
+	}
+	_, path, _ := strings.Cut(rest, "/")
+	for step := range strings.SplitSeq(path, "/") {
+		if len(step) >= shortestPathSecret && strings.ContainsAny(step, "0123456789") {
+			both("", step)
+		}
+	}
+	for pair := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == '#' }) {
+		name, value, named := strings.Cut(pair, "=")
+		if !named {
+			name, value = "", pair
+		}
+		both(name, value)
+	}
+}
+
+// argument looks inside one argument: a word such as --token=x or API_KEY=x, a
+// header, a connection string, JSON, or a shell's whole command line.
+func (s *secrets) argument(arg string) {
+	s.keys(arg)
+	if rawjson.Value(arg).Kind() == '{' && rawjson.Valid([]byte(arg)) {
+		s.json("", rawjson.Value(arg))
+		return
+	}
+	words := shellWords(arg)
+	if len(words) <= 1 {
+		s.address(arg)
+	}
+	for pair := range strings.SplitSeq(arg, ";") {
+		// A command line's assignment ends with its word, but a header's or a connection string's value may hold spaces.
+		if name := pair[:max(0, strings.IndexAny(pair, "=:"))]; len(words) <= 1 || len(name) < 40 && strings.Count(strings.TrimSpace(name), " ") <= 1 && !strings.Contains(pair, " -") {
+			s.assignment(pair)
+		}
+	}
+	for i, word := range words {
+		if i > 0 {
+			s.flagValue(words[i-1], word)
+		}
+		if len(word) < len(arg) {
+			s.argument(word)
+		}
+	}
+}
+
+func (s *secrets) json(name string, value rawjson.Value) {
+	items, _ := rawjson.ParseArray(value)
+	for i, item := range items {
+		if s.json(name, item); i > 0 {
+			s.flagValue(rawjson.Unquote(items[i-1]), rawjson.Unquote(item))
+		}
+	}
+	for _, member := range rawjson.AsObject(value) {
+		s.json(member.Name, member.Value)
+	}
+	if text := rawjson.Unquote(value); text != "" && namesSecret(name) {
+		s.credential(name, text)
+	} else if text != "" {
+		s.argument(text)
+	}
+}
+
+// shellWords splits a command line about as a shell does. A quote that is never closed runs to the end.
+func shellWords(line string) (words []string) {
+	var word []byte
+	var quote byte
+	for i := 0; i <= len(line); i++ {
+		switch {
+		case i == len(line) || quote == 0 && strings.IndexByte(" \t\r\n;|", line[i]) >= 0:
+			if len(word) > 0 {
+				words, word = append(words, string(word)), nil
+			}
+		case line[i] == quote:
+			quote = 0
+		case quote == 0 && (line[i] == '"' || line[i] == '\''):
+			quote = line[i]
+		case line[i] == '\\' && quote != '\'' && i+1 < len(line) && strings.IndexByte(`" `, line[i+1]) >= 0:
+			i++
+			fallthrough
+		default:
+			word = append(word, line[i])
+		}
+	}
+	return words
+}
+
+func (s *secrets) keys(text string) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("=:;,\"'(){}[]`", r) }) {
+		if looksLikeKey(word) {
+			s.add("", word)
+		}
+	}
+}
+
+// looksLikeKey knows the prefixes by which common services mark their keys.
+func looksLikeKey(word string) bool {
+	return len(word) >= shortestPathSecret && slices.ContainsFunc(
+		[]string{"ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "sk-", "sk_", "rk_", "xoxb-", "xoxp-", "AKIA", "AIza", "hf_", "ntn_", "eyJ"},
+		func(prefix string) bool { return strings.HasPrefix(word, prefix) })
+}
+
+func (s *secrets) assignment(arg string) {
+	for range 2 { // twice, for --env=API_KEY=x
+		at := strings.IndexAny(arg, "=:")
+		if at < 0 || strings.HasPrefix(arg[at:], "://") || strings.Contains(arg[:at], "${") {
+			return
+		}
+		name := arg[:at]
+		if arg = strings.TrimSpace(arg[at+1:]); namesSecret(name) && !strings.Contains(name, "/") {
+			s.credential(name, arg)
+			return
+		}
+	}
+}
+
+func (s *secrets) flagValue(flag, value string) {
+	if strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && namesSecret(flag) && !strings.HasPrefix(value, "--") {
+		s.credential(flag, value)
+	} else if strings.EqualFold(flag, "Bearer") {
+		s.add("", value)
+	} else if _, password, found := strings.Cut(value, ":"); found && (flag == "-u" || flag == "--user") && !strings.HasPrefix(password, "//") {
+		s.add("password", password)
+	}
+}
+
+func namesSecret(name string) bool {
+	name = strings.ToLower(name)
+	if slices.Contains(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }), "pat") { // as a word, unlike in "path"
+		return true
+	}
+	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "pwd", "auth", "credential", "cookie", "bearer"},
+		func(word string) bool { return strings.Contains(name, word) })
+}
+
+// NamesSecretArgument reports whether a tool's parameter of this name holds a secret. It
+// is stricter than the test for a variable, since "key", "author" and "max_tokens" hold none.
+func NamesSecretArgument(name string) bool {
+	if len(name) < len("pin") {
+		return false
+	}
+	name = foldKey(name)
+	for _, word := range [...]string{"password", "passwd", "passphrase", "passcode", "secret", "apikey", "accesskey", "privatekey", "credential", "authorization", "cookie", "bearer"} {
+		if strings.Contains(name, word) {
+			return true
+		}
+	}
+	for _, ending := range [...]string{"token", "pwd", "jwt", "auth", "sessionkey", "signingkey", "encryptionkey", "licensekey", "sshkey"} {
+		if strings.HasSuffix(name, ending) {
+			return true
+		}
+	}
+	return name == "pass" || name == "pin" || name == "otp" || name == "pat"
+}
+
+func isAuthScheme(word string) bool {
+	return strings.EqualFold(word, "Bearer") || strings.EqualFold(word, "Basic") || strings.EqualFold(word, "Token")
+}
+
+// isExistingPath keeps the likes of ${HOME} readable in messages.
+func isExistingPath(text string) bool {
+	if !filepath.IsAbs(text) || strings.HasPrefix(text, `\\`) {
+		return false
+	}
+	_, err := os.Stat(text)
+	return err == nil
+}

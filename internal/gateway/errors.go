@@ -1,0 +1,67 @@
+package gateway
+
+import (
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/signature"
+)
+
+// explain prepares a server's error for its reader.
+func (g *Gateway) explain(request Request, target Target, response *wire.Message) *wire.Message {
+	if g.options.Shell {
+		response = masked(response, target.Server.Secrets())
+	}
+	if request.Params.IsRetry() { // a later round's complaint is not about the arguments, which the first accepted
+		return response
+	}
+	return g.attachSchema(target, response)
+}
+
+// masked hides a server's secrets in its error, since servers quote the key that was refused.
+func masked(response *wire.Message, secrets []string) *wire.Message {
+	if response.Error != nil {
+		return &wire.Message{Error: config.RedactJSON(response.Error, secrets)}
+	}
+	return wire.Result(wire.BodyFrom(config.RedactJSON(response.Body.JSON(), secrets)))
+}
+
+func (g *Gateway) signature(target Target) string {
+	if g.options.Describe != nil {
+		return g.options.Describe(target.Tool)
+	}
+	return signature.Render(target.Tool.Name, target.Tool.Description(), target.Tool.InputSchema())
+}
+
+// attachSchema adds the schema to a server's complaint about the arguments.
+// Any other error passes as it came.
+func (g *Gateway) attachSchema(target Target, response *wire.Message) *wire.Message {
+	if fault := response.Fault(); fault != nil {
+		if fault.Code != wire.CodeInvalidParams && !isValidation(fault.Message) {
+			return response
+		}
+		if fault.Data != nil && string(fault.Data) != `""` {
+			fault.Message += "\n" + string(fault.Data)
+		}
+		return wire.Result(wire.ErrorResult(fault.Message + "\n\n" + g.signature(target)))
+	}
+	blocks := response.Body.Array("content")
+	if len(blocks) == 0 || !isValidation(rawjson.AsObject(blocks[0]).Text("text")) {
+		return response
+	}
+	return wire.Result(response.Body.WithText(g.signature(target)))
+}
+
+// isValidation recognises how the MCP SDKs and their validators open a
+// complaint about arguments.
+func isValidation(message string) bool {
+	opening := strings.ToLower(message[:min(len(message), 160)])
+	for _, phrase := range []string{"-32602", "validation error", "invalid argument", "invalid param", "invalid input", `validating "arguments"`, "invalid_type", "parameter validation failed"} {
+		if strings.Contains(opening, phrase) && !strings.Contains(opening, "output validation") && !strings.Contains(opening, "einval") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,126 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/pith/pith/internal/backend"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/calllog"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+)
+
+// newEntry describes a call as it was asked for. It counts as refused until it is sent.
+func (g *Gateway) newEntry(request Request) calllog.Entry {
+	if g.options.Log == nil {
+		return calllog.Entry{}
+	}
+	agent := g.AgentOf(request.Caller)
+	entry := calllog.Entry{
+		Time: time.Now(), Agent: cmp.Or(agent.ID, agent.Name), Server: request.Server, Tool: request.Tool,
+		Arguments: request.Arguments.Value, Script: request.Script, Outcome: calllog.Refused,
+	}
+	if len(request.Arguments.Value) <= len("null") && request.Arguments.Flattened != nil {
+		entry.Arguments = request.Arguments.Flattened.JSON()
+	}
+	return entry
+}
+
+// describe fills in as much as is known of a call's target.
+func describe(entry *calllog.Entry, target Target) {
+	if target.Server != nil {
+		entry.Server = target.Server.Name
+	}
+	if target.Tool != nil {
+		if entry.Tool, entry.Access = target.Tool.Name, calllog.Write; target.Tool.ReadOnly() {
+			entry.Access = calllog.Read
+		}
+	}
+}
+
+// sending records a write before it is sent, so that a kill leaves a trace of it.
+func (g *Gateway) sending(entry *calllog.Entry, arguments wire.Body) {
+	if g.options.Log == nil {
+		return
+	}
+	if entry.Arguments, entry.Outcome = arguments.JSON(), calllog.Unknown; entry.Access == calllog.Write {
+		g.options.Log.Begin(entry)
+	}
+}
+
+func (g *Gateway) record(entry *calllog.Entry, reply Reply, err error) {
+	if g.options.Log == nil {
+		return
+	}
+	entry.Milliseconds = float64(time.Since(entry.Time).Microseconds()) / 1000
+	switch {
+	case err != nil:
+		entry.Detail, _, _ = strings.Cut(err.Error(), "\n") // what follows is a schema, or the server's own output
+		if refusal, ok := errors.AsType[backend.Refusal](err); ok {
+			entry.Rule, entry.Server, entry.Tool = refusal.Rule, cmp.Or(refusal.Server, entry.Server), cmp.Or(refusal.Tool, entry.Tool)
+			if refusal.Write {
+				entry.Access = calllog.Write
+			}
+		} else if errors.Is(err, ErrUnknownTool) {
+			entry.Rule = "unknown tool"
+		}
+	case reply.Error != nil || reply.Body.IsTrue("isError"):
+		entry.Outcome = calllog.Failed
+	case reply.Body.NeedsInput():
+		entry.Outcome = calllog.Asked
+	default:
+		entry.Outcome = calllog.OK
+	}
+	g.options.Log.Record(*entry)
+}
+
+// Refuse logs a call that was refused before it reached Call, and returns err.
+func (g *Gateway) Refuse(request Request, err error) error {
+	entry := g.newEntry(request)
+	g.record(&entry, Reply{}, err)
+	return err
+}
+
+// LogChanges records each tool whose description, schema or read-only mark differs between two of a server's catalogs.
+func LogChanges(log *calllog.Log, definition config.Server, before, after *catalog.Catalog) {
+	secrets := config.AllSecrets([]config.Server{definition}) // the cache has them masked
+	for _, tool := range after.Tools {
+		old := before.Tool(tool.Name)
+		if old == nil || bytes.Equal(old.Raw, tool.Raw) {
+			continue
+		}
+		then, now := config.Redact(promises(old), secrets), config.Redact(promises(tool), secrets)
+		if then == now {
+			continue
+		}
+		var changed []string
+		diff, _ := udiff.ToUnified("", "", then, udiff.Lines(then, now), 1)
+		for _, line := range strings.Split(strings.TrimSpace(diff), "\n")[3:] {
+			if strings.HasPrefix(line, "@@") {
+				line = "…"
+			}
+			changed = append(changed, line)
+		}
+		log.Record(calllog.Entry{Time: time.Now(), Server: definition.Name, Tool: tool.Name, Outcome: calllog.Changed, Detail: strings.Join(changed, "\n")})
+	}
+}
+
+// promises is what a model and a host go by, in lines that show a difference well.
+func promises(tool *catalog.Tool) string {
+	text := fmt.Sprintf("read-only: %t\n%s\n", tool.ReadOnly(), strings.ReplaceAll(tool.Description(), ". ", ".\n"))
+	for _, name := range []string{"inputSchema", "outputSchema"} {
+		if value := tool.Members.Get(name).Clone(); value != nil {
+			_ = value.Canonicalize() // the order of keys is no change
+			text += name + ": " + string(rawjson.Indent(value)) + "\n"
+		}
+	}
+	return text
+}
