@@ -52,6 +52,9 @@ func (s *Server) Permitted(known *catalog.Catalog, name string) (*catalog.Tool, 
 	}
 	refusal := Refusal{Rule: s.DeniedBy(name), Server: s.Name, Tool: name}
 	switch {
+	case refusal.Rule != "" && s.AgentRule(name) != "":
+		refusal.Rule = "agent's rule"
+		refusal.Err = hint.Errorf("%s does not offer %q: %s forbids it", s.Name, name, s.AgentRule(name)).Hintf("use another tool, or ask the user to allow it")
 	case refusal.Rule != "":
 		refusal.Err = hint.Errorf("%s does not offer %q: its includeTools or excludeTools leaves that name out", s.Name, name).Hintf("use another tool, or ask the user to allow it")
 	case s.ReadOnly && tool != nil && !tool.ReadOnly():

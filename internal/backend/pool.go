@@ -55,7 +55,9 @@ type Options struct {
 	Reload func() (*config.Config, error)
 	// Select chooses the servers on offer; by default, all that the config has.
 	Select func(*config.Config) []config.Server
-	Dial   Dialer
+	// Reselects, if set beside Reload, reports whether Select would now choose otherwise from the same config.
+	Reselects func() bool
+	Dial      Dialer
 	// Home is where catalogs are cached. Empty keeps them in memory only.
 	Home string
 	// CacheTTL is how long a running server's catalog is trusted.
@@ -197,9 +199,19 @@ func (p *Pool) current() *snapshot {
 	}
 	if p.snapshot.Load().config.Stale() && p.reload() {
 		p.announceAll()
+	} else if p.options.Reselects != nil && p.options.Reselects() {
+		p.Reselect()
+		p.announceAll()
 	}
 	p.checked.Store(now)
 	return p.snapshot.Load()
+}
+
+// Reselect chooses the servers anew.
+func (p *Pool) Reselect() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.use(p.snapshot.Load().config)
 }
 
 // reload keeps the last good config while the file is broken, or an editor is saving it.
@@ -273,6 +285,8 @@ func (p *Pool) RefuseWithheld(matches func(name string) bool) error {
 			continue
 		} else if !server.Disabled {
 			return Refusal{Rule: "unreadable limit", Server: server.Name, Err: fmt.Errorf("server %s is refused, because %w", server.Name, server.Refusal)}
+		} else if server.Refusal != nil {
+			return Refusal{Rule: "agent's rule", Server: server.Name, Err: fmt.Errorf("server %s is not offered here: %w", server.Name, server.Refusal)}
 		}
 		return Refusal{Rule: "disabled", Server: server.Name, Err: hint.Errorf("server %s is disabled", server.Name).Hintf("the user can remove \"disabled\" from its entry in pith's config")}
 	}

@@ -155,6 +155,7 @@ type probeResult struct {
 	Tokens int // of its own listing, exactly
 	// Unmatched are the patterns of its includeTools and excludeTools that fit no tool.
 	Unmatched []string
+	Catalog   *catalog.Catalog
 	Err       error
 }
 
@@ -174,7 +175,7 @@ func (a *cli) probe(ctx context.Context, servers []config.Server) []probeResult 
 		if err == nil && !server.Disabled && server.Refusal == nil {
 			results[i].Tools, results[i].Tokens, results[i].Err = len(started[0].Tools()), frontend.DirectTokens(started[0].Tools()), started[0].Fault()
 			results[i].Unmatched = unmatched(started[0].Server, started[0].Catalog())
-			started = started[1:]
+			results[i].Catalog, started = started[0].Catalog(), started[1:]
 		}
 	}
 	return results

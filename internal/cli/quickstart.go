@@ -57,6 +57,9 @@ func (a *cli) quickstart(ctx context.Context, opts quickstartOptions) error {
 	var checked *checkup
 	ask := !opts.yes && isTerminal(a.stdin) && isTerminal(a.stderr)
 	if !opts.dry && (ask || !opts.noCheck) {
+		if !opts.noCheck { // the servers are about to speak for themselves
+			options.Check = func(takeover.Server) string { return "" }
+		}
 		proposed, err := takeover.Sync(options)
 		if err != nil {
 			return err

@@ -76,5 +76,5 @@ func (c *checkup) objection(entry takeover.Server) string {
 	case result.Err != nil:
 		return "it does not connect through pith: " + strings.ReplaceAll(hint.Text(result.Err), "\n", "\n    ")
 	}
-	return ""
+	return entry.Objection(result.Catalog)
 }

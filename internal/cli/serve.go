@@ -98,6 +98,10 @@ func (a *cli) serve(ctx context.Context, opts serveOptions) error {
 			return err
 		}
 	}
+	rules, err := options.FollowRules(opts.agent, opts.address != "")
+	if err != nil {
+		return err
+	}
 	if err := options.KeepResults(); err != nil {
 		return err
 	}
@@ -113,7 +117,7 @@ func (a *cli) serve(ctx context.Context, opts serveOptions) error {
 		if tools.Skills = userSkills; opts.noPrefix {
 			tools.Exposure = frontend.AsSent
 		}
-		return tools
+		return rules.Handler(tools)
 	})
 	options.Reload = func() (*config.Config, error) { return config.Load(config.Options{Dir: "."}) }
 	options.Dial = backend.Direct(mcpclient.Resolve, d.connections(false))

@@ -40,6 +40,18 @@ type AgentServers struct {
 	Projects map[string]map[string]string `json:"projects,omitempty"` // by folder, on top of Servers
 }
 
+// NameOf returns the agent's name for one of pith's servers that is imported under another.
+func (r AgentServers) NameOf(server string) string {
+	if _, own := r.Servers[server]; !own {
+		for name, pithName := range r.Servers {
+			if pithName == server {
+				return name
+			}
+		}
+	}
+	return server
+}
+
 func (c *Config) mergeAgents(source string, agents rawjson.Object) {
 	for _, member := range agents {
 		var own AgentServers
@@ -87,6 +99,23 @@ func (c *Config) ForAgent(agent, dir string) []Server {
 		}
 	}
 	return servers
+}
+
+// agentRule is the rule of an agent's that put a pattern in ExcludeTools.
+type agentRule struct{ pattern, rule string }
+
+// Excluding returns the server with one more pattern in ExcludeTools, for the agent's rule so described.
+func (s Server) Excluding(pattern, rule string) Server {
+	s.ExcludeTools, s.agentRules = append(slices.Clip(s.ExcludeTools), pattern), append(slices.Clip(s.agentRules), agentRule{pattern, rule})
+	return s
+}
+
+// AgentRule describes the agent's rule that excludes a tool, or returns "".
+func (s Server) AgentRule(tool string) string {
+	if i := slices.IndexFunc(s.agentRules, func(r agentRule) bool { return excludes(r.pattern, tool) }); i >= 0 {
+		return s.agentRules[i].rule
+	}
+	return ""
 }
 
 // overridesAgents reports whether a project file or PITH_SERVERS defined the server.

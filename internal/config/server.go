@@ -48,8 +48,10 @@ type Server struct {
 	ImportedFrom  string            `json:"importedFrom,omitempty"` // if set, only agents whose AgentServers names it get it
 
 	// Refusal, if set, is why the server may not be used just now: a limit on it could not be read.
+	// On a disabled server, it is the agent's reason.
 	Refusal error `json:"-"`
 
+	agentRules   []agentRule
 	envFileErr   error
 	alsoIncluded [][]string // further lists that a tool must be in, as in IncludeTools
 	projectReads []string   // the ReadOnlyTools that a project added to the user's

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/skills"
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
@@ -41,6 +42,8 @@ type Gateway struct {
 	Exposure Exposure
 	// Skills, if set, opens the catalog of skills.
 	Skills func() (*skills.Catalog, error)
+	// Rules, if set, returns those of a caller's agent, or nil.
+	Rules func(wire.Caller) *hosts.Watch
 
 	build sync.Once
 	own   []ownTool
@@ -198,7 +201,7 @@ func (f *Gateway) forward(ctx context.Context, call ownCall) (gateway.Reply, err
 	}
 	reply, err := f.CallAndPresent(ctx, request, options)
 	if errors.Is(err, gateway.ErrUnknownTool) {
-		known, _ := f.skills()
+		known, _ := f.skills(call.Caller)
 		if skill, notSkill := known.Find(request.Tool); notSkill == nil {
 			err = hint.Errorf("%s is a skill, not a tool", skill.Name).Hintf("read it with %s_inspect", f.Identity.Name)
 		}

@@ -82,20 +82,9 @@ func gaps(servers []*backend.Server) string {
 	return text
 }
 
-// skills returns an empty catalog beside an error, since tools are still worth finding.
-func (f *Gateway) skills() (known *skills.Catalog, err error) {
-	if f.Skills != nil {
-		known, err = f.Skills()
-	}
-	if known == nil {
-		known = new(skills.Catalog)
-	}
-	return known, err
-}
-
 func (f *Gateway) search(ctx context.Context, input lookup) (wire.Body, error) {
 	f.AwaitBriefly(ctx, input.caller, input.servers, backend.NeedTools)
-	known, _ := f.skills()
+	known, _ := f.skills(input.caller)
 	query := gateway.Query{Text: input.Query, Skills: known.Skills, Limit: min(cmp.Or(max(input.Limit, 0), DefaultHits), maxHits)}
 	if input.Server != "" {
 		query.Server = input.servers[0]
@@ -211,7 +200,7 @@ func (f *Gateway) inspect(ctx context.Context, input lookup) (wire.Body, error) 
 	if err == nil {
 		return textAnswer(Signature(f.Index().Entry(target)))
 	}
-	known, _ := f.skills()
+	known, _ := f.skills(input.caller)
 	skill, notSkill := known.Find(input.Tool)
 	if errors.As(notSkill, new(skills.Problem)) && input.Server == "" {
 		return wire.Body{}, notSkill

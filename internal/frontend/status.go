@@ -51,8 +51,8 @@ func (f *Gateway) health(_ context.Context, input lookup) (wire.Body, error) {
 	}{status, f.Identity.Version, len(input.servers), len(f.Index().Entries)}), nil
 }
 
-func (f *Gateway) listSkills(context.Context, lookup) (wire.Body, error) {
-	known, err := f.skills()
+func (f *Gateway) listSkills(_ context.Context, input lookup) (wire.Body, error) {
+	known, err := f.skills(input.caller)
 	var entries []skillEntry
 	var problems []string
 	for _, problem := range known.Problems {
@@ -71,7 +71,7 @@ func (f *Gateway) listSkills(context.Context, lookup) (wire.Body, error) {
 }
 
 func (f *Gateway) resolveSkills(ctx context.Context, input lookup) (wire.Body, error) {
-	known, err := f.skills()
+	known, err := f.skills(input.caller)
 	var entries []skillEntry
 	k := cmp.Or(max(input.K, 0), DefaultHits)
 	for i, hit := range known.Resolve(input.Task, k) {

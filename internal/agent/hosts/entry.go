@@ -28,7 +28,9 @@ type Entry struct {
 	// Stays says why the server would not mean the same behind pith, if so.
 	Stays string
 
-	wrapped bool // it ran through mcp-compressor
+	wrapped    bool // it ran through mcp-compressor
+	amends     bool // it is a project's, and only changes the user's entry of its name
+	unapproved bool // it is a project's, which the agent does not load yet
 }
 
 // Name returns the agent's name for the server.
@@ -48,6 +50,9 @@ func (m Machine) translate(e *Entry, fields rawjson.Object) {
 			e.stay("an extension provides it")
 		}
 		e.stay("its entry has no command or URL")
+		if e.amends = e.Project != ""; e.amends {
+			r.out = r.out.Without("type").With("command", rawjson.Quote("-")) // so that its tool lists are read
+		}
 	}
 	if r.out.Has("url") && !r.out.Has("command") && !r.out.Has("type") && e.File.Agent.remote != "" {
 		r.set("type", rawjson.Quote(string(e.File.Agent.remote)))
@@ -65,7 +70,9 @@ func (m Machine) translate(e *Entry, fields rawjson.Object) {
 		e.stay("%v", err)
 	}
 	r.variables.check(server)
-	e.Server, e.Server.Name = server, e.Name()
+	if e.Server, e.Server.Name = server, e.Name(); e.amends {
+		e.Server.Type, e.Server.Command = "", ""
+	}
 }
 
 // parseServer reads an entry that is in pith's shape.

@@ -23,6 +23,7 @@ type File struct {
 	Entries  []*Entry
 	Err      error // why it cannot be read
 
+	borrowed bool // it is another agent's, and never edited for this one
 	values   rawjson.Object
 	projects []project // that a user's file lists
 	rules    []rule
@@ -46,6 +47,8 @@ func Decode(path string, data []byte) (rawjson.Object, error) {
 	standardize := jsonc.Standardize
 	if IsTOML(path) {
 		standardize = tomledit.Standardize
+	} else if object, err := rawjson.ParseObject(data); err == nil { // one pass over what may be megabytes
+		return object, nil
 	}
 	values, err := standardize(data)
 	if err != nil {
@@ -73,29 +76,51 @@ func members(values rawjson.Object, path ...string) rawjson.Object {
 // Files reads the agent's config files: the user's, if it is installed, and
 // then those of the current project.
 func (m Machine) Files(agent Agent) []*File {
-	files := m.userFiles(agent)
-	projects := []string{m.Dir}
+	files, _, here := m.readAll(agent)
+	// Other projects' files matter only for what they override.
+	return slices.DeleteFunc(files, func(f *File) bool { return f.Project != "" && f.Project != here || f.borrowed })
+}
+
+// readAll reads the files and the rules of the user and of every project that counts,
+// and returns the current folder as the agent spells it.
+func (m Machine) readAll(agent Agent) (files []*File, rules []rule, here string) {
+	m.above = m.folders()
+	files = m.userFiles(agent)
+	projects, spelled := slices.Clone(m.above), map[int]bool{}
+	if m.watch == nil {
+		projects[0] = m.Dir
+	}
 	for _, f := range files {
 		for _, p := range f.projects {
-			if SameFile(m.Dir, p.dir) && projects[0] == m.Dir {
-				projects[0] = p.dir // as the agent spells it
+			if i := slices.IndexFunc(m.above, func(dir string) bool { return SameFile(dir, p.dir) }); i >= 0 && !spelled[i] {
+				projects[i], spelled[i] = p.dir, true
 			} else {
 				projects = append(projects, p.dir)
 			}
 		}
 	}
+	here = projects[0]
+	slices.Reverse(projects[:len(m.above)]) // the nearest has the last word
+	ofUser := len(files)
 	for _, project := range projects {
-		for _, name := range agent.projectFiles {
+		for i, name := range slices.Concat(agent.projectFiles, agent.borrowedFiles) {
 			path := filepath.Join(project, name)
 			// In the home folder, the project's file is the user's.
-			if exists(path) && !slices.ContainsFunc(files, func(f *File) bool { return SameFile(f.Path, path) }) {
-				files = append(files, m.File(agent, path, project))
+			if m.exists(path) && !slices.ContainsFunc(files[:ofUser], func(f *File) bool { return SameFile(f.Path, path) }) {
+				files = append(files, m.read(&File{Agent: agent, Selector: agent.ID, Project: project, borrowed: i >= len(agent.projectFiles)}, path))
 			}
 		}
 	}
-	m.applyRules(agent, files, projects)
-	// Other projects' files matter only for what they override.
-	return slices.DeleteFunc(files, func(f *File) bool { return f.Project != "" && f.Project != projects[0] })
+	rules = m.gatherRules(agent, files, projects)
+	applyRules(files, rules)
+	return files, rules, here
+}
+
+// counts reports whether a project that an agent lists is to be read. A watch reads only the current one, among perhaps hundreds.
+func (m Machine) counts(project string) bool {
+	return m.watch == nil || slices.ContainsFunc(append([]string{m.Dir}, m.above...), func(dir string) bool {
+		return strings.EqualFold(filepath.Base(dir), filepath.Base(project)) && SameFile(dir, project)
+	})
 }
 
 // SameFile reports whether two paths lead to one file or folder.
@@ -155,11 +180,7 @@ func (m Machine) creatable(agent Agent, pattern string) (paths []string) {
 }
 
 func (m Machine) read(f *File, path string) *File {
-	f.File, f.Err = plan.Read(path)
-	if i := slices.IndexFunc(m.Pending, func(pending plan.File) bool { return SameFile(pending.Path, path) }); i >= 0 {
-		f.Data, f.Exists = m.Pending[i].Data, m.Pending[i].Exists
-	}
-	if f.Err == nil {
+	if f.File, f.Err = m.load(path); f.Err == nil {
 		f.values, f.Err = Decode(path, f.Data)
 	}
 	for _, root := range f.Agent.roots {
@@ -168,6 +189,9 @@ func (m Machine) read(f *File, path string) *File {
 	if key := f.Agent.projects; key != "" && f.Project == "" {
 		root := f.Agent.roots[0]
 		for _, member := range f.values.Object(key) {
+			if !m.counts(member.Name) {
+				continue
+			}
 			p := project{member.Name, rawjson.AsObject(member.Value)}
 			f.projects = append(f.projects, p)
 			m.readEntries(f, members(p.settings, root...), slices.Concat([]string{key, p.dir}, root), p.dir)

@@ -110,7 +110,7 @@ func (f *File) Barred() string {
 	path := f.GatewayPath()
 	for _, r := range f.rules {
 		if r.effect == deny && !r.shared && (r.project == "" || r.project == f.Project) && r.covers(path[len(path)-1]) {
-			return fmt.Sprintf("%s in %s shuts out the gateway", r.what, r.file)
+			return r.String() + " shuts out the gateway"
 		}
 	}
 	if e := f.Gateway(); e != nil && e.Server.Disabled {

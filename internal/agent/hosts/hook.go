@@ -101,7 +101,7 @@ func (f *File) Refuses(mode config.Mode) error {
 	}
 	for _, r := range f.rules {
 		if r.effect == noHooks && r.project == "" {
-			return hint.Errorf("%s cannot have the mode hook: %s in %s keeps hooks from running", f.Agent.Name, r.what, r.file).Hintf("lift that, or " + advice)
+			return hint.Errorf("%s cannot have the mode hook: %s keeps hooks from running", f.Agent.Name, r).Hintf("lift that, or " + advice)
 		}
 	}
 	return nil

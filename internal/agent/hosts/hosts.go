@@ -5,7 +5,6 @@ package hosts
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/pith/pith/internal/agent/plan"
 	"github.com/pith/pith/internal/base/hint"
-	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -36,9 +34,15 @@ type Agent struct {
 	approves     bool       // a project file counts only once the user has approved it
 	dialect
 
-	rules            func(settings rawjson.Object) []rule // reads its config files and rule files
-	ruleFiles        []string
-	projectRuleFiles []string
+	climbs bool // it reads the project files of the folders above the current one too
+	// borrowedFiles are another agent's project files, whose servers it loads too.
+	borrowedFiles  []string
+	pluginGateways []string // its names for the gateway that pith's plugin bundles
+
+	rules      reader                 // reads its config files
+	sources    func() []source        // the other places of its rules
+	rulesInApp bool                   // all its rules are in its interface
+	hidesSkill func(path string) bool // reads a switch that is beside a SKILL.md
 
 	skills   []string // the user's skill folders that it reads, its own first
 	commands string   // its folder of flat NAME.md commands
@@ -96,6 +100,9 @@ type Machine struct {
 	Getenv func(string) string
 	// Pending is what some files will hold once a plan is applied. They are read as that.
 	Pending []plan.File
+
+	above []string // what folders returns, while an agent's files are read
+	watch *reading // if set, only the current project counts, and what is looked at is noted
 }
 
 // ThisMachine returns the machine that pith runs on.
@@ -136,13 +143,7 @@ func (m Machine) path(pattern string) string {
 		}
 		pattern = rest
 	}
-	inHome := func(path string) string {
-		if rest, ok := strings.CutPrefix(path, "~"); ok {
-			return m.Home + rest
-		}
-		return path
-	}
-	path := inHome(os.Expand(pattern, func(name string) string {
+	path := m.inHome(os.Expand(pattern, func(name string) string {
 		if name == "APP" {
 			return cmp.Or(m.path("darwin:~/Library/Application Support"), m.path("windows:${APPDATA|~/AppData/Roaming}"), m.path("${XDG_CONFIG_HOME|~/.config}"))
 		}
@@ -155,26 +156,48 @@ func (m Machine) path(pattern string) string {
 	return path
 }
 
-// existing returns what exists at a path from the table, which may hold one *.
-func (m Machine) existing(pattern string) []string {
-	path := m.path(pattern)
-	star := strings.LastIndex(path, "*")
-	if star < 0 {
-		if !exists(path) {
-			return nil
-		}
-		return []string{path}
+func (m Machine) inHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		return m.Home + rest
 	}
-	// The folders above the * are the user's, and may hold any character.
-	dir := filepath.Dir(path[:star+1])
-	matches, _ := fs.Glob(os.DirFS(dir), filepath.ToSlash(path[len(dir)+1:]))
-	for i, match := range matches {
-		matches[i] = filepath.Join(dir, match)
-	}
-	return matches
+	return path
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+// existing returns what exists at a path from the table, which may end in a glob.
+func (m Machine) existing(pattern string) []string {
+	// The folders above the glob are the user's, and may hold any character.
+	dir, glob := pattern, ""
+	if star := strings.Index(pattern, "*"); star >= 0 {
+		slash := strings.LastIndex(pattern[:star], "/")
+		dir, glob = pattern[:slash], pattern[slash+1:]
+	}
+	if dir = m.path(dir); dir == "" {
+		return nil
+	}
+	return m.glob(dir, glob)
+}
+
+// folders returns the current folder, and then those above it in which a project may keep its
+// files: up to the repository's root, or else to the home folder. A worktree adds its main checkout.
+func (m Machine) folders() []string {
+	dir, err := filepath.EvalSymlinks(m.Dir)
+	if err != nil {
+		dir = m.Dir
+	}
+	home, _ := filepath.EvalSymlinks(m.Home)
+	var folders []string
+	for ; folders == nil || dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+		info := m.stat(filepath.Join(dir, ".git"), false)
+		if info != nil && !info.IsDir() {
+			link, _ := os.ReadFile(filepath.Join(dir, ".git"))
+			if main, _, ok := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/"); ok {
+				folders = append(folders, m.readings(main, dir)...)
+			}
+		}
+		if info != nil || dir == home {
+			break
+		}
+	}
+	return folders
 }

@@ -1,23 +1,34 @@
 package hosts
 
 import (
-	"path/filepath"
+	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/pith/pith/internal/agent/plan"
-	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 )
 
 // rule is something an agent says about a server outside the server's entry.
-// It goes by name, so it no longer applies once the server is behind pith.
+// It goes by name, so the agent no longer applies it once the server is behind pith.
 type rule struct {
-	effect  effect
-	tools   func(server string) []string // globs for the server's tools that it is about
-	what    string                       // names it in a reason
-	shared  bool                         // it is only about the servers of a project file
-	project string                       // where it holds, if not everywhere
+	effect effect
+	tools  func(server string) []string // globs for the server's tools that it is about
+	what   string                       // names it in a reason
+
+	// tool, if set, says exactly whether it is about a tool, for a rule that may name one without its server.
+	tool func(server, tool string) bool
+	// doubtful says that tool is likely to hold for some server's tool, so it counts until the tools are known.
+	doubtful bool
+	server   func(config.Server) bool     // for a denial that goes by command or URL
+	spared   []string                     // if set, the only tools that a denial leaves
+	skill    func(name, path string) bool // for hide
+	sources  []source                     // for include
+
+	// byName says that it does not hold for the gateway's calls even where it matches them, as a hook
+	// does not, which sees only pith_call.
+	byName  bool
+	scoped  bool   // it holds for one subagent or profile
+	shared  bool   // it is only about the servers of a project file
+	project string // where it holds, if not everywhere
 	file    string
 }
 
@@ -26,161 +37,135 @@ type effect int
 const (
 	deny    effect = iota // carries over, as a tool list or a switch
 	guard                 // cannot carry over: an ask rule, a hook
-	except                // allows what another rule denies, which no list of pith's can say
+	only                  // a subagent has these tools and no others
+	except                // allows what another rule denies
+	allow                 // lets tools run unasked
 	approve               // lets a project file's server run
+	hide                  // keeps skills from the model
 	noHooks               // keeps the user's hooks from running
+	include               // names further files of rules
+	opaque                // is about servers that cannot be told by name, so no new one is taken over
 	unknown               // its file cannot be read, so it may say anything
 )
 
-// byPattern matches a glob against the agent's full names for tools: the
-// server's name put in format, then the tool's.
-func byPattern(format, glob string) func(string) []string {
-	return func(server string) []string {
-		var rests []string
-		for _, name := range []string{server, compiled(`[^A-Za-z0-9_-]`).ReplaceAllString(server, "_")} {
-			rests = append(rests, globAfter(glob, strings.Replace(format, "%s", name, 1))...)
-		}
-		if slices.Contains(rests, "*") {
-			return []string{"*"}
-		}
-		slices.Sort(rests)
-		return slices.Compact(rests)
-	}
-}
+func (r rule) String() string { return r.what + " in " + r.file }
 
-// globAfter returns the globs that the rest of a name must match, for the name
-// to start with prefix and match glob.
-func globAfter(glob, prefix string) (rests []string) {
-	for strings.Contains(glob, "**") {
-		glob = strings.ReplaceAll(glob, "**", "*")
-	}
-	states := map[string]bool{glob: true}
-	for _, c := range []byte(prefix) {
-		next := map[string]bool{}
-		for state := range states {
-			if strings.HasPrefix(state, "*") {
-				next[state], state = true, state[1:]
-			}
-			if state != "" && (state[0] == c || state[0] == '?') {
-				next[state[1:]] = true
-			}
-		}
-		states = next
-	}
-	delete(states, "")
-	for state := range states {
-		rests = append(rests, strings.ReplaceAll(state, "?", "*")) // pith has no ?, so it denies a little more
-	}
-	return rests
-}
-
-// wholeServers matches every tool of the servers for which is holds.
-func wholeServers(is func(server string) bool) func(string) []string {
-	return func(server string) []string {
-		if is(server) {
-			return []string{"*"}
-		}
+func (r rule) about(server string) []string {
+	if r.tools == nil {
 		return nil
 	}
+	return r.tools(server)
 }
 
-func everyServer(string) []string { return []string{"*"} }
+func (r rule) covers(server string) bool { return slices.Contains(r.about(server), "*") }
 
-func named(names ...string) func(string) []string {
-	return wholeServers(func(server string) bool { return slices.Contains(names, server) })
+func (r rule) has(server, tool string) bool {
+	if r.tool != nil {
+		return r.tool(server, tool)
+	}
+	return slices.ContainsFunc(r.about(server), func(glob string) bool { return matches(glob, tool) })
 }
 
-func (r rule) covers(server string) bool { return slices.Contains(r.tools(server), "*") }
+// general reports whether the rule holds for every call through the gateway too.
+func (r rule) general() bool { return !r.byName && r.covers(gatewayName) }
 
-// applyRules gathers the agent's rules and brings them into its entries.
-func (m Machine) applyRules(agent Agent, files []*File, projects []string) {
-	rules := m.gatherRules(agent, files, projects)
-	var entries []*Entry
+// holds reports whether the rule applies to a server of a project, or for "" to one of the user's anywhere.
+func (r rule) holds(project string) bool {
+	return r.project == "" || project == "" || r.project == project
+}
+
+// Guard says which of the agent's rules about a server cannot hold behind the
+// gateway, or returns "". project is the server's, if it has one.
+func (f *File) Guard(server, project string) string {
+	var exception *rule
+	restricted := false
+	for _, r := range f.rules {
+		if !r.holds(project) || r.shared || r.about(server) == nil {
+			continue
+		}
+		restricted = restricted || r.effect == deny || r.effect == guard
+		switch {
+		case r.effect == guard && !r.general(), r.effect == only && (!r.covers(gatewayName) || !r.covers(server)):
+			return r.String() + " would no longer apply"
+		case r.effect == except && !r.general():
+			exception = &r
+		}
+	}
+	if exception != nil && restricted {
+		return exception.String() + " makes an exception that pith's tool lists cannot"
+	}
+	return ""
+}
+
+// GuardOnTools is Guard for the rules that name a tool without its server. tools is nil if they are not known.
+func (f *File) GuardOnTools(server, project string, tools []string) string {
+	for _, r := range f.rules {
+		switch {
+		case r.tool == nil || !r.holds(project) || r.general():
+		case tools == nil && r.doubtful:
+			return r.String() + " may be about one of its tools, which pith has not listed"
+		case slices.ContainsFunc(tools, func(tool string) bool { return r.tool(server, tool) }):
+			return r.String() + " would no longer apply"
+		}
+	}
+	return ""
+}
+
+// Unreadable returns why one of the agent's files of rules cannot be read, or "".
+func (f *File) Unreadable() string {
+	if i := slices.IndexFunc(f.rules, func(r rule) bool { return r.effect == unknown }); i >= 0 {
+		return f.rules[i].what
+	}
+	return ""
+}
+
+// applyRules brings the agent's rules into its entries.
+func applyRules(files []*File, rules []rule) {
+	type name struct{ selector, server string }
+	namesakes := map[name][]*Entry{}
 	for _, f := range files {
-		f.rules, entries = rules, append(entries, f.Entries...)
+		f.rules = rules
+		for _, e := range f.Entries {
+			e.applyRules(rules)
+			namesakes[name{f.Selector, e.Name()}] = append(namesakes[name{f.Selector, e.Name()}], e)
+		}
 	}
-	for _, e := range entries {
-		e.applyRules(rules)
-	}
-	for _, e := range entries {
-		for _, other := range entries {
-			if other != e && other.Name() == e.Name() && other.File.Selector == e.File.Selector {
-				e.meet(other)
+	for _, entries := range namesakes {
+		for _, e := range entries {
+			for _, other := range entries {
+				if other != e {
+					e.meet(other)
+				}
 			}
 		}
 	}
-}
-
-func (m Machine) gatherRules(agent Agent, files []*File, projects []string) (rules []rule) {
-	if agent.rules == nil {
-		return nil
-	}
-	add := func(path, project string, values rawjson.Object, err error) {
-		found := agent.rules(values)
-		if err != nil {
-			found = []rule{{effect: unknown, tools: everyServer, what: err.Error()}}
-		}
-		for _, r := range found {
-			r.file, r.project = path, project
-			rules = append(rules, r)
-		}
-	}
-	read := func(path, project string) {
-		file, err := plan.Read(path)
-		var values rawjson.Object
-		if err == nil {
-			values, err = Decode(path, file.Data)
-		}
-		add(path, project, values, err)
-	}
-	for _, f := range files {
-		// A broken file elsewhere stops the agent in that project alone.
-		if f.Err == nil || f.Project == "" {
-			add(f.Path, f.Project, f.values, f.Err)
-		}
-		for _, p := range f.projects {
-			add(f.Path, p.dir, p.settings, nil)
-		}
-	}
-	for _, pattern := range agent.ruleFiles {
-		for _, path := range m.existing(pattern) {
-			read(path, "")
-		}
-	}
-	for _, project := range projects {
-		for _, name := range agent.projectRuleFiles {
-			if path := filepath.Join(project, name); exists(path) {
-				read(path, project)
-			}
-		}
-	}
-	return rules
 }
 
 func (e *Entry) applyRules(rules []rule) {
 	agent, shared := e.File.Agent, e.File.Project != ""
-	var restricted, approved bool
-	var exception *rule
+	if reason := e.File.Guard(e.Name(), e.Project); reason != "" {
+		e.stay("%s", reason)
+	}
+	approved := false
 	var elsewhere []rule
 	for _, r := range rules {
-		if r.effect == noHooks || r.shared && !shared || r.project != "" && e.Project != "" && r.project != e.Project || r.tools(e.Name()) == nil {
-			continue
-		}
-		// A rule about every server will be about the gateway too.
-		general := r.covers(gatewayName)
-		restricted = restricted || r.effect == deny || r.effect == guard
 		switch {
+		case r.shared && !shared || !r.holds(e.Project):
 		case r.effect == unknown:
 			e.stay("%s's rules cannot be read: %s", agent.Name, r.what)
+		case r.effect == opaque:
+			e.stay("%s, which pith cannot follow", r)
+		case r.effect == only && !r.covers(e.Name()) && (r.has(gatewayName, "pith_call") || r.has(gatewayName, "pith_call_readonly")):
+			e.stay("%s has the gateway but not this server", r)
+		case r.about(e.Name()) == nil:
 		case r.effect == approve:
 			approved = true
-		case r.effect == except && !general:
-			exception = &r
-		case r.effect == guard && !general, r.effect == deny && e.wrapped && !r.covers(e.Name()):
-			e.stay("%s in %s would no longer apply", r.what, r.file)
-		case r.effect == deny && r.project != "" && e.Project == "":
+		case r.effect != deny:
+		case e.wrapped && !r.covers(e.Name()):
+			e.stay("%s would no longer apply", r)
+		case r.project != "" && e.Project == "":
 			elsewhere = append(elsewhere, r)
-		case r.effect == deny:
+		default:
 			e.Server = r.restrict(e.Server)
 		}
 	}
@@ -189,22 +174,35 @@ func (e *Entry) applyRules(rules []rule) {
 			e.setIn(r.project, there)
 		}
 	}
-	if exception != nil && restricted {
-		e.stay("%s in %s makes an exception that pith's tool lists cannot", exception.what, exception.file)
-	}
-	if shared && agent.approves && !approved && !e.Server.Disabled {
+	if e.unapproved = shared && agent.approves && !approved; e.unapproved && !e.Server.Disabled {
 		e.stay("you have not approved it in %s", agent.Name)
 	}
 }
 
 func (r rule) restrict(s config.Server) config.Server {
-	for _, glob := range r.tools(s.Name) {
-		if glob == "*" {
-			s.Disabled = true
-		} else if !slices.Contains(s.ExcludeTools, glob) {
-			s.ExcludeTools = append(slices.Clip(s.ExcludeTools), glob)
-		}
+	if r.spared != nil {
+		return keepOnly(s, r.spared)
 	}
+	for _, glob := range r.about(s.Name) {
+		s = without(s, glob)
+	}
+	return s
+}
+
+func without(s config.Server, glob string) config.Server {
+	if glob == "*" {
+		s.Disabled = true
+	} else if !slices.Contains(s.ExcludeTools, glob) {
+		s.ExcludeTools = append(slices.Clip(s.ExcludeTools), glob)
+	}
+	return s
+}
+
+func keepOnly(s config.Server, globs []string) config.Server {
+	if globs = slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return !s.Allows(glob) }); len(globs) == 0 {
+		return without(s, "*")
+	}
+	s.IncludeTools = globs
 	return s
 }
 
@@ -222,6 +220,11 @@ func (e *Entry) setIn(project string, server config.Server) {
 	e.InProject[project] = server
 }
 
+// loads reports whether the agent uses the entry in place of the user's server of its name.
+func (e *Entry) loads() bool {
+	return !e.amends && (e.File.Project == "" || !e.File.Agent.approves || !e.unapproved && !e.Server.Disabled)
+}
+
 // meet decides what another entry of the same name does to this one.
 func (e *Entry) meet(other *Entry) {
 	switch {
@@ -229,26 +232,26 @@ func (e *Entry) meet(other *Entry) {
 		e.stay("it is defined twice")
 	case e.Project == other.Project:
 		e.stay("it is defined twice for this project")
-	case e.Project != "":
-	case other.Server.Command == "" && other.Server.URL == "":
-		e.stay("%s amends it", other.File.Path)
-	case other.File.Project == "" || !other.File.Agent.approves || other.Stays == "" && !other.Server.Disabled:
+	case e.Project == "" && other.loads():
 		hidden := e.Server
 		hidden.Disabled = true
 		e.setIn(other.Project, hidden)
 	}
 }
 
-// Unenforced returns the agent's rules that name a server which the gateway
-// offers, and that do not hold behind the gateway.
-func (f *File) Unenforced(server config.Server) (rules []string) {
-	for _, r := range f.rules {
-		if r.project != "" || r.shared || r.tools(server.Name) == nil || r.covers(gatewayName) {
-			continue
-		}
-		if after := r.restrict(server); r.effect == guard || r.effect == deny && (after.Disabled || len(after.ExcludeTools) > len(server.ExcludeTools)) {
-			rules = append(rules, r.what+" in "+r.file)
-		}
+// amendment returns the rules that an entry without a command or URL stands for.
+func (e *Entry) amendment() []rule {
+	rules := []rule{{effect: guard, tools: named(e.Name()), byName: true, what: "the entry that amends it"}}
+	what := fmt.Sprintf("the entry %q", e.Name())
+	globs := e.Server.ExcludeTools
+	if e.Server.Disabled {
+		globs = []string{"*"}
+	}
+	if globs != nil {
+		rules = append(rules, rule{what: what, tools: onServer(e.Name(), globs...)})
+	}
+	if e.Server.IncludeTools != nil {
+		rules = append(rules, rule{what: what, tools: onServer(e.Name(), ""), spared: e.Server.IncludeTools})
 	}
 	return rules
 }

@@ -53,6 +53,120 @@ func TestRulesOutsideTheEntry(t *testing.T) {
 	}
 }
 
+// Each case says which of the servers a and b stay direct.
+func TestRulesThatCannotBeCarried(t *testing.T) {
+	const two = `{"a": {"command": "x"}, "b": {"command": "x"}}`
+	configs := map[string][2]string{
+		"claude-code": {".claude.json", `{"mcpServers": ` + two + `}`},
+		"codex":       {".codex/config.toml", "[mcp_servers.a]\ncommand = 'x'\n[mcp_servers.b]\ncommand = 'x'\n"},
+		"cursor":      {".cursor/mcp.json", `{"mcpServers": ` + two + `}`},
+		"cline":       {".cline/data/settings/cline_mcp_settings.json", `{"mcpServers": ` + two + `}`},
+		"windsurf":    {".codeium/windsurf/mcp_config.json", `{"mcpServers": ` + two + `}`},
+		"vscode":      {".config/Code/User/mcp.json", `{"servers": ` + two + `}`},
+		"gemini":      {".gemini/settings.json", `{"policyPaths": ["~/policies", "one.toml"], "mcpServers": ` + two + `}`},
+		"opencode":    {".config/opencode/opencode.json", `{"mcp": ` + two + `}`},
+		"copilot":     {".copilot/mcp-config.json", `{"mcpServers": ` + two + `}`},
+	}
+	hook := func(event, matcher, handler string) string {
+		return `{"hooks": {"` + event + `": [{"matcher": "` + matcher + `", "hooks": [{"type": "command", "command": "x"` + handler + `}]}]}}`
+	}
+	front := func(lines string) string {
+		return "---\nname: r\ndescription: Use when: \"asked\" to\n" + lines + "\n---\ntools: mcp__b"
+	}
+	const settings, subagent, policy = ".claude/settings.json", ".claude/agents/deep/r.md", "[[rule]]\nmcpName = 'a'\ndecision = 'ask_user'"
+	for _, c := range []struct{ agent, file, text, want string }{
+		{"claude-code", settings, hook("PreToolUse", "Edit, mcp__a__t", ""), "a"},
+		{"claude-code", settings, hook("PreToolUse", ".*__a__.*", ""), "a"},
+		{"claude-code", settings, hook("PostToolUse", "^mcp__(a|c)__(get|put)$", ""), "a"},
+		{"claude-code", settings, hook("PreToolUse", "(?i)MCP__[b-z]__", ""), "b"},
+		{"claude-code", settings, hook("PreToolUse", "*", ""), "ab"},
+		{"claude-code", settings, hook("PermissionRequest", "", ""), "ab"},
+		{"claude-code", settings, hook("PreToolUse", "mcp__.*", ""), "ab"},
+		{"claude-code", settings, hook("PreToolUse", ".*delete.*", ""), "ab"},
+		{"claude-code", settings, hook("PreToolUse", "^(?!Read)", ""), "ab"},
+		{"claude-code", settings, hook("PreToolUse", "Edit|Write", ""), ""},
+		{"claude-code", settings, hook("PreToolUse", "Notebook.*|^Bash$", ""), ""},
+		{"claude-code", settings, hook("PreToolUse", "mcp__pith__.*", ""), ""},
+		{"claude-code", settings, hook("SessionStart", "*", ""), ""},
+		{"claude-code", settings, hook("Elicitation", "b", ""), "b"},
+		{"claude-code", settings, hook("PreToolUse", "*", `, "if": "mcp__a__t(x)"`), "a"},
+		{"claude-code", settings, hook("PreToolUse", "*", `, "if": "Bash(git *)"`), ""},
+		{"claude-code", settings, hook("Stop", "", `, "type": "mcp_tool", "server": "b"`), "b"},
+		{"claude-code", settings, hook("PostToolUse", "mcp__.*", `, "command": "PITH_HOME='/a b' '/my bin/pith' hook"`), ""},
+		{"claude-code", settings, hook("PostToolUse", "mcp__.*", `, "command": "redact | pith hook"`), "ab"},
+		{"claude-code", settings, `{"deniedMcpServers": [{"serverUrl": "https://*"}]}`, "ab"},
+		{"claude-code", settings, `{"enabledPlugins": {"guard@shop": true, "idle@shop": false}}`, "a"},
+		{"claude-code", subagent, front("disallowedTools: mcp__a__bump"), "a"},
+		{"claude-code", subagent, "\uFEFF" + strings.ReplaceAll(front("tools:\n  - Read\n  - mcp__a__*"), "\n", "\r\n"), "a"},
+		{"claude-code", subagent, front("tools: [Read, mcp__b]"), "b"},
+		{"claude-code", subagent, front("tools: Read, Grep"), ""},
+		{"claude-code", subagent, front("tools: *"), ""},
+		{"claude-code", subagent, front("disallowedTools: mcp__*"), ""},
+		{"claude-code", subagent, front("tools: mcp__pith"), "ab"},
+		{"claude-code", subagent, front("tools: mcp__pith__pith_retrieve"), ""},
+		{"claude-code", subagent, front("mcpServers:\n- b"), "b"},
+		{"claude-code", subagent, front("hooks: {a: [}"), "ab"},
+		{"claude-code", "shop/.claude/skills/s/SKILL.md", front("disallowed-tools: Bash mcp__a"), "a"},
+		{"claude-code", ".claude/commands/c.md", front("hooks:\n  PreToolUse:\n    - matcher: mcp__b__t\n      hooks:\n        - command: x"), "b"},
+		{"codex", ".codex/hooks.json", hook("PreToolUse", "mcp__a__.*", ""), "a"},
+		{"codex", "shop/.codex/config.toml", "[[hooks.PreToolUse]]\nmatcher = '^mcp__b__'\n[[hooks.PreToolUse.hooks]]\ncommand = 'x'", "b"},
+		{"codex", ".codex/safe.config.toml", "[mcp_servers.a]\nenabled = false", "a"},
+		{"codex", ".codex/agents/reviewer.toml", "mcp_servers.b.disabled_tools = ['t']", "b"},
+		{"codex", "shop/.codex/config.toml", "agents.r.config_file = '../../roles/r.toml'", "b"},
+		{"cursor", ".cursor/hooks.json", `{"hooks": {"beforeMCPExecution": [{"command": "x"}]}}`, "ab"},
+		{"cursor", "shop/.cursor/hooks.json", `{"hooks": {"preToolUse": [{"command": "x", "matcher": "MCP:.*"}]}}`, "ab"},
+		{"cursor", ".cursor/hooks.json", `{"hooks": {"preToolUse": [{"command": "x", "matcher": "Shell"}], "afterFileEdit": [{"command": "x"}]}}`, ""},
+		{"cline", "Documents/Cline/Hooks/PreToolUse", "#!/bin/sh", "ab"},
+		{"windsurf", ".codeium/windsurf/hooks.json", `{"hooks": {"pre_mcp_tool_use": [{"command": "x"}]}}`, "ab"},
+		{"vscode", ".config/Code/User/settings.json", `{"chat.tools.eligibleForAutoApproval": {"a/bump": false, "b/get": true, "runInTerminal": false}}`, "a"},
+		{"vscode", "shop/.github/agents/r.agent.md", front("tools: ['search', 'b/*']"), "b"},
+		{"gemini", "system.json", `{"tools": {"confirmationRequired": ["mcp_a_t"]}}`, "a"},
+		{"gemini", "system.json", `{"mcpServers": {"b": {"command": "theirs"}}}`, "b"},
+		{"gemini", "policies/p.toml", policy, "a"},
+		{"gemini", ".gemini/one.toml", policy, "a"},
+		{"gemini", "shop/.gemini/policies/p.toml", policy, "a"},
+		{"gemini", ".gemini/extensions/e/hooks/hooks.json", hook("BeforeTool", "mcp_b_.*", ""), "b"},
+		{"gemini", "shop/.gemini/settings.json", hook("BeforeTool", "write_file|replace", ""), ""},
+		{"gemini", ".gemini/agents/r.md", front("tools:\n  - mcp_a_*"), "a"},
+		{"opencode", ".config/opencode/agents/r.md", front("permission:\n  a_bump: deny"), "a"},
+		{"opencode", "shop/.opencode/agent/team/r.md", front("tools:\n\t\"b_*\": false"), "b"},
+		{"opencode", ".config/opencode/plugins/guard.ts", `export default () => ({"tool.execute.before": check})`, "ab"},
+		{"copilot", ".copilot/hooks/h.json", `{"hooks": {"preToolUse": [{"bash": "x", "matcher": "edit|a-.*"}]}}`, "a"},
+		{"copilot", ".copilot/agents/r.agent.md", front(`tools: ["view", "b/get"]`), "b"},
+	} {
+		m := machine(t, "linux", map[string]string{
+			configs[c.agent][0]: configs[c.agent][1], c.file: c.text, "roles/r.toml": "mcp_servers.b.enabled = false",
+			".claude/plugins/cache/shop/guard/1/hooks/hooks.json": hook("PreToolUse", "mcp__a__t", ""),
+			".claude/plugins/cache/shop/idle/1/hooks/hooks.json":  hook("PreToolUse", "*", ""),
+		}, "GEMINI_CLI_SYSTEM_SETTINGS_PATH", "system.json")
+		got := ""
+		for _, e := range filesOf(t, m, c.agent)[0].Entries {
+			if e.Stays != "" {
+				got += e.Name()
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s with %s\n%s\nkeeps %q direct, want %q", c.agent, c.file, c.text, got, c.want)
+		}
+	}
+}
+
+func TestARuleThatNamesAToolAloneGoesByTheServersTools(t *testing.T) {
+	for agent, files := range map[string]map[string]string{
+		"gemini": {".gemini/settings.json": `{"hooks": {"BeforeTool": [{"matcher": "bump", "hooks": [{"command": "x"}]}]}}`},
+		"cursor": {".cursor/hooks.json": `{"hooks": {"preToolUse": [{"matcher": "MCP:bump", "command": "x"}]}}`},
+		"vscode": {".config/Code/User/settings.json": `{"chat.tools.eligibleForAutoApproval": {"bump": false}}`},
+	} {
+		f := filesOf(t, machine(t, "linux", files), agent)[0]
+		if f.Guard("a", "") != "" || f.GuardOnTools("a", "", []string{"peek"}) != "" {
+			t.Errorf("%s: a server without the tool stays direct", agent)
+		}
+		if f.GuardOnTools("a", "", []string{"peek", "bump"}) == "" || f.GuardOnTools("a", "", nil) == "" {
+			t.Errorf("%s: a server that has the tool, or may have, does not", agent)
+		}
+	}
+}
+
 func TestAnAllowListThatLacksTheGatewayBarsIt(t *testing.T) {
 	for list, barred := range map[string]bool{`["db"]`: true, `["db", "pith"]`: false} {
 		f := filesOf(t, machine(t, "linux", map[string]string{".gemini/settings.json": `{"mcp": {"allowed": ` + list + `}}`}), "gemini")[0]

@@ -9,89 +9,95 @@ const (
 	bareVariable   = `\$([A-Za-z_]\w*)`
 )
 
-// Agents returns the table of agents. Machine.path explains how paths are written.
+// The agents' folders. Machine.path explains how paths are written.
+const (
+	claudeDir   = "${CLAUDE_CONFIG_DIR|~/.claude}"
+	claudeFile  = "${CLAUDE_CONFIG_DIR|~}/.claude.json"
+	codexDir    = "${CODEX_HOME|~/.codex}"
+	clineDir    = "${CLINE_DIR|~/.cline}"
+	copilotDir  = "${COPILOT_HOME|~/.copilot}"
+	geminiHome  = "${GEMINI_CLI_HOME|~}"
+	geminiDir   = geminiHome + "/.gemini"
+	opencodeDir = "${XDG_CONFIG_HOME|~/.config}/opencode"
+	vscodeDir   = "${APP}/Code/User"
+	oldClineDir = vscodeDir + "/globalStorage/saoudrizwan.claude-dev"
+	rooDir      = vscodeDir + "/globalStorage/rooveterinaryinc.roo-cline"
+	msixDir     = "windows:${LOCALAPPDATA|~/AppData/Local}/Packages/Claude_*/LocalCache/Roaming/Claude"
+	programData = "${ProgramData|~}"
+)
+
+// Agents returns the table of agents.
 func Agents() []Agent {
-	const (
-		claude     = "${CLAUDE_CONFIG_DIR|~/.claude}"
-		claudeFile = "${CLAUDE_CONFIG_DIR|~}/.claude.json"
-		codex      = "${CODEX_HOME|~/.codex}"
-		cline      = "${CLINE_DIR|~/.cline}"
-		copilot    = "${COPILOT_HOME|~/.copilot}"
-		opencode   = "${XDG_CONFIG_HOME|~/.config}/opencode"
-		vscode     = "${APP}/Code/User"
-		oldCline   = vscode + "/globalStorage/saoudrizwan.claude-dev"
-		roo        = vscode + "/globalStorage/rooveterinaryinc.roo-cline"
-		msix       = "windows:${LOCALAPPDATA|~/AppData/Local}/Packages/Claude_*/LocalCache/Roaming/Claude"
-	)
 	mcpServers := [][]string{{"mcpServers"}}
 	seconds := timeout{key: "timeout", perSecond: 1, standard: 60}
 	return []Agent{{
 		ID: "claude-code", Name: "Claude Code", Mode: config.ModeHook,
-		hookFile:     claude + "/settings.json",
-		Traits:       Traits{Cap: Cap{Tokens: 25_000, Characters: 50_000}, DescriptionCap: 4096, Defers: true, AlwaysLoad: "anthropic/alwaysLoad", clients: []string{"claudecode"}},
-		signs:        []string{claude, claudeFile},
-		files:        []location{{path: claudeFile}},
-		projectFiles: []string{".mcp.json"},
-		roots:        mcpServers,
-		projects:     "projects",
-		approves:     true,
-		dialect:      dialect{variable: shellVariable, timeout: timeout{key: "timeout", perSecond: 1000}, stdio: "stdio"},
-		rules:        claudeRules,
-		ruleFiles: []string{
-			claude + "/settings.json", claude + "/settings.local.json", "linux:/etc/claude-code/managed-settings.json",
-			"darwin:/Library/Application Support/ClaudeCode/managed-settings.json", "windows:${ProgramFiles|~}/ClaudeCode/managed-settings.json",
-		},
-		projectRuleFiles: []string{".claude/settings.json", ".claude/settings.local.json"},
-		skills:           []string{claude + "/skills"},
+		hookFile:       claudeDir + "/settings.json",
+		Traits:         Traits{Cap: Cap{Tokens: 25_000, Characters: 50_000}, DescriptionCap: 4096, Defers: true, AlwaysLoad: "anthropic/alwaysLoad", clients: []string{"claudecode"}},
+		signs:          []string{claudeDir, claudeFile},
+		files:          []location{{path: claudeFile}},
+		projectFiles:   []string{".mcp.json"},
+		roots:          mcpServers,
+		projects:       "projects",
+		approves:       true,
+		dialect:        dialect{variable: shellVariable, timeout: timeout{key: "timeout", perSecond: 1000}, stdio: "stdio"},
+		rules:          claudeRules,
+		skills:         []string{claudeDir + "/skills"},
+		climbs:         true,
+		pluginGateways: []string{"plugin_pith_pith"},
+		sources:        claudeSources,
 	}, {
 		ID: "claude-desktop", Name: "Claude Desktop", Mode: config.ModeGateway,
-		Traits: Traits{clients: []string{"claudeai", "claudedesktop"}},
-		signs:  []string{"${APP}/Claude", msix},
-		files:  []location{{path: "${APP}/Claude/claude_desktop_config.json"}, {path: msix + "/claude_desktop_config.json", profile: "msix"}},
-		roots:  mcpServers,
+		Traits:     Traits{clients: []string{"claudeai", "claudedesktop"}},
+		signs:      []string{"${APP}/Claude", msixDir},
+		files:      []location{{path: "${APP}/Claude/claude_desktop_config.json"}, {path: msixDir + "/claude_desktop_config.json", profile: "msix"}},
+		roots:      mcpServers,
+		rulesInApp: true,
 	}, {
 		ID: "cursor", Name: "Cursor", Mode: config.ModeGateway,
-		Traits:           Traits{clients: []string{"cursor", "cursorvscode"}},
-		signs:            []string{"~/.cursor"},
-		files:            []location{{path: "~/.cursor/mcp.json"}},
-		projectFiles:     []string{".cursor/mcp.json"},
-		roots:            mcpServers,
-		dialect:          dialect{variable: editorVariable, editor: true, off: "disabled", stdio: "stdio", forward: "${env:%s}"},
-		rules:            cursorRules,
-		ruleFiles:        []string{"~/.cursor/cli-config.json"},
-		projectRuleFiles: []string{".cursor/cli.json"},
-		skills:           []string{"~/.cursor/skills", "~/.agents/skills", "~/.claude/skills", "~/.codex/skills"},
+		Traits:       Traits{clients: []string{"cursor", "cursorvscode"}},
+		signs:        []string{"~/.cursor"},
+		files:        []location{{path: "~/.cursor/mcp.json"}},
+		projectFiles: []string{".cursor/mcp.json"},
+		roots:        mcpServers,
+		dialect:      dialect{variable: editorVariable, editor: true, off: "disabled", stdio: "stdio", forward: "${env:%s}"},
+		skills:       []string{"~/.cursor/skills", "~/.agents/skills", "~/.claude/skills", "~/.codex/skills"},
+		sources:      cursorSources,
 	}, {
 		ID: "codex", Name: "Codex", Mode: config.ModeDirect,
 		Traits:       Traits{Cap: Cap{Characters: 40_000}, Defers: true, Scripts: true, clients: []string{"codex", "codexmcpclient"}},
-		signs:        []string{codex},
-		files:        []location{{path: codex + "/config.toml"}},
+		signs:        []string{codexDir},
+		files:        []location{{path: codexDir + "/config.toml"}},
 		projectFiles: []string{".codex/config.toml"},
 		roots:        [][]string{{"mcp_servers"}},
 		projects:     "projects",
 		approves:     true,
 		dialect: dialect{
 			remote: config.HTTP, off: "enabled", forwardList: "env_vars",
-			timeout: timeout{key: "tool_timeout_sec", perSecond: 1, standard: 60},
+			timeout: timeout{key: "tool_timeout_sec", perSecond: 1, standard: 300},
 		},
-		rules:  codexRules,
-		skills: []string{"~/.agents/skills", codex + "/skills"},
+		rules:      codexRules,
+		skills:     []string{"~/.agents/skills", codexDir + "/skills"},
+		climbs:     true,
+		sources:    codexSources,
+		hidesSkill: onlyOnRequest,
 	}, {
 		ID: "cline", Name: "Cline", Mode: config.ModeGateway,
 		Traits: Traits{Cap: Cap{Characters: 8000}, clients: []string{"cline", "@cline/core", "clinemcpclient"}},
-		signs:  []string{cline, oldCline, "${CLINE_MCP_SETTINGS_PATH}"},
+		signs:  []string{clineDir, oldClineDir, "${CLINE_MCP_SETTINGS_PATH}"},
 		files: []location{
-			{path: cline + "/data/settings/cline_mcp_settings.json", override: "${CLINE_MCP_SETTINGS_PATH}"},
-			{path: oldCline + "/settings/cline_mcp_settings.json", profile: "extension"},
+			{path: clineDir + "/data/settings/cline_mcp_settings.json", override: "${CLINE_MCP_SETTINGS_PATH}"},
+			{path: oldClineDir + "/settings/cline_mcp_settings.json", profile: "extension"},
 		},
 		roots:   mcpServers,
 		dialect: dialect{variable: editorVariable, remote: config.SSE, off: "disabled", timeout: seconds, stdio: "stdio", forward: "${env:%s}"},
-		skills:  []string{cline + "/skills", "~/.agents/skills"},
+		skills:  []string{clineDir + "/skills", "~/.agents/skills"},
+		sources: clineSources,
 	}, {
 		ID: "roo", Name: "Roo Code", Mode: config.ModeGateway,
 		Traits:       Traits{clients: []string{"roocode"}},
-		signs:        []string{roo},
-		files:        []location{{path: roo + "/settings/mcp_settings.json"}},
+		signs:        []string{rooDir},
+		files:        []location{{path: rooDir + "/settings/mcp_settings.json"}},
 		projectFiles: []string{".roo/mcp.json"},
 		roots:        mcpServers,
 		dialect:      dialect{variable: editorVariable, editor: true, off: "disabled", timeout: seconds, forward: "${env:%s}"},
@@ -105,34 +111,36 @@ func Agents() []Agent {
 		roots:   mcpServers,
 		dialect: dialect{variable: editorVariable, off: "disabled", forward: "${env:%s}"},
 		skills:  []string{"~/.codeium/windsurf/skills"},
+		sources: windsurfSources,
 	}, {
 		ID: "vscode", Name: "VS Code", Mode: config.ModeGateway,
 		Traits:       Traits{Cap: Cap{Characters: 8 << 10}, clients: []string{"visualstudiocode"}},
-		signs:        []string{vscode},
-		files:        []location{{path: vscode + "/mcp.json"}, {path: vscode + "/profiles/*/mcp.json", profile: "*"}},
+		signs:        []string{vscodeDir},
+		files:        []location{{path: vscodeDir + "/mcp.json"}, {path: vscodeDir + "/profiles/*/mcp.json", profile: "*"}},
 		projectFiles: []string{".vscode/mcp.json"},
 		roots:        [][]string{{"servers"}},
 		dialect:      dialect{variable: editorVariable, editor: true, stdio: "stdio"},
 		skills:       []string{"~/.copilot/skills", "~/.claude/skills", "~/.agents/skills"},
+		sources:      vscodeSources,
 	}, {
 		ID: "gemini", Name: "Gemini CLI", Mode: config.ModeGateway,
 		Traits:       Traits{Cap: Cap{Characters: 39_959}, clients: []string{"geminicli"}},
-		signs:        []string{"~/.gemini"},
-		files:        []location{{path: "~/.gemini/settings.json"}},
+		signs:        []string{geminiDir},
+		files:        []location{{path: geminiDir + "/settings.json"}},
 		projectFiles: []string{".gemini/settings.json"},
 		roots:        mcpServers,
 		dialect: dialect{
 			variable: shellVariable + "|" + bareVariable, windowsVariable: `%([A-Za-z_]\w*)%`, forward: "${%s}",
 			timeout: timeout{key: "timeout", perSecond: 1000, standard: 600},
 		},
-		rules:     geminiRules,
-		ruleFiles: []string{"~/.gemini/mcp-server-enablement.json", "~/.gemini/policies/*.toml"},
-		skills:    []string{"~/.gemini/skills", "~/.agents/skills"},
+		rules:   geminiRules,
+		skills:  []string{geminiDir + "/skills", geminiHome + "/.agents/skills"},
+		sources: geminiSources,
 	}, {
 		ID: "opencode", Name: "OpenCode", Mode: config.ModeGateway,
 		Traits:       Traits{Cap: Cap{Characters: 50 << 10, Lines: 2000}, clients: []string{"opencode"}},
-		signs:        []string{opencode},
-		files:        []location{{path: opencode + "/opencode.json"}, {path: opencode + "/opencode.jsonc"}, {path: opencode + "/config.json"}},
+		signs:        []string{opencodeDir},
+		files:        []location{{path: opencodeDir + "/opencode.json"}, {path: opencodeDir + "/opencode.jsonc"}, {path: opencodeDir + "/config.json"}},
 		projectFiles: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
 		roots:        [][]string{{"mcp"}, {"mcp", "servers"}},
 		dialect: dialect{
@@ -140,8 +148,10 @@ func Agents() []Agent {
 			timeout: timeout{key: "timeout", perSecond: 1000, standard: 60},
 		},
 		rules:    opencodeRules,
-		skills:   []string{opencode + "/skills", "~/.claude/skills", "~/.agents/skills"},
-		commands: opencode + "/commands",
+		skills:   []string{opencodeDir + "/skills", "~/.claude/skills", "~/.agents/skills"},
+		commands: opencodeDir + "/commands",
+		climbs:   true,
+		sources:  opencodeSources,
 	}, {
 		ID: "zed", Name: "Zed", Mode: config.ModeGateway,
 		Traits: Traits{clients: []string{"zed"}},
@@ -157,17 +167,18 @@ func Agents() []Agent {
 	}, {
 		ID: "copilot", Name: "Copilot CLI", Mode: config.ModeGateway,
 		Traits:       Traits{Cap: Cap{Characters: 20 << 10}, clients: []string{"copilotcli"}},
-		signs:        []string{copilot},
-		files:        []location{{path: copilot + "/mcp-config.json"}},
+		signs:        []string{copilotDir},
+		files:        []location{{path: copilotDir + "/mcp-config.json"}},
 		projectFiles: []string{".github/mcp.json"},
 		roots:        mcpServers,
 		dialect: dialect{
 			variable: shellVariable + "|" + bareVariable, remote: config.HTTP, stdio: "local", toolList: "tools",
 			timeout: timeout{key: "timeout", perSecond: 1000, standard: 180},
 		},
-		rules:     copilotRules,
-		ruleFiles: []string{copilot + "/settings.json", copilot + "/config.json"},
-		skills:    []string{copilot + "/skills", "~/.agents/skills"},
+		skills:        []string{copilotDir + "/skills", "~/.agents/skills"},
+		climbs:        true,
+		borrowedFiles: []string{".mcp.json"},
+		sources:       copilotSources,
 	}}
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 // cacheHeader changes with the format, and with what a scan makes of a file.
-const cacheHeader = "pith skills 2"
+const cacheHeader = "pith skills 3"
 
 // stamp tells one state of a file from another. It is zero where there is no file.
 type stamp struct{ changed, size, id int64 }
@@ -110,10 +110,11 @@ func (c *codec) scan(s *scan) {
 		c.failed = true
 	}
 	list(c, &s.files, func(f *skillFile) {
-		c.text(&f.Name, &f.Description, &f.Path, &f.version)
+		c.text(&f.Name, &f.Description, &f.Path, &f.version, &f.declared)
 		c.number(&f.stamp.changed, &f.stamp.size, &f.stamp.id)
 		c.flag(&f.readable)
 		c.flag(&f.listed)
+		c.flag(&f.manual)
 		list(c, &f.problems, c.problem)
 	})
 	list(c, &s.problems, c.problem)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/tool/search"
 )
@@ -28,6 +29,9 @@ type Skill struct {
 	Name        string `json:"name"`        // the folder's
 	Description string `json:"description"` // on one line
 	Path        string `json:"path"`        // of the SKILL.md
+
+	declared string // the name in its frontmatter, if that is another
+	manual   bool   // only its user may start it
 }
 
 // Text returns the whole SKILL.md as UTF-8.
@@ -83,6 +87,24 @@ func Open(opts Options) (*Catalog, error) {
 		}
 		c.Problems = append(c.Problems, file.problems...)
 	}
+	return c.indexed(), nil
+}
+
+// ForModel returns the catalog without the skills that are only for their user to
+// start, and without those that an agent's rules hide. rules may be nil.
+func (c *Catalog) ForModel(rules *hosts.Watch) *Catalog {
+	hidden := func(string, string) bool { return false }
+	if rules != nil && len(c.Skills) > 0 {
+		hidden = rules.HiddenSkills()
+	}
+	shown := *c
+	shown.Skills = slices.DeleteFunc(slices.Clone(c.Skills), func(s Skill) bool {
+		return s.manual || hidden(s.Name, s.Path) || s.declared != "" && hidden(s.declared, s.Path)
+	})
+	return shown.indexed()
+}
+
+func (c *Catalog) indexed() *Catalog {
 	c.index = sync.OnceValue(func() *search.Index {
 		docs := make([]search.Document, len(c.Skills))
 		for i, skill := range c.Skills {
@@ -90,7 +112,7 @@ func Open(opts Options) (*Catalog, error) {
 		}
 		return search.NewIndex(docs)
 	})
-	return c, nil
+	return c
 }
 
 // Hit is a skill and how well it fits a task.

@@ -143,7 +143,7 @@ func TestCacheNeverHidesAChange(t *testing.T) {
 func FuzzCache(f *testing.F) {
 	problems := []Problem{{Path: "p", Line: 3, Message: "m", Hint: "h", Serious: true}}
 	whole := scan{
-		files:    []skillFile{{Skill{"a", "字", "p"}, stamp{-1, 2, 3}, "1", true, true, problems}},
+		files:    []skillFile{{Skill{Name: "a", Description: "字", Path: "p", declared: "b", manual: true}, stamp{-1, 2, 3}, "1", true, true, problems}},
 		problems: problems, watches: []watch{{"w", stamp{4, 5, 6}}},
 	}
 	if got, ok := decodeScan(string(whole.encode())); !ok || !reflect.DeepEqual(got, whole) {

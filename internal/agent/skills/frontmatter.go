@@ -29,6 +29,8 @@ const nameRule = "a name has 1 to 64 lowercase letters, digits and single hyphen
 type frontmatter struct {
 	readable    bool
 	description string
+	declared    string // its name, if that is not the folder's
+	manual      bool
 	// version is as it was typed, quotes and all, which is how the ledger holds it.
 	version  string
 	problems []Problem // without their Path
@@ -80,6 +82,8 @@ func parseFrontmatter(data []byte, folder string) (front frontmatter) {
 			name, nameLine = scalar(field.Value), lineOf(field)
 		case "description":
 			front.description, descriptionLine = oneLine(scalar(field.Value)), lineOf(field)
+		case "disable-model-invocation":
+			front.manual = slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(plainVersion(scalar(field.Value))))
 		case "version":
 			front.version = cmp.Or(asTyped(field, lines), front.version)
 		case "metadata":
@@ -104,6 +108,7 @@ func parseFrontmatter(data []byte, folder string) (front frontmatter) {
 	case name == "":
 		report(false, nameLine, "there is no name", "add name: "+folder)
 	case name != folder:
+		front.declared = name
 		report(false, nameLine, fmt.Sprintf("the name %q is not the folder's, so some agents skip the skill", name), "make the two the same; pith uses the folder's")
 	case !validName(name):
 		report(false, nameLine, fmt.Sprintf("some agents refuse the name %q", name), nameRule)

@@ -187,6 +187,7 @@ func (s *scanner) read(path string) {
 	default:
 		front := parseFrontmatter(data, file.Name)
 		file.Description, file.version, file.readable, file.problems = front.description, front.version, front.readable, front.problems
+		file.declared, file.manual = front.declared, front.manual
 		for i := range file.problems {
 			file.problems[i].Path = path
 		}

@@ -66,6 +66,9 @@ type Server struct {
 	InPith     string        `json:"inPith,omitempty"` // pith's name for it
 	Reason     string        `json:"reason,omitempty"`
 	Definition config.Server `json:"-"`
+
+	file  *hosts.File
+	keeps bool // its agent's mode leaves it direct anyway
 }
 
 // Title returns the server's name, and its project if it has one.

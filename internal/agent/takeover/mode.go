@@ -88,7 +88,9 @@ func (s *syncer) putBack(c *Change, files []*hosts.File) {
 	after.Files = slices.Clone(after.Files)
 	for _, f := range s.editedFiles(s.journal, files) {
 		choice, d := s.choices[f.Selector], s.journal.draftOf(f)
-		returning := slices.DeleteFunc(d.old.taken(), func(e edit) bool { return f.Has(e.Path) || !choice.mode.KeepsServers() })
+		returning := slices.DeleteFunc(d.old.taken(), func(e edit) bool {
+			return f.Has(e.Path) || !choice.mode.KeepsServers() && s.misplaced(s.importer.old, f, e) == ""
+		})
 		if len(returning) == 0 || choice.refusal != nil {
 			continue
 		}

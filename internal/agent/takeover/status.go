@@ -91,7 +91,8 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 		}
 		return
 	}
-	offered := Offered(cfg, f.Selector, scope.Machine.Dir)
+	selected := Offered(cfg, f.Selector, scope.Machine.Dir)
+	offered := slices.DeleteFunc(scope.Machine.Watch(f.Selector).Restrict(selected, cfg.Agents[f.Selector]), func(s config.Server) bool { return s.Disabled })
 	s.Summary = fmt.Sprintf("uses pith (servers: %d behind the gateway, %d direct)", len(offered), direct)
 	program, _, _ := hosts.GatewayIn(gateway.Value)
 	if _, err := exec.LookPath(program); err != nil {
@@ -108,15 +109,26 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 	if len(r.Edits) == 0 {
 		s.inspectBackup(scope, cfg, f)
 	}
-	for _, server := range offered {
-		if slices.ContainsFunc(f.Entries, func(e *hosts.Entry) bool {
-			return e.Name() == server.Name && e.Project == f.Project && e.Server.Disabled
-		}) {
-			s.drift(false, "pith sync"+flags+" switches it off there too", "%s is switched off here, but the gateway still offers it", server.Name)
+	s.inspectRules(scope, cfg, f, r, offered)
+}
+
+// inspectRules reports the rules that the gateway cannot enforce.
+func (s *Status) inspectRules(scope Scope, cfg *config.Config, f *hosts.File, r record, offered []config.Server) {
+	if i := slices.IndexFunc(offered, func(s config.Server) bool { return s.Refusal != nil }); i >= 0 && f.Primary {
+		s.Drift = append(s.Drift, Drift{true, "the gateway refuses its servers, because " + offered[i].Refusal.Error(), "mend that file"})
+	} else if reason := f.Unreadable(); reason != "" && f.Primary && r.taken() != nil {
+		s.Drift = append(s.Drift, Drift{false, "a rule may not hold behind the gateway, since its file cannot be read: " + reason, "mend that file"})
+	}
+	for _, e := range r.taken() {
+		if reason := scope.misplaced(cfg, f, e); reason != "" && !f.Has(e.Path) {
+			s.drift(true, "pith sync --takeover --agent "+f.Agent.ID, "%s belongs back in this file, since behind the gateway %s", e.name(), reason)
 		}
-		for _, rule := range f.Unenforced(server) {
-			s.drift(true, "put the tools in that server's excludeTools in pith's config, or run: pith restore"+flags,
-				"%s does not reach %s behind the gateway", rule, server.Name)
+	}
+	for _, server := range offered {
+		// A rule about every server, as a hook may be, was never about these.
+		if reason := f.Guard(server.Name, ""); server.ImportedFrom == "" && f.Primary && reason != "" && reason != f.Guard("no one's server", "") && !slices.ContainsFunc(r.taken(), func(e edit) bool { return e.name() == server.Name }) {
+			s.drift(true, "put the tools in that server's excludeTools in pith's config, or give "+f.Agent.Name+" its own entry for it",
+				"%s was added to pith, and behind the gateway %s", server.Name, reason)
 		}
 	}
 }

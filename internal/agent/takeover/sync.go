@@ -21,7 +21,8 @@ type Options struct {
 	// Mode is the mode to give. Without one an agent keeps what it has, or else gets its default.
 	Mode config.Mode
 
-	// Check, if set, says why a server must stay direct all the same, or returns "".
+	// Check says why a server must stay direct all the same, or returns "". Without it,
+	// the server's cached catalog decides.
 	Check func(Server) string
 }
 
@@ -130,19 +131,19 @@ func (s *syncer) decide(files []*hosts.File) {
 }
 
 func (s *syncer) judge(e *hosts.Entry) *verdict {
-	v := &verdict{Server: Server{Name: e.Name(), Project: e.Project, Disabled: e.Server.Disabled, State: Direct, Reason: e.Stays, Definition: e.Server}}
+	v := &verdict{Server: Server{Name: e.Name(), Project: e.Project, Disabled: e.Server.Disabled, State: Direct, Reason: e.Stays, Definition: e.Server, file: e.File}}
 	if e.Server.Type != "" {
 		v.Target = e.Server.Display()
 	}
 	if have, ok := s.importer.offered(slotOf(e)); ok && e.Stays == "" && serves(have, e.Server) {
 		v.InPith = have.Name
 	}
-	keeps := s.choices[e.File.Selector].mode.KeepsServers()
+	v.keeps = s.choices[e.File.Selector].mode.KeepsServers()
 	switch {
 	case v.Reason != "" || !s.Import && s.Program == "":
 	case e.File.Project != "" && !s.Project:
 		v.Reason = "it is in a project file; --project includes those"
-	case s.Program != "" && !keeps && e.File.Barred() != "":
+	case s.Program != "" && !v.keeps && e.File.Barred() != "":
 		v.Reason = e.File.Barred()
 	case !s.Import:
 		v.Reason = s.importer.unmanaged(e)
@@ -152,11 +153,11 @@ func (s *syncer) judge(e *hosts.Entry) *verdict {
 	}
 	if v.offer && e.Server.Disabled {
 		v.Reason = "it is switched off, and costs nothing where it is"
-	} else if v.offer && s.Check != nil {
-		v.Reason = s.Check(v.Server)
+	} else if v.offer && (s.Check != nil || s.Takeover) {
+		v.Reason = s.check(v.Server)
 		v.offer, v.failed = v.Reason == "", v.Reason != ""
 	}
-	if !v.offer || v.Reason != "" || !s.Takeover || keeps {
+	if !v.offer || v.Reason != "" || !s.Takeover || v.keeps {
 		return v
 	}
 	// Taking a project's entry away would uncover the user's of the same name.
@@ -168,6 +169,17 @@ func (s *syncer) judge(e *hosts.Entry) *verdict {
 	}
 	v.State = Moved
 	return v
+}
+
+func (s *syncer) check(server Server) string {
+	if s.Check != nil {
+		return s.Check(server)
+	}
+	definition, ok := s.importer.servers[server.InPith]
+	if !ok {
+		definition = server.Definition
+	}
+	return server.Objection(cached(s.Home, definition, server.Name, definition.Name))
 }
 
 // record brings the verdicts into pith's config.

@@ -157,7 +157,8 @@ func TestDrift(t *testing.T) {
 		"now removed or disabled in pith's config: a": func(w world) {
 			w.must(config.Edit(t.Context(), w.Home, func(d *config.Document) error { return d.RemoveServer("a") }))
 		},
-		`"Mcp(b:drop)"`: func(w world) { w.write(".cursor/cli-config.json", `{"permissions": {"deny": ["Mcp(b:drop)"]}}`) },
+		"b belongs back in this file":                                func(w world) { w.write(".cursor/hooks.json", `{"hooks": {"beforeMCPExecution": [{"command": "x"}]}}`) },
+		"refuses its servers, because Cursor's rules cannot be read": func(w world) { w.write(".cursor/cli-config.json", `{`) },
 	} {
 		w := newWorld(t, map[string]string{cursorFile: twoServers})
 		w.apply(w.takeover)

@@ -1,0 +1,270 @@
+package hosts
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+
+	"github.com/pith/pith/internal/base/rawjson"
+)
+
+// reader finds the rules in a file's values.
+type reader func(rawjson.Object) []rule
+
+// source is a place where an agent keeps rules.
+type source struct {
+	// path is written as Machine.path explains, or starts with "./" in a project. It may end in a
+	// glob, in which ** is any depth of folders. "=NAME" is a variable that holds the text itself.
+	path string
+	read reader
+	// guardsOnly says that no denial or off switch can be there, so serving a call need not read it.
+	guardsOnly bool
+	// under, if set, is a path that a setting gave: a file, or a folder in which path is the glob.
+	under string
+}
+
+func (a Agent) allSources() []source {
+	if a.sources == nil {
+		return nil
+	}
+	return a.sources()
+}
+
+// denials are sources that may hold any rule.
+func denials(read reader, paths ...string) (sources []source) {
+	for _, path := range paths {
+		sources = append(sources, source{path: path, read: read})
+	}
+	return sources
+}
+
+// guards are sources whose rules pith cannot enforce, but only keep a server direct for.
+func guards(read reader, paths ...string) []source {
+	sources := denials(read, paths...)
+	for i := range sources {
+		sources[i].guardsOnly = true
+	}
+	return sources
+}
+
+// system returns a file's path in a folder that administrators manage, on each system.
+func system(linux, darwin, windows string, names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, "linux:/etc/"+linux+"/"+name, "darwin:/Library/Application Support/"+darwin+"/"+name, "windows:"+windows+"/"+name)
+	}
+	return paths
+}
+
+// gatherer collects an agent's rules, in the order in which the later overrides the earlier.
+type gatherer struct {
+	Machine
+	rules []rule
+	read  map[string]bool // the files that a setting named
+}
+
+func (m Machine) gatherRules(agent Agent, files []*File, projects []string) []rule {
+	g := gatherer{Machine: m, read: map[string]bool{}}
+	for _, f := range files {
+		// A broken file in another project stops the agent there alone.
+		if f.Err == nil || f.Project == "" || m.watch != nil {
+			g.add(agent.rules, f.Path, f.Project, f.values, f.Err)
+		}
+		for _, p := range f.projects {
+			g.add(agent.rules, f.Path, p.dir, p.settings, nil)
+		}
+		for _, e := range f.Entries {
+			if e.amends {
+				g.add(func(rawjson.Object) []rule { return e.amendment() }, f.Path, e.Project, nil, nil)
+			}
+		}
+	}
+	for _, s := range agent.allSources() {
+		if !strings.HasPrefix(s.path, "./") {
+			g.gather(s, "")
+			continue
+		}
+		for _, project := range projects {
+			g.gather(s, project)
+		}
+	}
+	return g.rules
+}
+
+func (g *gatherer) gather(s source, project string) {
+	if s.guardsOnly && g.watch != nil && !g.watch.guards {
+		return
+	}
+	if name, inline := strings.CutPrefix(s.path, "="); inline {
+		if text := g.Getenv(name); text != "" {
+			values, err := Decode(name, []byte(text))
+			g.add(s.read, name, "", values, err)
+		}
+		return
+	}
+	for _, path := range g.find(s, project) {
+		if s.under != "" && g.read[project+"\x00"+path] {
+			continue
+		}
+		g.read[project+"\x00"+path] = true
+		file, err := g.load(path)
+		var values rawjson.Object
+		if err == nil {
+			values, err = decodeRules(path, file.Data)
+		}
+		g.add(s.read, path, project, values, err)
+	}
+}
+
+func (g *gatherer) find(s source, project string) []string {
+	rest, inProject := strings.CutPrefix(s.path, "./")
+	switch {
+	case s.under != "":
+		if info := g.stat(s.under, false); info != nil && !info.IsDir() {
+			return []string{s.under}
+		}
+		return g.glob(s.under, s.path)
+	case inProject:
+		return g.glob(project, rest)
+	}
+	return g.existing(s.path)
+}
+
+func (g *gatherer) add(read reader, path, project string, values rawjson.Object, err error) {
+	var found []rule
+	if err != nil {
+		found = []rule{{effect: unknown, what: err.Error()}}
+	} else if read != nil {
+		found = read(values)
+	}
+	for _, r := range found {
+		if r.file, r.project = path, project; r.effect != include {
+			g.rules = append(g.rules, r)
+		}
+		for _, s := range r.sources {
+			for _, s.under = range g.readings(s.under, filepath.Dir(path), cmp.Or(project, g.Dir)) {
+				g.gather(s, project)
+			}
+		}
+	}
+}
+
+// readings returns what a path in a setting may mean: agents differ in where a relative one starts.
+func (m Machine) readings(given string, starts ...string) (paths []string) {
+	given = m.inHome(os.Expand(given, m.Getenv))
+	if given == "" || filepath.IsAbs(given) {
+		return []string{given}
+	}
+	for _, start := range starts {
+		paths = append(paths, filepath.Join(start, given))
+	}
+	return paths
+}
+
+// glob returns what exists in dir under a pattern whose steps are parted by slashes.
+func (m Machine) glob(dir, pattern string) (paths []string) {
+	const deepest = 8 // a link may lead back up
+	if !strings.Contains(pattern, "*") {
+		if path := filepath.Join(dir, pattern); m.exists(path) {
+			return []string{path}
+		}
+		return nil
+	}
+	step, rest, more := strings.Cut(pattern, "/")
+	switch {
+	case step == "**":
+		for depth, level := 0, []string{dir}; depth < deepest && level != nil; depth++ {
+			var below []string
+			for _, dir := range level {
+				paths, below = append(paths, m.glob(dir, rest)...), append(below, m.list(dir, "*", true)...)
+			}
+			level = below
+		}
+	case !strings.Contains(step, "*"):
+		return m.glob(filepath.Join(dir, step), rest)
+	case !more:
+		return m.list(dir, step, false)
+	default:
+		for _, dir := range m.list(dir, step, true) {
+			paths = append(paths, m.glob(dir, rest)...)
+		}
+	}
+	return paths
+}
+
+// list returns the folders or else the files in dir whose names fit a glob.
+func (m Machine) list(dir, glob string, folders bool) (paths []string) {
+	if m.stat(dir, true) == nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // the agent finds nothing there either
+	for _, entry := range entries {
+		if fits, _ := path.Match(glob, entry.Name()); !fits { // the globs are the table's
+			continue
+		}
+		name, kind := filepath.Join(dir, entry.Name()), entry.Type()
+		if !kind.IsDir() && !kind.IsRegular() {
+			if info := m.stat(name, false); info != nil {
+				kind = info.Mode()
+			}
+		}
+		if folders && kind.IsDir() || !folders && kind.IsRegular() {
+			paths = append(paths, name)
+		}
+	}
+	return paths
+}
+
+// decodeRules returns the values of a file of settings or of a Markdown file's
+// frontmatter. A program's text is the one value "text".
+func decodeRules(name string, data []byte) (rawjson.Object, error) {
+	switch filepath.Ext(name) {
+	case ".md":
+		return frontmatter(name, data)
+	case "", ".js", ".ts", ".ps1":
+		return rawjson.Object{{Name: "text", Value: rawjson.Quote(string(data))}}, nil
+	}
+	return Decode(name, data)
+}
+
+// frontmatter reads only the keys that can hold a rule, each by itself: agents
+// forgive a description that is not YAML, and people write such.
+func frontmatter(name string, data []byte) (values rawjson.Object, err error) {
+	data, opens := bytes.CutPrefix(bytes.TrimLeft(data, "\uFEFF \t\r\n"), []byte("---"))
+	if !opens {
+		return nil, nil
+	}
+	head, _, _ := bytes.Cut(data, []byte("\n---"))
+	var blocks []string
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\t", "  ").Replace(string(head))) {
+		if strings.ContainsAny(line[:1], " -#]}\n") && blocks != nil {
+			blocks[len(blocks)-1] += line
+		} else {
+			blocks = append(blocks, line)
+		}
+	}
+	for _, block := range blocks {
+		key, rest, _ := strings.Cut(block, ":")
+		key = plainName(strings.Trim(key, `"'`))
+		if !slices.Contains([]string{"tools", "disallowedtools", "hooks", "mcpservers", "permission", "permissions"}, key) {
+			continue
+		}
+		text, err := yaml.YAMLToJSON([]byte("key: " + rest + "\n"))
+		value := rawjson.AsObject(bytes.TrimSpace(text)).Get("key")
+		if err != nil && !strings.Contains(rest, ": ") { // a list of names, such as one that starts with a star
+			value = rawjson.Quote(strings.NewReplacer("[", " ", "]", " ", `"`, " ", "'", " ").Replace(rest))
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: its %s is not valid YAML", name, key)
+		}
+		if value != nil {
+			values = values.With(key, value)
+		}
+	}
+	return values, nil
+}
