@@ -41,7 +41,7 @@ var layers = []string{
 	"mcp/server mcp/client",
 	"mcp/wire mcp/oauth",
 	"config",
-	"base/jsonc base/tomledit base/atomicfile",
+	"base/jsonc base/tomledit base/atomicfile base/child",
 	"base/rawjson base/proc base/version base/hint base/phrase",
 }
 

@@ -1,0 +1,14 @@
+package child
+
+import (
+	"time"
+
+	"golang.org/x/sys/windows"
+)
+
+func cpuTime() time.Duration {
+	var created, exited, kernel, user windows.Filetime
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // a process may always ask about itself
+	ticks := func(t windows.Filetime) time.Duration { return time.Duration(t.HighDateTime)<<32 | time.Duration(t.LowDateTime) }
+	return (ticks(kernel) + ticks(user)) * 100
+}

@@ -1,0 +1,111 @@
+package child
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// marker is a child's first argument.
+const marker = "__child"
+
+// The exit codes of a child that ends itself.
+const (
+	exitFailed = 70 + iota
+	exitMemory
+	exitCPU
+)
+
+var dispatches atomic.Bool
+
+// Dispatch is the first thing that a program with jobs does. In a child it runs
+// the job and exits. In a program that never calls it, such as one that embeds
+// the library, Start fails with ErrUnavailable.
+func Dispatch(args []string, jobs ...Job) {
+	if len(args) != 5 || args[1] != marker {
+		dispatches.Store(true)
+		return
+	}
+	if err := serve(args[2:], jobs); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(exitFailed)
+	}
+	os.Exit(0)
+}
+
+func serve(args []string, jobs []Job) error {
+	at := slices.IndexFunc(jobs, func(job Job) bool { return job.Name == args[0] })
+	memory, badMemory := strconv.ParseInt(args[1], 10, 64)
+	cpu, badCPU := time.ParseDuration(args[2])
+	if at < 0 || badMemory != nil || badCPU != nil {
+		return fmt.Errorf("there is no job %q", args)
+	}
+	runtime.GOMAXPROCS(2) // the job and its watch; more collectors would only spend the job's CPU time
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(memory / 4 * 3) // so that garbage goes before it counts
+	parent := &Parent{limits: Limits{memory, cpu}, inbox: make(chan [][]byte, 64)}
+	go parent.listen()
+	go parent.watch()
+	parent.Send([]byte(args[0]))
+	return jobs[at].Run(parent)
+}
+
+// Parent is the child's side of a running job, for one goroutine.
+type Parent struct {
+	limits Limits
+	inbox  chan [][]byte
+	idle   sync.Mutex // held while the job waits, which then costs it no CPU time
+}
+
+// Send writes a message.
+func (p *Parent) Send(parts ...[]byte) {
+	if write(os.Stdout, parts) != nil {
+		os.Exit(exitFailed)
+	}
+}
+
+// Receive waits for a message.
+func (p *Parent) Receive() [][]byte {
+	p.idle.Lock()
+	defer p.idle.Unlock()
+	return <-p.inbox
+}
+
+// listen also ends the child with its parent, however that dies.
+func (p *Parent) listen() {
+	for input := bufio.NewReader(os.Stdin); ; {
+		parts, err := read(input, p.limits.Memory)
+		if errors.Is(err, ErrMemory) {
+			os.Exit(exitMemory)
+		} else if err != nil {
+			os.Exit(exitFailed)
+		}
+		p.inbox <- parts
+	}
+}
+
+// watch holds the limits. The systems' own would not do: macOS has none on
+// memory, and Go's reservations defeat those of Linux. The runtime counts memory
+// when it is mapped, so one vast allocation is seen before much of it is touched.
+func (p *Parent) watch() {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	for {
+		time.Sleep(4 * time.Millisecond)
+		p.idle.Lock()
+		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > uint64(p.limits.Memory) {
+			os.Exit(exitMemory)
+		} else if cpuTime() > p.limits.CPU {
+			os.Exit(exitCPU)
+		}
+		p.idle.Unlock()
+	}
+}
