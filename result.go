@@ -85,12 +85,18 @@ func (p *Proxy) Compress(ctx context.Context, result Result) (Result, error) {
 }
 
 // Part selects from an original: by JQ first, then Grep, then Offset and Limit.
+//
+// A filter runs in this process. It is stopped after some seconds, or when the
+// heap grows too far, and steps that would explode at once are refused. That is
+// looser than the child process of the pith program.
 type Part struct {
 	JQ   string // a jq filter
 	Grep string // a regular expression that rows or lines must match
-	// Offset and Limit count rows in a list, and otherwise lines. A Limit of 0 is all.
+	// Offset and Limit count the rows that a view shows, and otherwise lines. A Limit of 0 is all.
 	Offset int
 	Limit  int
+	// Context is how many rows or lines to give on each side of a match of Grep.
+	Context int
 }
 
 // Retrieve returns the original of a shortened result. The zero Part gives all
@@ -102,7 +108,7 @@ func (p *Proxy) Retrieve(ctx context.Context, handle string, part Part) (Result,
 			original, err := p.gateway.Results.Original(ctx, handle)
 			return Result{JSON: original.Result}, err
 		}
-		page, err := p.gateway.Results.Page(ctx, handle, excerpt.Query{JQ: part.JQ, Grep: part.Grep, Offset: part.Offset, Limit: part.Limit})
+		page, err := p.gateway.Results.Page(ctx, handle, excerpt.Query{JQ: part.JQ, Grep: part.Grep, Context: part.Context, Offset: part.Offset, Limit: part.Limit}, results.Options{})
 		if err != nil {
 			return Result{}, err
 		}

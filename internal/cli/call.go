@@ -35,6 +35,7 @@ paths printed.`,
   pith call files list_directory --path .
   pith call files_read_text_file --help
   pith call github list_issues --owner golang --repo go --jq '.[].title'
+  pith call files read_text_file --path app.log --grep timeout --context 2
   pith call memory create_entities --stdin < entities.json`,
 		DisableFlagParsing: true, ValidArgsFunction: completePositions(serverNames, toolNames),
 		RunE: func(cmd *cobra.Command, words []string) error { return a.call(cmd.Context(), words) },
@@ -44,7 +45,7 @@ paths printed.`,
 }
 
 func (o *callOptions) presentation() result.Options {
-	shown := result.Options{JQ: o.jq, Head: o.head, Quiet: o.quiet}
+	shown := result.Options{JQ: o.jq, Grep: o.grep, Context: o.context, Head: o.head, Quiet: o.quiet}
 	if o.maxChars > 0 {
 		shown.Budget = max(int(min(o.maxChars, 1<<30))/4, 50)
 	}
@@ -55,6 +56,8 @@ func (o *callOptions) presentation() result.Options {
 		shown.Mode = shrink.Off
 	case o.lossless:
 		shown.Mode = shrink.Lossless
+	case (o.jq != "" || o.grep != "") && o.maxChars == 0: // a pipe may follow, which needs all of it
+		shown.Mode = shrink.Off
 	}
 	return shown
 }
@@ -111,6 +114,9 @@ func (a *cli) call(ctx context.Context, words []string) error {
 		return nil
 	}
 	shown := opts.presentation()
+	if opts.context != 0 && opts.grep == "" {
+		return usageError{hint.Errorf("--context needs --grep").Hintf("if it is meant for the tool, put it among the tool's arguments")}
+	}
 	shown.Quiet = shown.Quiet || input.Quiet
 	reply, err := g.CallAndPresent(ctx, gateway.Request{
 		Server: target.Server.Name, Tool: target.Tool.Name, Arguments: gateway.Arguments{Value: input.Arguments.JSON()}, Caller: caller, ReadOnly: opts.readOnly,
@@ -118,7 +124,7 @@ func (a *cli) call(ctx context.Context, words []string) error {
 	if err != nil {
 		return err
 	}
-	return a.printResponse(reply.Message, opts)
+	return a.printReply(reply, opts)
 }
 
 // resolveTyped also takes a server's tool in the spelling of a subcommand.
@@ -173,12 +179,12 @@ func (a *cli) toolInput(ctx context.Context, opts *callOptions, tool *catalog.To
 	return call, nil
 }
 
-func (a *cli) printResponse(response *wire.Message, opts *callOptions) error {
-	if opts.json && response.Error == nil {
-		if _, err := fmt.Fprintf(a.stdout, "%s\n", []byte(response.Body.JSON())); err != nil || !response.Body.IsTrue("isError") {
-			return err
-		}
-		return errReported
+func (a *cli) printReply(reply gateway.Reply, opts *callOptions) error {
+	if !opts.json || reply.Error != nil {
+		return a.printOutput(shim.Print(reply, opts.outputDir))
 	}
-	return a.printOutput(shim.Print(response, opts.outputDir))
+	if err := a.printOutput(shim.Output{Text: string(reply.Body.JSON()) + "\n", Notes: shim.Notes(reply)}, nil); err != nil || !reply.Body.IsTrue("isError") {
+		return err
+	}
+	return errReported
 }

@@ -17,8 +17,9 @@ type callOptions struct {
 	toolWords           []string
 
 	json, raw, quiet, stdin, noDaemon, help bool
-	jq, outputDir                           string
+	jq, grep, outputDir                     string
 	full, toon, lossless, readOnly          bool
+	context                                 int
 	head, maxChars                          uint
 }
 
@@ -37,6 +38,8 @@ func (o *callOptions) flags() *pflag.FlagSet {
 	flags.BoolVarP(&o.help, "help", "h", false, "show this help, or a tool's flags")
 
 	rest := pflag.NewFlagSet("", pflag.ContinueOnError)
+	rest.StringVar(&o.grep, "grep", "", "keep the rows or lines that hold a `PATTERN`")
+	rest.IntVar(&o.context, "context", 0, "keep `N` rows or lines on each side of a match")
 	rest.StringVar(&o.outputDir, "output-dir", "", "save images and other binary blocks in `DIR`")
 	rest.BoolVar(&o.readOnly, "read-only", false, "refuse a tool that is not read-only")
 	rest.BoolVar(&o.toon, "toon", false, "print JSON as TOON")
@@ -93,7 +96,11 @@ func parseCall(words []string, named *callOptions, tool *catalog.Tool) (*callOpt
 	if err == nil && withJSON.server == named.server && (withJSON.stdin || withJSON.input == "-" || isObjectWord(withJSON.input)) {
 		return withJSON, nil
 	}
-	return sortCallWords(words, func(flag *pflag.Flag, names int) bool { return names >= nameWords && parameter(flag) != nil })
+	greps := slices.ContainsFunc(words, func(word string) bool { return word == "--grep" || strings.HasPrefix(word, "--grep=") })
+	return sortCallWords(words, func(flag *pflag.Flag, names int) bool {
+		// Alone, --context means nothing to pith, and a tool may take arguments that it does not declare.
+		return names >= nameWords && (parameter(flag) != nil || flag.Name == "context" && !greps)
+	})
 }
 
 func isObjectWord(word string) bool { return strings.HasPrefix(strings.TrimSpace(word), "{") }

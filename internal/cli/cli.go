@@ -16,10 +16,12 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/pith/pith/internal/base/child"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend/shim"
+	"github.com/pith/pith/internal/result/excerpt"
 )
 
 // cli is one run of the program.
@@ -42,6 +44,7 @@ var errReported = errors.New("failure already reported")
 
 // Main runs the command line and returns the exit code.
 func Main(args []string) int {
+	child.Dispatch(args, excerpt.Job())
 	stdout := &checkedOutput{file: os.Stdout}
 	a := &cli{stdin: os.Stdin, stdout: stdout, stderr: os.Stderr, name: "pith"}
 	if link := strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe"); link == mcptoon || link == compressor {

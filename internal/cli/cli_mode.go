@@ -76,12 +76,15 @@ func (a *cli) runBridged(args []string) error {
 	return a.printOutput(shim.Execute([]string{args[0], config.Home()}, args[1], args[2:], a.stdin))
 }
 
-func (a *cli) printOutput(output string, err error) error {
+func (a *cli) printOutput(output shim.Output, err error) error {
 	if isTerminal(a.stdout) {
-		output = phrase.Printable(output)
+		output.Text = phrase.Printable(output.Text)
 	}
 	if err == nil {
-		_, err = io.WriteString(a.stdout, output)
+		_, err = io.WriteString(a.stdout, output.Text)
+	}
+	for _, note := range output.Notes {
+		fmt.Fprintln(a.stderr, "note:", note)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/frontend/shim"
 	"github.com/pith/pith/internal/result/excerpt"
 	"github.com/pith/pith/internal/result/store"
 )
@@ -30,10 +31,10 @@ func (a *cli) retrieveCommand() *cobra.Command {
 		Short: "Print the original of a shortened result",
 		Long: `Print the original of a shortened result, byte for byte, or a part of it. The
 handle is in the result's last line. --jq applies first, then --grep, then
---offset and --limit, which count rows in a list and otherwise lines.`,
+--offset and --limit, which count the rows that a view shows, and otherwise lines.`,
 		Example: `  pith retrieve 3f9a1c07b2e4d685
   pith retrieve 3f9a1c07b2e4d685 --jq '.[] | select(.state == "failed") | .id'
-  pith retrieve 3f9a1c07b2e4d685 --grep timeout --limit 5
+  pith retrieve 3f9a1c07b2e4d685 --grep timeout --context 2 --limit 5
   pith retrieve --list`,
 		ValidArgsFunction: completePositions(storedHandles),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -41,7 +42,7 @@ handle is in the result's last line. --jq applies first, then --grep, then
 			for _, arg := range args {
 				name, value, _ := strings.Cut(arg, "=")
 				switch {
-				case slices.Contains([]string{"jq", "grep", "offset", "limit"}, name):
+				case slices.Contains([]string{"jq", "grep", "context", "offset", "limit"}, name):
 					if err := cmd.Flags().Set(name, value); err != nil {
 						return cmd.FlagErrorFunc()(cmd, err)
 					}
@@ -60,6 +61,7 @@ handle is in the result's last line. --jq applies first, then --grep, then
 	flags := cmd.Flags()
 	flags.StringVar(&opts.query.JQ, "jq", "", "apply a jq `FILTER`")
 	flags.StringVar(&opts.query.Grep, "grep", "", "keep the rows or lines that hold a `PATTERN`")
+	flags.IntVar(&opts.query.Context, "context", 0, "keep `N` rows or lines on each side of a match")
 	flags.IntVar(&opts.query.Offset, "offset", 0, "skip `N` rows or lines")
 	flags.IntVar(&opts.query.Limit, "limit", 0, "print at most `N` rows or lines")
 	flags.BoolVar(&opts.json, "json", false, "print the whole MCP result, or the list, as JSON")
@@ -81,18 +83,18 @@ func (a *cli) retrieve(ctx context.Context, opts retrieveOptions) error {
 	}
 	results := options.Presenter(nil)
 	defer results.Close()
-	text, err := results.Select(ctx, opts.handle, opts.query, opts.json)
+	part, err := results.Select(ctx, opts.handle, opts.query, opts.json)
 	if err != nil {
 		return err
 	}
 	whole := opts.query.IsWhole()
-	if text == "" && whole {
-		fmt.Fprintln(a.stderr, "note: the result holds no text; --json prints all of it")
+	if part.Text == "" && whole {
+		part.Notes = []string{"the result holds no text; --json prints all of it"}
 	}
-	if text != "" && !strings.HasSuffix(text, "\n") && (!whole || opts.json || isTerminal(a.stdout)) {
-		text += "\n"
+	if part.Text != "" && !strings.HasSuffix(part.Text, "\n") && (!whole || opts.json || isTerminal(a.stdout)) {
+		part.Text += "\n"
 	}
-	return a.printOutput(text, nil)
+	return a.printOutput(shim.Output(part), nil)
 }
 
 func (a *cli) listOriginals(ctx context.Context, asJSON bool) error {

@@ -5,7 +5,6 @@ package frontend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,15 +99,3 @@ type Frontend interface {
 	// Call answers a tools/call as Handle does, with the handle of a result that was cut.
 	Call(context.Context, wire.Call) (gateway.Reply, error)
 }
-
-// asResult shows pith's own failures to the model, which can act on them.
-func asResult(reply gateway.Reply, err error) (gateway.Reply, error) {
-	if fault, ok := errors.AsType[*wire.Error](err); err == nil || ok && fault.Code == wire.CodeHeaderMismatch {
-		return reply, err
-	}
-	return replyOf(wire.FailedResult(err)), nil
-}
-
-func replyOf(body wire.Body) gateway.Reply { return gateway.Reply{Message: wire.Result(body)} }
-
-func messageOf(reply gateway.Reply, err error) (*wire.Message, error) { return reply.Message, err }

@@ -85,7 +85,7 @@ func (f *Gateway) Instructions() string {
 // ownTools is the table of the gateway's tools, by their names without the program's.
 func (f *Gateway) ownTools() []ownTool {
 	const text = `{"type":"string"}`
-	const call = `"tool":` + text + `,"arguments":` + anyObject + `,"jq":` + text + `,"raw":{"type":"boolean"}`
+	const call = `"tool":` + text + `,"arguments":` + anyObject + `,` + filterProperties + `,"raw":{"type":"boolean"}`
 	f.build.Do(func() {
 		f.own = []ownTool{{
 			name: "search", description: "Find a tool or skill by keywords. Gives the best match's signature, ready to call.",
@@ -96,7 +96,7 @@ func (f *Gateway) ownTools() []ownTool {
 			name: "inspect", description: "Show a tool's signature or a skill's text.",
 			properties: `"tool":` + text + `,"server":` + text, required: "tool", readOnly: true, run: f.lookUp(f.inspect),
 		}, {
-			name: "call", description: "Call a tool. jq filters a JSON result; raw skips shortening.", properties: call, required: "tool", forwards: true, run: f.forward,
+			name: "call", description: "Call a tool. jq or grep filters the result; raw skips shortening.", properties: call, required: "tool", forwards: true, run: f.forward,
 		}, {
 			name: "call_readonly", description: "Call a tool marked read-only. Prefer it for reads.", properties: call, required: "tool", readOnly: true, forwards: true, run: f.forward,
 		},
@@ -151,7 +151,7 @@ func (f *Gateway) Handle(ctx context.Context, call wire.Call) (*wire.Message, er
 		}
 		return listResponse("tools", f.Tools()), nil
 	case wire.CallTool:
-		return messageOf(f.Call(ctx, call))
+		return toHost(ctx, f.Gateway, f, call)
 	}
 	return merged(ctx, f.Gateway, call)
 }
@@ -189,13 +189,16 @@ func (f *Gateway) forward(ctx context.Context, call ownCall) (gateway.Reply, err
 	if tool := f.ownTool(request.Tool); tool != nil && tool.forwards {
 		return gateway.Reply{}, hint.Errorf("%s cannot call %s", call.Params.Text("name"), request.Tool).Hintf("give the name of a server's tool")
 	} else if tool != nil { // a host sends only listed names, so the unlisted come this way
-		return tool.call(ctx, call.Call, append(objectIn(request.Arguments.Value), request.Arguments.Flattened...), request.ReadOnly)
+		beside := arguments.Without(keys[0], "arguments", "raw")
+		return tool.call(ctx, call.Call, append(objectIn(request.Arguments.Value), beside...), request.ReadOnly)
 	}
 	if f.namesServer(ctx, arguments, request) {
 		request.Server, request.Arguments.Flattened = arguments.Text("server"), request.Arguments.Flattened.Without("server")
 	}
 	options := f.presentation(call.Caller)
-	options.JQ = arguments.Text("jq")
+	if err := f.takeFilters(ctx, arguments, &request, &options); err != nil {
+		return gateway.Reply{}, f.Refuse(request, err)
+	}
 	if isSet(arguments, "raw") {
 		options.Mode = shrink.Off
 	}
@@ -206,7 +209,7 @@ func (f *Gateway) forward(ctx context.Context, call ownCall) (gateway.Reply, err
 			err = hint.Errorf("%s is a skill, not a tool", skill.Name).Hintf("read it with %s_inspect", f.Identity.Name)
 		}
 	}
-	return reply, err
+	return noteUnsent(reply, request), err
 }
 
 // namesServer tells a "server" that says whose tool is meant, as it does for

@@ -11,7 +11,6 @@ import (
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
-	"github.com/pith/pith/internal/result/excerpt"
 	"github.com/pith/pith/internal/tool/schema"
 )
 
@@ -50,10 +49,16 @@ func (t *ownTool) call(ctx context.Context, call wire.Call, arguments rawjson.Ob
 	if readOnly && !t.readOnly {
 		return gateway.Reply{}, hint.Errorf("%s is not read-only, so it did not run", t.name).Hintf("call it by its own name")
 	}
-	if !t.forwards {
-		wire.Yield(ctx)
+	if t.forwards {
+		return t.run(ctx, ownCall{call, t, arguments})
 	}
-	return t.run(ctx, ownCall{call, t, arguments})
+	wire.Yield(ctx)
+	reply, err := t.run(ctx, ownCall{call, t, arguments})
+	if t.unlisted { // no schema told its caller what it takes
+		return reply, err
+	}
+	known := rawjson.AsObject(rawjson.Value("{" + t.properties + "}"))
+	return noteIgnored(reply, arguments, func(key rawjson.Member) bool { return known.Has(key.Name) }), err
 }
 
 // listed returns the entries of tools/list for the tools, with a prefix before each name.
@@ -91,29 +96,4 @@ func decode[Input any](call ownCall) (input Input, err error) {
 		return input, hint.Errorf("%s has the wrong type", what).Hintf("the input is %s", text)
 	}
 	return input, nil
-}
-
-func retrieveTool(g *gateway.Gateway) ownTool {
-	return ownTool{
-		name: "retrieve", readOnly: true, required: "handle",
-		description: "Read the original of a shortened result, or just a part: by jq filter, grep pattern, or offset and limit in rows or lines.",
-		properties:  `"handle":{"type":"string"},"jq":{"type":"string"},"grep":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}`,
-		run: func(ctx context.Context, call ownCall) (gateway.Reply, error) {
-			if handle := call.arguments.Get("handle"); handle.Kind() == '0' { // one that happens to look like a number
-				call.arguments = call.arguments.With("handle", rawjson.Quote(string(handle)))
-			}
-			input, err := decode[struct {
-				Handle string `json:"handle"`
-				JQ     string `json:"jq"`
-				Grep   string `json:"grep"`
-				Offset int    `json:"offset"`
-				Limit  int    `json:"limit"`
-			}](call)
-			if err != nil {
-				return gateway.Reply{}, err
-			}
-			page, err := g.Results.Page(ctx, input.Handle, excerpt.Query{JQ: input.JQ, Grep: input.Grep, Offset: input.Offset, Limit: input.Limit})
-			return replyOf(page), err
-		},
-	}
 }

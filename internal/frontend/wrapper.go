@@ -30,7 +30,7 @@ type Wrapper struct {
 func (w *Wrapper) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
 	switch call.Method {
 	case wire.CallTool:
-		return messageOf(w.Call(ctx, call))
+		return toHost(ctx, w.Gateway, w, call)
 	case wire.ListTools:
 		if err := w.refresh(ctx, call.Caller); err != nil {
 			return nil, err
@@ -127,7 +127,7 @@ func (w *Wrapper) forward(ctx context.Context, request gateway.Request, server *
 	if errors.Is(err, gateway.ErrUnknownTool) && server != nil {
 		err = w.nearest(server, request.Tool)
 	}
-	return reply, err
+	return noteUnsent(reply, request), err
 }
 
 func (w *Wrapper) list(ctx context.Context, call ownCall, server *backend.Server) (gateway.Reply, error) {

@@ -39,6 +39,10 @@ type Reply struct {
 	Target Target
 	// Handle names the stored original, once the presenter has cut the result.
 	Handle string
+	// Outcome, Filtered and Notes are those of the view.
+	Outcome  shrink.Outcome
+	Filtered bool
+	Notes    []string
 }
 
 // Call runs a tool at most once. An error means that the server gave no
@@ -67,6 +71,7 @@ func (g *Gateway) CallAndPresent(ctx context.Context, request Request, options r
 		view := g.Results.Present(ctx, reply.Call, reply.Body, options)
 		shown := *reply.Message
 		shown.Body, reply.Message, reply.Handle = view.Body, &shown, view.Handle
+		reply.Outcome, reply.Filtered, reply.Notes = view.Outcome, view.Filtered, view.Notes
 		entry.TokensBefore, entry.TokensAfter, entry.Handle = view.TokensBefore, view.TokensAfter, view.Handle
 	}
 	g.record(&entry, answered, err)

@@ -13,7 +13,6 @@ import (
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/wire"
-	"github.com/pith/pith/internal/result/excerpt"
 	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/result/store"
 	"github.com/pith/pith/internal/result/usage"
@@ -49,6 +48,10 @@ type View struct {
 	Outcome shrink.Outcome
 	// TokensBefore and TokensAfter are estimates for the result and for the view.
 	TokensBefore, TokensAfter int
+	// Filtered says that the text is the part that the caller asked for.
+	Filtered bool
+	// Notes are for the reader, and no part of the data.
+	Notes []string
 }
 
 // original is a result that may have to be stored. Hashing and encoding wait
@@ -72,7 +75,7 @@ func (o *original) handle() string {
 func (p *Presenter) Present(ctx context.Context, call Call, body wire.Body, options Options) View {
 	view := View{Body: body}
 	if !body.IsTrue("isError") {
-		view = p.view(ctx, &original{Call: call, body: body}, options)
+		view = p.filteredView(ctx, &original{Call: call, body: body}, options)
 	}
 	view.TokensBefore = shrink.Cost(body.Object)
 	if view.TokensAfter = view.TokensBefore; len(body.Object) > 0 && len(view.Body.Object) > 0 && &body.Object[0] != &view.Body.Object[0] {
@@ -83,17 +86,6 @@ func (p *Presenter) Present(ctx context.Context, call Call, body wire.Body, opti
 }
 
 func (p *Presenter) view(ctx context.Context, o *original, options Options) View {
-	if options.Head > 0 {
-		options.JQ = excerpt.HeadFilter(o.body.Object, options.JQ, options.Head)
-	}
-	if options.JQ != "" {
-		filtered, err := excerpt.Filter(ctx, o.body.Object, options.JQ)
-		if err != nil {
-			return p.filterFailed(ctx, o, err)
-		}
-		// What was filtered out of a file is no longer that file.
-		o = &original{Call: Call{Server: o.Server, Tool: o.Tool}, body: wire.BodyOf(filtered)}
-	}
 	if options.Quiet {
 		return p.quiet(ctx, o, options.Toon.apply(o.body))
 	}
@@ -144,14 +136,6 @@ func (p *Presenter) keep(ctx context.Context, o *original) bool {
 
 func (p *Presenter) pointer(o *original) string { return p.Program + "_retrieve handle=" + o.id }
 
-// filterFailed keeps the result within reach, so that the tool need not run again.
-func (p *Presenter) filterFailed(ctx context.Context, o *original, err error) View {
-	if p.keep(ctx, o) {
-		return View{Body: wire.ErrorResult(hint.Text(err) + "\nThe tool did run; do not call it again. Its result is kept: " + p.pointer(o)), Handle: o.id, Outcome: shrink.Cut}
-	}
-	return View{Body: o.body.WithText("[The result above is unfiltered: " + hint.Text(err) + "]")}
-}
-
 // quiet abridges whole, which is o as it would be shown otherwise.
 func (p *Presenter) quiet(ctx context.Context, o *original, whole wire.Body) View {
 	abridged := wire.BodyOf(shrink.Quiet(whole.Object))
@@ -178,7 +162,9 @@ func (p *Presenter) Close() {
 
 // Options say how one result is to be shown.
 type Options struct {
-	JQ string
+	// JQ, Grep and Context filter it first, as they do a retrieval.
+	JQ, Grep string
+	Context  int
 	// Head, if not 0, keeps the first items of a list, or the first lines of a text.
 	Head uint
 	// Mode overrides the config's policies and setting.
@@ -190,14 +176,6 @@ type Options struct {
 	// Agent is the ID of the agent that the result is for, and Cap its bound on one, where known.
 	Agent string
 	Cap   hosts.Cap
-}
-
-// Check finds a fault that can be known before the tool runs.
-func (o Options) Check() error {
-	if o.JQ == "" {
-		return nil
-	}
-	return excerpt.CheckJQ(o.JQ)
 }
 
 // Toon says when JSON text becomes TOON.

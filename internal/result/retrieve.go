@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -22,14 +23,19 @@ func (p *Presenter) Original(ctx context.Context, handle string) (store.Original
 	return p.Store.Get(ctx, excerpt.StoredHandle(strings.TrimPrefix(handle, "handle=")))
 }
 
-// Page returns as much of what a query selects from an original as fits the budget. It is never shrunk.
-func (p *Presenter) Page(ctx context.Context, handle string, query excerpt.Query) (wire.Body, error) {
+// Page returns as much of what a query selects from an original as fits the budget
+// and the reader's cap. It is never shrunk.
+func (p *Presenter) Page(ctx context.Context, handle string, query excerpt.Query, reader Options) (wire.Body, error) {
 	stored, err := p.Original(ctx, handle)
 	if err != nil {
 		return wire.Body{}, err
 	}
-	query.Tool = p.Program + "_retrieve"
-	page, err := excerpt.Page(ctx, rawjson.AsObject(stored.Result), strings.TrimPrefix(handle, "handle="), query, p.Config().Settings.Budget)
+	budget := p.Config().Settings.Budget
+	for _, bound := range []int{reader.Cap.Tokens, reader.Cap.Characters / 4} {
+		budget = min(budget, cmp.Or(bound, budget))
+	}
+	query.Tool, query.PageLines = p.Program+"_retrieve", reader.Cap.Lines
+	page, err := excerpt.Page(ctx, rawjson.AsObject(stored.Result), strings.TrimPrefix(handle, "handle="), query, budget)
 	if err == nil {
 		p.Ledger.Record(usage.Event{Server: stored.Server, Kind: usage.Retrieval, Sent: shrink.Cost(page)})
 	}
@@ -37,19 +43,19 @@ func (p *Presenter) Page(ctx context.Context, handle string, query excerpt.Query
 }
 
 // Select returns all that a query selects from an original, for a shell: as text, or as a CallToolResult.
-func (p *Presenter) Select(ctx context.Context, handle string, query excerpt.Query, asResult bool) (string, error) {
+func (p *Presenter) Select(ctx context.Context, handle string, query excerpt.Query, asResult bool) (excerpt.Part, error) {
 	stored, err := p.Original(ctx, handle)
 	if err != nil {
-		return "", err
+		return excerpt.Part{}, err
 	}
-	text := string(stored.Result)
+	part := excerpt.Part{Text: string(stored.Result)}
 	if !asResult || !query.IsWhole() {
-		if text, err = excerpt.Select(ctx, rawjson.AsObject(stored.Result), query); err != nil {
-			return "", err
+		if part, err = excerpt.Take(ctx, rawjson.AsObject(stored.Result), query); err != nil {
+			return part, err
 		} else if asResult {
-			text = string(wire.TextResult(text).JSON())
+			part.Text = string(wire.TextResult(part.Text).JSON())
 		}
 	}
-	p.Ledger.Record(usage.Event{Server: stored.Server, Kind: usage.Retrieval, Sent: tokens.EstimateString(text)})
-	return text, nil
+	p.Ledger.Record(usage.Event{Server: stored.Server, Kind: usage.Retrieval, Sent: tokens.EstimateString(part.Text)})
+	return part, nil
 }

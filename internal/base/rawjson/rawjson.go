@@ -114,3 +114,12 @@ func Indent(value Value) Value {
 	_ = out.Indent(jsontext.WithIndent("  ")) // invalid text is left as it is
 	return out
 }
+
+// Compact is Minify that also drops needless escapes.
+func Compact(value Value) Value {
+	out := value.Clone()
+	if out.Compact(jsontext.PreserveRawStrings(false), jsontext.AllowInvalidUTF8(false)) != nil {
+		return Minify(value) // a lone surrogate has no other spelling
+	}
+	return out
+}

@@ -35,6 +35,9 @@ const (
 	statusFailed = http.StatusUnprocessableEntity
 )
 
+// noteHeader carries a line for stderr.
+const noteHeader = "Pith-Note"
+
 // Bridge serves commands, by the names of their scripts, on a loopback port
 // until stop is called. Port 0 is any.
 func Bridge(home string, port int, commands map[string]Command) (stop func(), err error) {
@@ -48,15 +51,16 @@ func Bridge(home string, port int, commands map[string]Command) (stop func(), er
 	mux.HandleFunc("POST /exec", func(w http.ResponseWriter, r *http.Request) {
 		output, err := execute(r.Context(), commands, http.MaxBytesReader(w, r.Body, wire.MaxMessage))
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		w.Header()[noteHeader] = output.Notes
 		if errors.As(err, new(UsageError)) {
 			w.WriteHeader(statusUsage)
 		} else if err != nil {
 			w.WriteHeader(statusFailed)
 		}
 		if err != nil {
-			output = hint.Text(err)
+			output.Text = hint.Text(err)
 		}
-		fmt.Fprint(w, output)
+		fmt.Fprint(w, output.Text)
 	})
 	web := &http.Server{Handler: mcpserver.Guard{Token: self.Token}.Protect(mux), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = web.Serve(listener) }() // it ends only when closed
@@ -78,10 +82,10 @@ func Bridge(home string, port int, commands map[string]Command) (stop func(), er
 	return stop, nil
 }
 
-func execute(ctx context.Context, commands map[string]Command, body io.Reader) (string, error) {
+func execute(ctx context.Context, commands map[string]Command, body io.Reader) (Output, error) {
 	var request execution
 	if err := json.UnmarshalRead(body, &request, rawjson.Lenient); err != nil {
-		return "", UsageError{fmt.Errorf(`the body must be {"argv": [...]}: %w`, err)}
+		return Output{}, UsageError{fmt.Errorf(`the body must be {"argv": [...]}: %w`, err)}
 	}
 	if len(commands) == 1 {
 		for name := range commands {
@@ -90,7 +94,7 @@ func execute(ctx context.Context, commands map[string]Command, body io.Reader) (
 	}
 	command, ok := commands[request.Command]
 	if !ok {
-		return "", UsageError{fmt.Errorf("this bridge has no command %q", request.Command)}
+		return Output{}, UsageError{fmt.Errorf("this bridge has no command %q", request.Command)}
 	}
 	return command.Run(ctx, request.Argv, strings.NewReader(request.Stdin))
 }

@@ -17,39 +17,39 @@ import (
 
 // Execute runs a CLI-mode command through the bridge of the agent that started
 // this process, or else any that is running. Bridges are looked for in each of homes.
-func Execute(homes []string, name string, words []string, stdin io.Reader) (string, error) {
+func Execute(homes []string, name string, words []string, stdin io.Reader) (Output, error) {
 	var bridges []instance
 	for _, home := range slices.Compact(homes) {
 		bridges = append(bridges, running(instanceFolder(home, name))...)
 	}
 	if bridges == nil {
-		return "", hint.Errorf("%s is not available: the pith that served it has stopped and is not running now", name).Hintf("start or restart the agent that runs pith --cli-mode for it")
+		return Output{}, hint.Errorf("%s is not available: the pith that served it has stopped and is not running now", name).Hintf("start or restart the agent that runs pith --cli-mode for it")
 	}
 	request := execution{Command: name, Argv: words}
 	if argv.ReadsInput(words) {
 		input, err := argv.ReadInput(stdin)
 		if err != nil {
-			return "", UsageError{err}
+			return Output{}, UsageError{err}
 		}
 		request.Stdin = string(input)
 	}
 	// JSON would carry such bytes as U+FFFD, and the tool would act on other text than was given.
 	if !utf8.ValidString(request.Stdin) || slices.ContainsFunc(words, func(word string) bool { return !utf8.ValidString(word) }) {
-		return "", UsageError{hint.Errorf("the input is not UTF-8 text").Hintf("convert it with iconv, or encode it as the tool describes")}
+		return Output{}, UsageError{hint.Errorf("the input is not UTF-8 text").Hintf("convert it with iconv, or encode it as the tool describes")}
 	}
 	return nearest(bridges).send(request)
 }
 
 // send uses a bare connection: a client's pool and proxy settings only cost time here.
-func (bridge instance) send(request execution) (string, error) {
+func (bridge instance) send(request execution) (Output, error) {
 	conn, err := net.Dial("tcp", bridge.Address)
 	if err != nil {
-		return "", hint.Errorf("the pith that serves %s cannot be reached: %w", request.Command, err).Hintf("if this command runs in a sandbox, let it connect to 127.0.0.1")
+		return Output{}, hint.Errorf("the pith that serves %s cannot be reached: %w", request.Command, err).Hintf("if this command runs in a sandbox, let it connect to 127.0.0.1")
 	}
 	defer conn.Close()
 	post, err := http.NewRequest(http.MethodPost, "http://"+bridge.Address+"/exec", bytes.NewReader(rawjson.Marshal(request)))
 	if err != nil {
-		return "", err
+		return Output{}, err
 	}
 	post.Header.Set("Authorization", "Bearer "+bridge.Token)
 	post.Header.Set("Content-Type", "application/json")
@@ -63,13 +63,13 @@ func (bridge instance) send(request execution) (string, error) {
 		body, err = io.ReadAll(response.Body)
 	}
 	if err != nil {
-		return "", hint.Errorf("pith stopped before it answered").Hintf("the call was not repeated and may have taken effect")
+		return Output{}, hint.Errorf("pith stopped before it answered").Hintf("the call was not repeated and may have taken effect")
 	}
 	switch response.StatusCode {
 	case http.StatusOK:
-		return string(body), nil
+		return Output{string(body), response.Header[noteHeader]}, nil
 	case statusUsage:
-		return "", UsageError{errors.New(string(body))}
+		return Output{}, UsageError{errors.New(string(body))}
 	}
-	return "", errors.New(string(body))
+	return Output{}, errors.New(string(body))
 }

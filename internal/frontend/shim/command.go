@@ -5,18 +5,14 @@ package shim
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
-	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/gateway"
@@ -91,18 +87,18 @@ func (c Command) noSubcommand(word string) error {
 }
 
 // Run carries out the command's words, and returns what it prints.
-func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (string, error) {
+func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (Output, error) {
 	if err := c.Gateway.Ready(ctx, c.Caller, c.Server); err != nil {
-		return "", err
+		return Output{}, err
 	}
 	if len(words) == 0 {
-		return c.Help(), nil
+		return Output{Text: c.Help()}, nil
 	}
 	tool, subcommand := c.find(words[0])
 	switch first := words[0]; {
 	case first == "--help" || first == "-h" || first == "help" && tool == nil:
 		if len(words) == 1 || strings.HasPrefix(words[1], "-") {
-			return c.Help(), nil
+			return Output{Text: c.Help()}, nil
 		}
 		return c.Run(ctx, []string{words[1], "--help"}, stdin)
 	case first == "--quiet" && len(words) > 1 && !strings.HasPrefix(words[1], "-"):
@@ -114,14 +110,14 @@ func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (stri
 		tool, subcommand = c.find(words[0])
 	}
 	if tool == nil {
-		return "", c.Gateway.Refuse(gateway.Request{Server: c.Server.Name, Tool: strings.SplitN(words[0], "=", 2)[0], Caller: c.Caller}, c.noSubcommand(words[0]))
+		return Output{}, c.Gateway.Refuse(gateway.Request{Server: c.Server.Name, Tool: strings.SplitN(words[0], "=", 2)[0], Caller: c.Caller}, c.noSubcommand(words[0]))
 	}
 	call, err := argv.Parse(tool.InputSchema(), words[1:], stdin)
 	if err != nil {
-		return "", UsageError{err}
+		return Output{}, UsageError{err}
 	}
 	if call.Help {
-		return phrase.Printable(argv.Help(c.Name+" "+subcommand, tool.Description(), tool.InputSchema())), nil
+		return Output{Text: phrase.Printable(argv.Help(c.Name+" "+subcommand, tool.Description(), tool.InputSchema()))}, nil
 	}
 	options := c.Options
 	options.Quiet = call.Quiet
@@ -129,78 +125,7 @@ func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (stri
 		Server: c.Server.Name, Tool: tool.Name, Arguments: gateway.Arguments{Value: call.Arguments.JSON()}, Caller: c.Caller,
 	}, options)
 	if err != nil {
-		return "", err
+		return Output{}, err
 	}
-	return Print(reply.Message, "")
-}
-
-// Print returns a response as a shell shows it, or the tool's failure as an
-// error. Binary blocks are saved in folder, or the temporary one, and their paths shown.
-func Print(response *wire.Message, folder string) (string, error) {
-	if fault := response.Fault(); fault != nil {
-		return "", fmt.Errorf("the server answered with error %d: %s", fault.Code, strings.TrimSpace(fault.Message+" "+string(fault.Data)))
-	}
-	var lines []string
-	for _, block := range response.Body.Array("content") {
-		lines = append(lines, printBlock(block, folder))
-	}
-	if structured := response.Body.Get("structuredContent"); structured != nil && !slices.ContainsFunc(lines, func(line string) bool { return line != "" }) {
-		lines = []string{string(structured)}
-	}
-	text := strings.Join(lines, "\n")
-	if response.Body.IsTrue("isError") {
-		return "", errors.New(cmp.Or(strings.TrimRight(text, "\n"), "the tool failed, and did not say why"))
-	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	return text, nil
-}
-
-// printBlock shows as JSON whatever it cannot show better, so that nothing is lost.
-func printBlock(raw rawjson.Value, folder string) string {
-	block := rawjson.AsObject(raw)
-	if block.Text("type") == "resource" {
-		block = block.Object("resource")
-	}
-	switch {
-	case block.Get("text").Kind() == '"':
-		return block.Text("text")
-	case block.Text("type") == "resource_link":
-		return strings.TrimSpace(block.Text("uri") + " " + block.Text("name") + " " + block.Text("description"))
-	case block.Has("data") || block.Has("blob"):
-		if path, err := save(block.Text("data")+block.Text("blob"), block.Text("mimeType"), folder); err == nil {
-			return path
-		}
-	}
-	return string(raw)
-}
-
-func save(encoded, mimeType, folder string) (string, error) {
-	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
-	if err != nil {
-		return "", err
-	}
-	if folder != "" {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return "", err
-		}
-	}
-	file, err := os.CreateTemp(folder, "pith-*."+extension(mimeType))
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(data)
-	return file.Name(), errors.Join(err, file.Close())
-}
-
-// extension trusts only a short list, since a server could name one that runs when opened.
-func extension(mimeType string) string {
-	_, subtype, _ := strings.Cut(strings.ToLower(mimeType), "/")
-	subtype, _, _ = strings.Cut(strings.TrimPrefix(subtype, "x-"), ";")
-	switch subtype {
-	case "png", "gif", "webp", "bmp", "tiff", "wav", "ogg", "flac", "mp3", "mp4", "webm", "pdf", "zip", "json", "csv":
-		return subtype
-	}
-	return cmp.Or(map[string]string{"jpeg": "jpg", "jpg": "jpg", "mpeg": "mp3", "svg+xml": "svg", "gzip": "gz", "plain": "txt"}[subtype], "bin")
+	return Print(reply, "")
 }

@@ -5,36 +5,47 @@ package excerpt
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt/jq"
 )
 
 // Query names a part of a result. The filter applies first, then the pattern,
-// then the range, which counts rows in a list and otherwise lines.
+// then the range, which counts matches, or the rows that a view shows, or else lines.
 type Query struct {
 	JQ, Grep      string
+	Context       int    // how many rows or lines to give on each side of a match
 	Offset, Limit int    // how many to skip, and how many to give; a Limit of 0 is all
 	Tool          string // the name that a page gives for going on; empty means pith_retrieve
+	PageLines     int    // the most lines in a page; 0 is any number
 }
 
 // IsWhole reports whether the query asks for the original text.
-func (q Query) IsWhole() bool { return q.JQ == "" && q.Grep == "" && q.Offset == 0 && q.Limit == 0 }
+func (q Query) IsWhole() bool { return q.JQ == "" && !q.narrows() }
+
+// narrows reports whether the query takes the text apart.
+func (q Query) narrows() bool { return q.Grep != "" || q.Offset != 0 || q.Limit != 0 }
 
 // Check reports a query that no result could answer.
 func (q Query) Check() error {
-	if err := q.checkRange(); err != nil || q.JQ == "" {
+	if err := q.checkBounds(); err != nil || q.JQ == "" {
 		return err
 	}
-	return CheckJQ(q.JQ)
+	return jq.Check(q.JQ, source{}.variables())
 }
 
-func (q Query) checkRange() error {
-	if q.Offset < 0 || q.Limit < 0 {
+func (q Query) checkBounds() error {
+	switch {
+	case q.Offset < 0 || q.Limit < 0:
 		return hint.Errorf("offset and limit cannot be negative").Hintf("for the last rows, use the jq filter .[-5:]")
+	case q.Context < 0:
+		return hint.Errorf("context cannot be negative").Hintf("give the number of rows or lines to show on each side of a match")
+	case len(q.Grep) > maxPattern:
+		return hint.Errorf("the pattern is longer than %d bytes", maxPattern).Hintf("search for a part of it")
 	}
 	return nil
 }
@@ -44,171 +55,148 @@ func (q Query) covers(index int) bool {
 	return index >= q.Offset && (q.Limit == 0 || index-q.Offset < q.Limit)
 }
 
-// Text returns a CallToolResult's original text: its text blocks joined by
-// newlines, or its structured content if it has none.
-func Text(result rawjson.Object) string { return read(result).text }
-
-// source is a result, taken apart.
-type source struct {
-	result rawjson.Object
-	text   string
-	blocks []string        // the text blocks
-	others []rawjson.Value // the blocks that are not text
+// Part is what a query selects, and what its reader should be told.
+type Part struct {
+	Text  string
+	Notes []string
 }
 
-func read(result rawjson.Object) source {
-	s := source{result: result}
-	for _, item := range result.Array("content") {
-		if block := rawjson.AsObject(item); block.Text("type") == "text" {
-			s.blocks = append(s.blocks, block.Text("text"))
-		} else {
-			s.others = append(s.others, item)
-		}
+// Take returns the part of a result that q names, however long. The empty query
+// gives the original text.
+func Take(ctx context.Context, result rawjson.Object, q Query) (Part, error) {
+	w, err := evaluate(ctx, result, q, unlimited)
+	if err != nil {
+		return Part{}, err
 	}
-	if s.text = strings.Join(s.blocks, "\n"); len(s.blocks) == 0 && result.Has("structuredContent") {
-		s.text = string(result.Get("structuredContent"))
-	}
-	return s
-}
-
-// Select returns the part of a result that q names, however long. The empty
-// query gives the original text.
-func Select(ctx context.Context, result rawjson.Object, q Query) (string, error) {
-	src := read(result)
 	if q.IsWhole() {
-		return src.text, nil
+		w.Notes = append(w.Notes, read(result).beyondText()...)
+	} else if w.Total == 0 && q.Grep != "" {
+		w.Notes = slices.Insert(w.Notes, 0, "no "+w.Noun)
 	}
-	sel, err := src.choose(ctx, q)
+	return Part{w.join(w.units), w.Notes}, nil
+}
+
+// Select is Take for a program.
+func Select(ctx context.Context, result rawjson.Object, q Query) (string, error) {
+	part, err := Take(ctx, result, q)
+	return part.Text, err
+}
+
+// Filter returns the result with its text replaced by the part that q names.
+// Other blocks stay and structured content goes.
+func Filter(ctx context.Context, result rawjson.Object, q Query) (filtered rawjson.Object, notes []string, err error) {
+	part, err := Take(ctx, result, q)
 	if err != nil {
-		return "", err
+		return nil, nil, err
 	}
-	w, err := sel.window(ctx, q, -1)
-	return sel.join(w.units), err
+	return withText(result, part.Text), part.Notes, nil
 }
 
-// visit takes a row or a line, with the offset that it has without the pattern.
-type visit = func(offset int, unit string)
-
-// selection is what a filter and a pattern leave of a result.
-type selection struct {
-	each   func(visit)   // visits every unit
-	noun   string        // what the units are, in the plural
-	list   bool          // the units are the items of a JSON array
-	object rawjson.Value // the whole of it, if that is one JSON object
+// Head keeps the first n items of a JSON list, or else the first n lines of a text
+// that is not JSON. A run of values is a list, unless it is a filter's output.
+func Head(result rawjson.Object, n uint, filtered bool) (kept rawjson.Object, notes []string) {
+	src := read(result)
+	sel := splitJSON(src.text)
+	if sel.object.Kind() == '{' {
+		return result, []string{"head was ignored: the result is an object; select its list with jq"}
+	} else if sel.each == nil {
+		sel = lines(src.text)
+	}
+	sel.list = sel.list || sel.noun == rows && !filtered
+	w, _ := sel.window(Query{Limit: int(min(n, 1<<30))}, unlimited) // without an offset it cannot fail
+	if len(w.units) < w.Total {
+		notes = append(notes, fmt.Sprintf("head kept %d of %d %s", len(w.units), w.Total, w.Noun))
+	}
+	if src.structured() != nil {
+		notes = append(notes, "head left out the structured content")
+	}
+	return withText(result, strings.TrimSuffix(w.join(w.units), "\n")), notes
 }
 
-func (s source) choose(ctx context.Context, q Query) (sel selection, err error) {
-	if err := q.checkRange(); err != nil {
-		return sel, err
+func withText(result rawjson.Object, text string) rawjson.Object {
+	blocks := slices.DeleteFunc(result.Array("content"), func(block rawjson.Value) bool { return rawjson.AsObject(block).Text("type") == "text" })
+	if text != "" { // some hosts refuse an empty block
+		blocks = slices.Insert(blocks, 0, wire.TextBlock(text))
 	}
-	text := s.text
-	if q.JQ != "" {
-		if text, err = s.filter(ctx, q.JQ); err != nil {
-			return sel, err
-		}
-	}
-	if sel = split(text); q.Grep != "" {
-		sel = sel.matching(ctx, compilePattern(q.Grep, text))
-	}
-	return sel, nil
+	return result.Without("structuredContent").With("content", rawjson.Array(blocks...))
 }
 
-// split finds the rows of a JSON array or of a run of JSON values, or else lines.
-func split(text string) selection {
-	data, values := containers(text)
-	switch {
-	case len(values) > 1:
-		return selection{noun: "rows", each: func(visit visit) {
-			start := 0
-			for i, next := range append(values[1:], span{start: len(text)}) {
-				visit(i, text[start:next.start]) // with the white space after it
-				start = next.start
-			}
-		}}
-	case len(values) == 1 && values[0].of(data).Kind() == '[':
-		items, _ := rawjson.ParseArray(values[0].of(data))
-		return selection{noun: "rows", list: true, each: func(visit visit) {
-			for i, item := range items {
-				visit(i, string(item))
-			}
-		}}
-	}
-	sel := selection{noun: "lines", each: func(visit visit) {
-		i := 0
-		for line := range strings.Lines(text) {
-			visit(i, line)
-			i++
-		}
-	}}
-	if len(values) == 1 {
-		sel.object = values[0].of(data)
-	}
-	return sel
-}
+// unlimited is the room of a window that takes all its units.
+const unlimited = -1
 
-type span struct{ start, end int }
-
-func (s span) of(data []byte) rawjson.Value { return data[s.start:s.end] }
-
-// containers locates the JSON objects and arrays that text is made of. It
-// returns none if there is anything else in it.
-func containers(text string) (data []byte, values []span) {
-	rest := strings.TrimLeft(text, " \t\r\n\uFEFF")
-	if rest == "" || rest[0] != '{' && rest[0] != '[' {
-		return nil, nil
-	}
-	data = []byte(text)
-	skipped := len(text) - len(rest)
-	err := rawjson.Scan(data[skipped:], func(s *rawjson.Scanner) error {
-		for s.Peek() == '{' || s.Peek() == '[' {
-			value, err := s.Value()
-			if err != nil {
-				return err
-			}
-			values = append(values, span{skipped + s.Offset() - len(value), skipped + s.Offset()})
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, nil
-	}
-	return data, values
-}
-
-// window is the units of a selection that are in a query's range.
+// window is the units that a query selects.
 type window struct {
 	units   []string
-	offsets []int // of each unit, without the pattern
-	total   int   // of the whole selection
+	Offsets []int  // of the first few units without the pattern, or -1 for one that has none
+	Total   int    // of the units, without the range
+	Noun    string // what they are, in the plural
+	List    bool   // they are the items of a JSON array
+	Notes   []string
 }
 
-// window stops collecting once it has more than room bytes, unless room is negative.
-func (sel selection) window(ctx context.Context, q Query, room int) (w window, err error) {
-	size := 0
-	sel.each(func(offset int, unit string) {
-		if q.covers(w.total) && (room < 0 || size <= room) {
-			if sel.list {
-				unit = string(compact(rawjson.Value(unit)))
-			}
-			w.units, w.offsets, size = append(w.units, unit), append(w.offsets, offset), size+len(unit)
-		}
-		w.total++
-	})
-	if w.total > 0 && q.Offset >= w.total {
-		advice := fmt.Sprintf("the last offset is %d", w.total-1)
-		if path := longestList(sel.object); path != "" && q.Grep == "" {
-			advice = "to count rows, select the list with the jq filter " + strings.TrimPrefix(q.JQ+" | "+path, " | ")
-		}
-		return w, hint.Errorf("offset %d is past the end of the %s (%d)", q.Offset, sel.noun, w.total).Hintf("%s", advice)
-	}
-	return w, ctx.Err()
-}
-
-func (sel selection) join(units []string) string {
-	if sel.list {
+func (w window) join(units []string) string {
+	if w.List {
 		return "[" + strings.Join(units, ",") + "]"
 	}
 	return strings.Join(units, "")
+}
+
+// choose does the work of a query. It stops collecting once it has more than room bytes.
+func choose(ctx context.Context, result rawjson.Object, q Query, room int, bounds jq.Options) (window, error) {
+	src, notes := read(result), []string(nil)
+	if q.Context > 0 && q.Grep == "" {
+		notes = append(notes, "context was ignored: it needs grep")
+	}
+	if q.JQ != "" {
+		output, err := src.filter(ctx, q.JQ, bounds)
+		if err != nil {
+			return window{}, err
+		}
+		if src = (source{text: output.Text, filtered: true, several: output.Count != 1}); output.Unordered {
+			notes = append(notes, "the filter went through an object whose keys came sorted, not in their own order")
+		}
+	}
+	var sel selection
+	switch {
+	case q.Grep != "":
+		sel = src.matching(ctx, q.Grep, q.Context)
+	case q.narrows():
+		sel = src.units()
+	default:
+		sel = src.whole(room)
+	}
+	w, err := sel.window(q, room)
+	if w.Notes = append(notes, w.Notes...); err == nil {
+		err = ctx.Err()
+	}
+	return w, err
+}
+
+func (sel selection) window(q Query, room int) (window, error) {
+	w, size, heading := window{Noun: sel.noun, List: sel.list}, 0, ""
+	sel.each(func(u unit) {
+		if q.covers(w.Total) && (room == unlimited || size <= room) {
+			text := sel.show(u)
+			if u.heading != heading {
+				text, heading = u.heading+text, u.heading
+			}
+			if w.units, size = append(w.units, text), size+len(text); len(w.Offsets) < mostOffsets {
+				w.Offsets = append(w.Offsets, u.offset)
+			}
+		}
+		w.Total++
+	})
+	if w.Total == 0 && sel.ifNone != "" {
+		w.Notes = []string{sel.ifNone}
+	}
+	if w.Total > 0 && q.Offset >= w.Total {
+		advice := fmt.Sprintf("the last offset is %d", w.Total-1)
+		if path := longestList(sel.object); path != "" {
+			advice = "to count rows, select the list with the jq filter " + strings.TrimPrefix(q.JQ+" | "+path, " | ")
+		}
+		return w, hint.Errorf("offset %d is past the end of the %s (%d)", q.Offset, sel.noun, w.Total).Hintf("%s", advice)
+	}
+	return w, nil
 }
 
 // longestList returns the path of an object's largest array, or "".
@@ -220,13 +208,4 @@ func longestList(object rawjson.Value) (path string) {
 		}
 	}
 	return path
-}
-
-// compact drops white space and needless escapes. Numbers and key order stay.
-func compact(value rawjson.Value) rawjson.Value {
-	out := value.Clone()
-	if out.Compact(jsontext.PreserveRawStrings(false), jsontext.AllowInvalidUTF8(false)) != nil {
-		return rawjson.Minify(value) // a lone surrogate has no other spelling
-	}
-	return out
 }

@@ -1,104 +1,163 @@
 package excerpt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/format"
 )
 
 const (
 	longLine   = 4 << 10  // a longer line gives the text around each match
-	around     = 200      // bytes on each side
 	largeRow   = 16 << 10 // a larger row inside an object gives its matching fields
 	deepestRow = 32       // below this, a part of an object is given whole
 )
 
-type pattern struct {
-	*regexp.Regexp
-	literal string // set where the pattern is plain text, which is far faster to find
-	folded  bool
+// search is one pattern at work. Each match is a unit, with its context.
+type search struct {
+	pattern
+	context int
+	found   func(unit)
 }
 
-// compilePattern is forgiving, since the reader often pastes what it saw: the
-// pattern matches as plain text and as a regular expression, and in any letter
-// case unless it has a capital.
-func compilePattern(expression, text string) pattern {
-	expression = strings.ToValidUTF8(expression, "\uFFFD")
-	p := pattern{folded: expression == strings.ToLower(expression)}
-	flags, quoted := "(?m)", regexp.QuoteMeta(expression)
-	if p.folded {
-		flags = "(?mi)"
+// matching searches all that a result says, not only its rows.
+func (s source) matching(ctx context.Context, expression string, context int) selection {
+	parts, structured := []string{s.text}, s.structured()
+	if len(s.blocks) > 1 && s.units().noun == rows && slices.ContainsFunc(s.blocks, func(block string) bool { return fills(len(block), len(s.text)) }) {
+		parts = s.blocks
 	}
-	// As a character class, "[ERROR]" would match nearly every line.
-	bracketed := strings.Contains(expression, "[") && strings.Contains(text, expression)
-	if _, err := regexp.Compile(expression); err == nil && quoted != expression && !bracketed {
-		if p.Regexp, err = regexp.Compile(flags + quoted + "|" + expression); err == nil {
-			return p
+	readable := s.readable(s.text)
+	g := search{pattern: compilePattern(ctx, expression, readable+string(structured)), context: context}
+	g.reach *= 1 + min(context, 20)
+	if sel := splitJSON(readable); len(parts) == 1 && sel.noun == rows && sel.object == nil && len(structured) < len(s.text) {
+		return selection{noun: "matching rows", list: sel.list, each: func(visit func(unit)) {
+			g.found = visit
+			g.inValues(sel)
+		}}
+	}
+	sel := selection{noun: "matching lines"}
+	if readable != s.text {
+		sel.ifNone = `the text was searched as a view shows it; jq="$text" with grep searches it as it came`
+	}
+	var searches []func()
+	for _, text := range parts {
+		noun, run := s.searcher(&g, text, len(parts) == 1)
+		if len(parts) > 1 || structured != nil {
+			noun = "matches"
 		}
+		sel.noun, searches = noun, append(searches, run)
 	}
-	p.Regexp, p.literal = regexp.MustCompile(flags+quoted), expression
-	return p
-}
-
-func (p pattern) matches(text string) bool {
-	text = strings.TrimRight(text, "\r\n")
-	switch {
-	case p.literal == "":
-		return p.MatchString(text)
-	case p.folded:
-		text = strings.ToLower(text)
-	}
-	return strings.Contains(text, p.literal)
-}
-
-// matchesJSON tries a value as it was written, and as a view shows it.
-func (p pattern) matchesJSON(value rawjson.Value) bool {
-	return p.matches(string(value)) || p.matches(string(compact(value))) || value.Kind() == '"' && p.matches(rawjson.Unquote(value))
-}
-
-// matching narrows a selection to what holds the pattern.
-func (sel selection) matching(ctx context.Context, p pattern) selection {
-	all, rows := sel.each, sel.noun == "rows"
-	if sel.object != nil {
-		sel.noun, sel.each = "matches", func(visit visit) {
-			p.walk(ctx, "", "", sel.object, 0, func(line string) { visit(-1, line) })
+	sel.each = func(visit func(unit)) {
+		g.found = visit
+		if len(searches) > 1 || structured != nil {
+			g.found = func(u unit) { visit(unit{strings.TrimSuffix(u.text, "\n") + "\n", u.heading, u.offset}) }
 		}
-		return sel
-	}
-	sel.noun, sel.each = "matching "+sel.noun, func(visit visit) {
-		all(func(offset int, unit string) {
-			switch {
-			case ctx.Err() != nil:
-			case !rows:
-				p.inLine(unit, func(found string) { visit(offset, found) })
-			case p.matchesJSON(rawjson.Value(unit)):
-				visit(offset, unit)
-			}
-		})
+		for _, run := range searches {
+			run()
+		}
+		if structured != nil {
+			g.walk("$structured", "", structured, 0)
+		}
 	}
 	return sel
 }
 
-// inLine gives a matching line whole, or the text around each match in a long one.
-func (p pattern) inLine(line string, found func(string)) {
-	if !p.matches(line) {
-		return
+// searcher returns the search of one text, and what it finds.
+func (s source) searcher(g *search, original string, alone bool) (noun string, run func()) {
+	readable := s.readable(original)
+	if data, values := containers(readable); len(values) == 1 {
+		return "matches", func() { g.walk("", "", values[0].of(data), 0) }
 	}
-	if len(line) <= longLine {
-		found(line)
-		return
+	var data *format.Data
+	if !s.several {
+		data = format.ReadData(original)
 	}
-	line = strings.TrimRight(line, "\r\n")
-	for at := 0; at < len(line); {
-		match := p.FindStringIndex(line[at:])
+	if data == nil || data.Rows == nil || data.Text != readable {
+		return "matching lines", func() { g.inLines(readable, "", alone) }
+	}
+	if before, after, isJSON := amongWords(data); isJSON {
+		return "matches", func() {
+			g.inLines(strings.TrimSuffix(before, "\n")+"\n", "", false)
+			g.walk("", "", rawjson.Value(data.JSON.Raw), 0)
+			g.inLines(after, "", false)
+		}
+	}
+	return "matching rows", func() { g.inTables(data) }
+}
+
+func (g *search) inValues(sel selection) {
+	near := neighbours{search: g, show: sel.show}
+	if sel.list {
+		near.separator = ","
+	}
+	sel.each(func(u unit) { near.add(u, g.ctx.Err() == nil && g.matchesJSON(rawjson.Value(u.text))) })
+	near.flush()
+}
+
+// inTables gives whole rows under their heading, and the matching lines between them.
+func (g *search) inTables(data *format.Data) {
+	near, done := neighbours{search: g, show: func(u unit) string { return u.text }}, 0
+	between := func(text, heading string) {
+		if text == "" {
+			return
+		}
+		near.flush()
+		text, headed := strings.CutSuffix(text, heading)
+		if g.inLines(text, "", false); headed && heading != "" && g.matches(heading) {
+			g.found(unit{heading: heading, offset: -1})
+		}
+	}
+	eachRow(data, func(u unit, at format.Span) {
+		between(data.Text[min(done, at.Start):at.Start], u.heading)
+		near.add(u, g.ctx.Err() == nil && g.matchesRow(u.text))
+		done = at.End
+	})
+	near.flush()
+	between(data.Text[done:], "")
+}
+
+func (g *search) matchesRow(text string) bool {
+	return g.matches(text) || strings.Contains(text, "\r\n") && g.matches(strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// inLines gives each matching line whole, or the text around each match in a long one.
+func (g *search) inLines(text, prefix string, numbered bool) {
+	near := neighbours{search: g, gap: "--\n", show: func(u unit) string {
+		if len(u.text) > longLine+2*g.reach {
+			u.text = u.text[:runeStart(u.text, around)] + "…\n"
+		}
+		if prefix != "" {
+			return prefix + strings.TrimRight(u.text, "\r\n") + "\n"
+		}
+		return u.text
+	}}
+	lines(text).each(func(u unit) {
+		if !numbered {
+			u.offset = -1
+		}
+		if matched := g.ctx.Err() == nil && g.matches(u.text); !matched || len(u.text) <= longLine {
+			near.add(u, matched)
+			return
+		}
+		g.inLongLine(strings.TrimRight(u.text, "\r\n"), func(piece string) { near.add(unit{text: piece, offset: u.offset}, true) })
+	})
+	near.flush()
+}
+
+func (g *search) inLongLine(line string, found func(string)) {
+	for at := 0; at < len(line) && g.ctx.Err() == nil; {
+		match := g.find(g.either, line[at:])
 		if match == nil {
 			return
 		}
-		start, end := runeStart(line, max(0, at+match[0]-around)), runeStart(line, at+match[1]+around)
+		matchEnd := at + min(match[1], match[0]+longLine/2)
+		start, end := runeStart(line, max(0, at+match[0]-g.reach)), runeStart(line, matchEnd+g.reach)
 		piece := line[start:end]
 		if start > 0 {
 			piece = "…" + piece
@@ -108,44 +167,98 @@ func (p pattern) inLine(line string, found func(string)) {
 		}
 		found(piece + "\n")
 		// A match that the piece cut through is found again.
-		if at = runeStart(line, at+match[1]+around/2); end == len(line) {
+		if at = runeStart(line, max(at+match[1], matchEnd+g.reach/2)); end == len(line) {
 			return
 		}
 	}
 }
 
-// walk searches a JSON object, whose lines mean nothing. It gives "path: value"
-// for each matching row of an array and each matching field outside one.
-func (p pattern) walk(ctx context.Context, path, name string, value rawjson.Value, depth int, found func(string)) {
-	kind, isRow := value.Kind(), strings.HasSuffix(path, "]") && name == ""
-	give := func() { found(path + ": " + string(compact(value)) + "\n") }
-	switch {
-	case ctx.Err() != nil:
+// walk searches JSON, whose lines mean nothing. It gives "path: value" for each
+// matching row of an array and each matching field outside one.
+func (g *search) walk(path, name string, value rawjson.Value, depth int) {
+	give := func(text string) { g.found(unit{text: path + ": " + text + "\n", offset: -1}) }
+	switch kind := value.Kind(); {
+	case g.ctx.Err() != nil:
 	case kind == '"' && len(value) > longLine:
-		for line := range strings.Lines(rawjson.Unquote(value)) {
-			p.inLine(line, func(text string) { found(path + ": " + strings.TrimRight(text, "\r\n") + "\n") })
-		}
-	case name != "" && p.matches(name) && len(value) <= largeRow:
-		give()
-	case kind != '{' && kind != '[' || depth == deepestRow || isRow && len(value) <= largeRow:
+		g.inLines(rawjson.Unquote(value), path+": ", false)
+	case name != "" && g.matches(name) && len(value) <= largeRow:
+		give(string(rawjson.Compact(value)))
+	case kind != '{' && kind != '[' || depth == deepestRow:
 		key := string(rawjson.Quote(name))
-		if p.matchesJSON(value) || name != "" && (p.matches(key+":"+string(value)) || p.matches(key+": "+string(value))) {
-			give()
+		if g.matchesJSON(value) || name != "" && (g.matches(key+":"+string(value)) || g.matches(key+": "+string(value))) {
+			give(string(rawjson.Compact(value)))
 		}
 	default:
-		if name != "" && p.matches(name) {
-			found(fmt.Sprintf("%s: (%s of %d bytes)\n", path, rawjson.KindName(kind), len(value)))
+		if name != "" && g.matches(name) {
+			give(fmt.Sprintf("(%s of %d bytes)", rawjson.KindName(kind), len(value)))
 		}
 		for _, member := range rawjson.AsObject(value) {
-			p.walk(ctx, memberPath(path, member.Name), member.Name, member.Value, depth+1, found)
+			g.walk(memberPath(path, member.Name), member.Name, member.Value, depth+1)
 		}
 		if kind == '[' {
 			items, _ := rawjson.ParseArray(value)
-			for i, item := range items {
-				p.walk(ctx, fmt.Sprintf("%s[%d]", path, i), "", item, depth+1, found)
-			}
+			g.walkRows(cmp.Or(path, "."), items, depth)
 		}
 	}
+}
+
+func (g *search) walkRows(path string, items []rawjson.Value, depth int) {
+	pathOf := func(i int) string { return path + "[" + strconv.Itoa(i) + "]" }
+	located := *g // the path says where a row is
+	located.found = func(u unit) { g.found(unit{text: u.text, offset: -1}) }
+	near := neighbours{search: &located, show: func(u unit) string {
+		return pathOf(u.offset) + ": " + string(rawjson.Compact(items[u.offset])) + "\n"
+	}}
+	for i, item := range items {
+		if len(item) > largeRow || item.Kind() == '"' && len(item) > longLine {
+			near.flush()
+			g.walk(pathOf(i), "", item, depth+1)
+		} else {
+			near.add(unit{offset: i}, g.ctx.Err() == nil && g.matchesJSON(item))
+		}
+	}
+	near.flush()
+}
+
+// neighbours gives each match its context, and no row or line twice.
+type neighbours struct {
+	*search
+	show           func(unit) string
+	separator, gap string // between units, and between runs that are not adjacent
+
+	match          *unit
+	shown          []string // of match and its context
+	after          int      // how many units the match may yet take
+	before         []unit
+	began, skipped bool
+}
+
+func (n *neighbours) add(u unit, matched bool) {
+	switch {
+	case matched:
+		before := n.before
+		if n.flush(); n.began && n.skipped && n.context > 0 && n.gap != "" {
+			n.shown = append(n.shown, n.gap)
+		}
+		for _, near := range append(before, u) {
+			n.shown = append(n.shown, n.show(near))
+		}
+		n.match, n.after, n.began, n.skipped = new(u), n.context, true, false
+	case n.after > 0:
+		n.shown, n.after = append(n.shown, n.show(u)), n.after-1
+	case n.context > 0:
+		if n.before = append(n.before, u); len(n.before) > n.context {
+			n.before, n.skipped = n.before[1:], true
+		}
+	}
+}
+
+// flush ends the last match's context.
+func (n *neighbours) flush() {
+	if n.match != nil {
+		n.found(unit{strings.Join(n.shown, n.separator), n.match.heading, n.match.offset})
+	}
+	n.match, n.shown, n.after, n.before = nil, n.shown[:0], 0, nil
 }
 
 // memberPath extends a path in jq's notation.

@@ -3,6 +3,7 @@ package excerpt
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +20,8 @@ const (
 	cursorMark = "x"
 	// mostOffsets is how many matches a note locates.
 	mostOffsets = 20
+	// A page leaves room for the short line that some hosts need after bare JSON.
+	closingBytes, closingTokens = 12, 4
 )
 
 // StoredHandle returns the store's handle for one that a caller gave, which may
@@ -45,33 +48,28 @@ func splitHandle(handle string) (stored string, cursor int) {
 //
 // handle is as the caller gave it, and result is what StoredHandle(handle) names.
 func Page(ctx context.Context, result rawjson.Object, handle string, q Query, budgetTokens int) (rawjson.Object, error) {
-	src := read(result)
-	sel, err := src.choose(ctx, q)
-	if err != nil {
+	p := pager{q: q, most: budgetTokens*bytesPerToken - 2 - closingBytes}
+	p.stored, p.cursor = splitHandle(handle)
+	room := max(0, p.most)
+	if q.IsWhole() && p.cursor > 0 {
+		room = unlimited // the position is then in the whole text, which is the same as in its first line
+	}
+	var err error
+	if p.window, err = evaluate(ctx, result, q, room); err != nil {
 		return nil, err
 	}
-	p := pager{selection: sel, q: q, most: budgetTokens*bytesPerToken - 2}
-	p.stored, p.cursor = splitHandle(handle)
 	if q.IsWhole() && p.cursor == 0 {
-		p.remarks = src.beyondText()
-	}
-	if q.IsWhole() && (sel.list || sel.object != nil) {
-		// JSON is paged by bytes, since rows would not join to its exact text.
-		if p.cursor == 0 && len(src.text) > p.most {
+		if p.remarks = read(result).beyondText(); p.Noun == texts && len(p.units[0]) > p.most {
 			p.remarks = append(p.remarks, "jq or grep gets just the part you need")
 		}
-		p.list, p.units, p.total = false, []string{src.text}, 1
-	} else if p.window, err = sel.window(ctx, q, p.most); err != nil {
-		return nil, err
 	}
-	if p.cursor > 0 && (p.total == 0 || p.cursor >= len(p.join(p.units[:1]))) {
+	if p.cursor > 0 && (p.Total == 0 || p.cursor >= len(p.join(p.units[:1]))) {
 		return nil, hint.Errorf("the handle %s goes on with another query", handle).Hintf("for a new one, use handle=%s", p.stored)
 	}
-	return p.fit(budgetTokens)
+	return p.fit(budgetTokens - closingTokens)
 }
 
 type pager struct {
-	selection
 	window
 	q       Query
 	stored  string
@@ -86,6 +84,10 @@ func (p *pager) fit(budget int) (rawjson.Object, error) {
 		data, note := p.cut(room)
 		if size := len(data) + len(note); size > p.most {
 			room = min(room, len(data)) - (size - p.most)
+			continue
+		}
+		if count := strings.Count(data, "\n") + 3; p.q.PageLines > 0 && count > p.q.PageLines { // with the note
+			room = min(room-1, len(data)*p.q.PageLines/count)
 			continue
 		}
 		// A token is at least a byte, so most answers never load the tokenizer. The
@@ -105,17 +107,17 @@ func (p *pager) fit(budget int) (rawjson.Object, error) {
 		}
 		return rawjson.Object{{Name: "content", Value: rawjson.Array(blocks...)}}, nil
 	}
-	return nil, hint.Errorf("a budget of %d tokens has no room for a page", budget).Hintf("raise it with: pith config set budget 2000")
+	return nil, hint.Errorf("a budget of %d tokens has no room for a page", budget+closingTokens).Hintf("raise it with: pith config set budget 2000")
 }
 
 // cut returns the data that fits in room bytes, and the note that goes with it.
 func (p *pager) cut(room int) (data, note string) {
-	if p.total == 0 {
-		return p.join(nil), p.note("no "+p.noun, 0, "")
+	if p.Total == 0 {
+		return p.join(nil), p.note("no "+p.Noun, 0, "")
 	}
 	count, size := 0, len(p.join(nil))
 	for _, unit := range p.units {
-		if p.list && count > 0 {
+		if p.List && count > 0 {
 			size++
 		}
 		if size += len(unit); size > room {
@@ -125,8 +127,11 @@ func (p *pager) cut(room int) (data, note string) {
 	}
 	if count > 0 && p.cursor == 0 {
 		where := ""
-		if count < p.total {
-			where = fmt.Sprintf("%s %d-%d of %d", p.noun, p.q.Offset+1, p.q.Offset+count, p.total)
+		if count < p.Total {
+			where = fmt.Sprintf("%s %d-%d of %d", p.Noun, p.q.Offset+1, p.q.Offset+count, p.Total)
+		}
+		if p.Noun == rows && p.q.Offset > 0 { // a view numbers rows from 0
+			where += fmt.Sprintf(", from #%d", p.q.Offset)
 		}
 		return p.join(p.units[:count]), p.note(where, count, p.next(p.q.Offset+count, 0))
 	}
@@ -137,8 +142,8 @@ func (p *pager) cut(room int) (data, note string) {
 		end = start + line + 1
 	}
 	where := fmt.Sprintf("bytes %d-%d of %d", start+1, end, len(unit))
-	if p.total > 1 {
-		where += fmt.Sprintf(" in number %d of %d %s", p.q.Offset+1, p.total, p.noun)
+	if p.Total > 1 {
+		where += fmt.Sprintf(" in number %d of %d %s", p.q.Offset+1, p.Total, p.Noun)
 	}
 	if end < len(unit) {
 		return unit[start:end], p.note(where, 1, p.next(p.q.Offset, end))
@@ -149,7 +154,7 @@ func (p *pager) cut(room int) (data, note string) {
 // next returns the call for the page that starts at a unit and a byte of it, or
 // "" at the end.
 func (p *pager) next(offset, cursor int) string {
-	if offset >= p.total {
+	if offset >= p.Total {
 		return ""
 	}
 	call := p.q.Tool
@@ -164,6 +169,9 @@ func (p *pager) next(offset, cursor int) string {
 	}
 	if p.q.Limit > 0 {
 		call += " limit=" + strconv.Itoa(p.q.Limit)
+	}
+	if p.q.Context > 0 && p.q.Grep != "" {
+		call += " context=" + strconv.Itoa(p.q.Context)
 	}
 	var filters string
 	for _, input := range [][2]string{{"jq", p.q.JQ}, {"grep", p.q.Grep}} {
@@ -183,9 +191,10 @@ func (p *pager) note(where string, count int, next string) string {
 	if where != "" {
 		parts = append(parts, where)
 	}
+	parts = append(parts, p.Notes...)
 	remarks := p.remarks
-	if p.q.Grep != "" && count > 0 && count <= mostOffsets && p.offsets[0] >= 0 {
-		remarks = []string{"without grep, at offset " + strings.Trim(fmt.Sprint(p.offsets[:count]), "[]")}
+	if p.q.Grep != "" && count > 0 && count <= mostOffsets && !slices.Contains(p.Offsets[:count], -1) {
+		remarks = []string{"without grep, at offset " + strings.Trim(fmt.Sprint(p.Offsets[:count]), "[]")}
 	}
 	room := p.most / 6
 	for _, remark := range remarks {
@@ -202,23 +211,4 @@ func (p *pager) note(where string, count int, next string) string {
 		parts[0] += ", the end"
 	}
 	return "[" + strings.Join(parts, "; ") + "]"
-}
-
-// beyondText says how to reach what a result holds besides its text.
-func (s source) beyondText() (remarks []string) {
-	if structured := s.result.Get("structuredContent"); s.result.Has("structuredContent") && !s.says(structured) {
-		// SDKs wrap a value that is no object, as {"result": …}.
-		if wrapper := rawjson.AsObject(structured); len(wrapper) != 1 || !s.says(wrapper[0].Value) {
-			remarks = append(remarks, `for the structured content use jq="$structured"`)
-		}
-	}
-	if len(s.others) > 0 {
-		remarks = append(remarks, `for the blocks that are not text use jq="$result.content"`)
-	}
-	return remarks
-}
-
-// says reports whether the text is value, however it is laid out.
-func (s source) says(value rawjson.Value) bool {
-	return value.Kind() == '"' && rawjson.Unquote(value) == s.text || string(compact(value)) == string(compact(rawjson.Value(s.text)))
 }

@@ -1,0 +1,68 @@
+package frontend
+
+import (
+	"context"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result"
+	"github.com/pith/pith/internal/result/excerpt"
+)
+
+// filterProperties are the inputs that a call and a retrieval share.
+const filterProperties = `"jq":{"type":"string"},"grep":{"type":"string"},"context":{"type":"integer"}`
+
+func retrieveTool(g *gateway.Gateway) ownTool {
+	return ownTool{
+		name: "retrieve", readOnly: true, required: "handle",
+		description: "Read a shortened result's original, or part of it: jq, grep, or offset and limit in rows or lines.",
+		properties:  `"handle":{"type":"string"},` + filterProperties + `,"offset":{"type":"integer"},"limit":{"type":"integer"}`,
+		run: func(ctx context.Context, call ownCall) (gateway.Reply, error) {
+			for _, name := range []string{"handle", "grep"} {
+				call.arguments = numberAsText(call.arguments, name)
+			}
+			input, err := decode[struct {
+				Handle  string `json:"handle"`
+				JQ      string `json:"jq"`
+				Grep    string `json:"grep"`
+				Context int    `json:"context"`
+				Offset  int    `json:"offset"`
+				Limit   int    `json:"limit"`
+			}](call)
+			if err != nil {
+				return gateway.Reply{}, err
+			}
+			query := excerpt.Query{JQ: input.JQ, Grep: input.Grep, Context: input.Context, Offset: input.Offset, Limit: input.Limit}
+			agent := g.AgentOf(call.Caller)
+			page, err := g.Results.Page(ctx, input.Handle, query, result.Options{Agent: agent.ID, Cap: agent.Cap})
+			if query.JQ == "" && query.Grep == "" {
+				page = keepExact(page, query.IsWhole())
+			}
+			reply := replyOf(page)
+			reply.Filtered = true
+			return reply, err
+		},
+	}
+}
+
+// keepExact spares a piece of an original the line that would follow bare JSON, since
+// pieces must join. Structured content serves as well, at the cost of saying it twice.
+func keepExact(page wire.Body, whole bool) wire.Body {
+	var said rawjson.Object
+	for i, block := range page.Array("content") {
+		said = said.With([]string{"text", "note"}[i], rawjson.AsObject(block).Get("text"))
+	}
+	if text := said.Text("text"); !isBare(text) || !whole && text[0] == '[' { // rows, which are no piece
+		return page
+	}
+	return wire.BodyOf(page.With("structuredContent", said.JSON()))
+}
+
+// numberAsText takes a text that happens to look like a number.
+func numberAsText(arguments rawjson.Object, name string) rawjson.Object {
+	if value := arguments.Get(name); value.Kind() == '0' {
+		return arguments.With(name, rawjson.Quote(string(value)))
+	}
+	return arguments
+}

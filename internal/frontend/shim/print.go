@@ -1,0 +1,107 @@
+package shim
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/shrink"
+)
+
+// Output is what a command prints: data for stdout, and notes for stderr.
+type Output struct {
+	Text  string
+	Notes []string
+}
+
+// Print returns a reply as a shell shows it, or the tool's failure as an error.
+// Binary blocks are saved in folder, or the temporary one, and their paths shown.
+func Print(reply gateway.Reply, folder string) (Output, error) {
+	if fault := reply.Fault(); fault != nil {
+		return Output{}, fmt.Errorf("the server answered with error %d: %s", fault.Code, strings.TrimSpace(fault.Message+" "+string(fault.Data)))
+	}
+	var lines []string
+	for _, block := range reply.Body.Array("content") {
+		lines = append(lines, printBlock(block, folder))
+	}
+	text := strings.Join(lines, "\n")
+	if structured := excerpt.Structured(reply.Body.Object); structured != nil {
+		text = endLine(text) + string(structured)
+	}
+	if reply.Body.IsTrue("isError") {
+		return Output{}, errors.New(cmp.Or(strings.TrimRight(text, "\n"), "the tool failed, and did not say why"))
+	}
+	return Output{endLine(text), Notes(reply)}, nil
+}
+
+// Notes returns what a pipe would hide about a reply.
+func Notes(reply gateway.Reply) []string {
+	switch {
+	case reply.Outcome != shrink.Cut || reply.Body.IsTrue("isError"):
+		return reply.Notes
+	case reply.Handle == "":
+		return append(reply.Notes, "the output was shortened")
+	}
+	return append(reply.Notes, "the output was shortened; the original: pith retrieve "+reply.Handle)
+}
+
+func endLine(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + "\n"
+}
+
+// printBlock shows as JSON whatever it cannot show better, so that nothing is lost.
+func printBlock(raw rawjson.Value, folder string) string {
+	block := rawjson.AsObject(raw)
+	if block.Text("type") == "resource" {
+		block = block.Object("resource")
+	}
+	switch {
+	case block.Get("text").Kind() == '"':
+		return block.Text("text")
+	case block.Text("type") == "resource_link":
+		return strings.TrimSpace(block.Text("uri") + " " + block.Text("name") + " " + block.Text("description"))
+	case block.Has("data") || block.Has("blob"):
+		if path, err := save(block.Text("data")+block.Text("blob"), block.Text("mimeType"), folder); err == nil {
+			return path
+		}
+	}
+	return string(raw)
+}
+
+func save(encoded, mimeType, folder string) (string, error) {
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
+	if err != nil {
+		return "", err
+	}
+	if folder != "" {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return "", err
+		}
+	}
+	file, err := os.CreateTemp(folder, "pith-*."+extension(mimeType))
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
+// extension trusts only a short list, since a server could name one that runs when opened.
+func extension(mimeType string) string {
+	_, subtype, _ := strings.Cut(strings.ToLower(mimeType), "/")
+	subtype, _, _ = strings.Cut(strings.TrimPrefix(subtype, "x-"), ";")
+	switch subtype {
+	case "png", "gif", "webp", "bmp", "tiff", "wav", "ogg", "flac", "mp3", "mp4", "webm", "pdf", "zip", "json", "csv":
+		return subtype
+	}
+	return cmp.Or(map[string]string{"jpeg": "jpg", "jpg": "jpg", "mpeg": "mp3", "svg+xml": "svg", "gzip": "gz", "plain": "txt"}[subtype], "bin")
+}

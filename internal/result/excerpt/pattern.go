@@ -1,0 +1,119 @@
+package excerpt
+
+import (
+	"context"
+	"io"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/excerpt/jq"
+)
+
+const (
+	maxPattern = 16 << 10 // bytes
+	around     = 200      // bytes on each side of a match in a long line
+)
+
+// pattern is forgiving, since the reader often pastes what it saw: it matches as
+// plain text and as a regular expression, and in any letter case unless it has a capital.
+type pattern struct {
+	ctx        context.Context
+	literal    string
+	folded     bool
+	expression *regexp.Regexp // nil where the pattern is only plain text, which is far faster to find
+	either     *regexp.Regexp // both, to find where in a long line
+	steps      int            // the most work for each byte
+	reach      int            // bytes to give on each side of a match in a long line
+}
+
+func isPlain(expression string) bool { return regexp.QuoteMeta(expression) == expression }
+
+func compilePattern(ctx context.Context, expression, text string) pattern {
+	expression = strings.ToValidUTF8(expression, "\uFFFD")
+	p := pattern{ctx: ctx, literal: expression, folded: expression == strings.ToLower(expression), reach: around}
+	flags, quoted := "(?m)", regexp.QuoteMeta(expression)
+	if p.folded {
+		flags = "(?mi)"
+	}
+	p.either, p.steps = regexp.MustCompile(flags+quoted), 1
+	// As a character class, "[ERROR]" would match nearly every line.
+	if isPlain(expression) || strings.Contains(expression, "[") && strings.Contains(text, expression) {
+		return p
+	}
+	parsed, err := syntax.Parse(flags+expression, syntax.Perl)
+	if err != nil {
+		return p
+	}
+	core := p.core(parsed).String()
+	if either, err := regexp.Compile(flags + quoted + "|(?:" + core + ")"); err == nil {
+		p.expression, p.either, p.steps = regexp.MustCompile(core), either, jq.Steps(core)
+	}
+	return p
+}
+
+// core drops the optional ends of an expression such as .{0,200}needle.{0,200}.
+// They change nothing about what matches, and cost hundreds of steps for each byte.
+func (p *pattern) core(re *syntax.Regexp) *syntax.Regexp {
+	optional := func(end *syntax.Regexp) bool {
+		for end.Op == syntax.OpCapture {
+			end = end.Sub[0]
+		}
+		if end.Op == syntax.OpRepeat && end.Min == 0 {
+			p.reach = max(p.reach, end.Max)
+			return true
+		}
+		return end.Op == syntax.OpStar || end.Op == syntax.OpQuest
+	}
+	switch re.Op {
+	case syntax.OpCapture, syntax.OpAlternate:
+		for i, sub := range re.Sub {
+			re.Sub[i] = p.core(sub)
+		}
+	case syntax.OpConcat:
+		for len(re.Sub) > 1 && optional(re.Sub[0]) {
+			re.Sub = re.Sub[1:]
+		}
+		for len(re.Sub) > 1 && optional(re.Sub[len(re.Sub)-1]) {
+			re.Sub = re.Sub[:len(re.Sub)-1]
+		}
+		if len(re.Sub) == 1 {
+			return p.core(re.Sub[0])
+		}
+	}
+	return re
+}
+
+func (p pattern) matches(text string) bool {
+	text = strings.TrimRight(text, "\r\n")
+	if p.folded && strings.Contains(strings.ToLower(text), p.literal) || !p.folded && strings.Contains(text, p.literal) {
+		return true
+	}
+	return p.expression != nil && p.find(p.expression, text) != nil
+}
+
+// find can be stopped in the middle of a long text.
+func (p pattern) find(re *regexp.Regexp, text string) []int {
+	if len(text)*p.steps < 1<<20 {
+		return re.FindStringIndex(text)
+	}
+	return re.FindReaderIndex(stoppable{p.ctx, strings.NewReader(text)})
+}
+
+type stoppable struct {
+	ctx  context.Context
+	text *strings.Reader
+}
+
+func (s stoppable) ReadRune() (rune, int, error) {
+	if s.ctx.Err() != nil {
+		return 0, 0, io.EOF
+	}
+	return s.text.ReadRune()
+}
+
+// matchesJSON tries a value as it was written, and as a view shows it.
+func (p pattern) matchesJSON(value rawjson.Value) bool {
+	return p.matches(string(value)) || p.matches(string(rawjson.Compact(value))) || value.Kind() == '"' && p.matches(rawjson.Unquote(value))
+}

@@ -1,0 +1,232 @@
+package excerpt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/format"
+)
+
+// unit is a row, a line or a match.
+type unit struct {
+	text    string
+	heading string // of its table
+	offset  int    // without a pattern, or -1 where no offset leads to it
+}
+
+// selection is a text as units.
+type selection struct {
+	each   func(visit func(unit))
+	noun   string        // what the units are, in the plural
+	list   bool          // the units are the items of a JSON array
+	object rawjson.Value // the whole text, if that is one JSON object, or a list of one large item
+	data   *format.Data  // where the units are its rows
+	ifNone string        // a note for when there are no units
+}
+
+// Some nouns.
+const rows, texts = "rows", "texts"
+
+func (sel selection) show(u unit) string {
+	if sel.list && sel.noun == rows {
+		return string(rawjson.Compact(rawjson.Value(u.text)))
+	}
+	return u.text
+}
+
+// fills reports whether a part makes up so much of a whole that a view is about that part.
+func fills(part, whole int) bool { return part*4 > whole*3 }
+
+// units returns what offset and limit count: the rows that a view shows, or else its lines.
+func (s source) units() selection {
+	if s.several {
+		return splitValues(s.text)
+	}
+	if structured := s.structured(); fills(len(structured), len(structured)+len(s.text)) {
+		if sel := s.split(string(structured)); sel.object == nil || sel.noun == rows {
+			return sel
+		}
+	}
+	if len(s.blocks) > 1 {
+		if block := slices.MaxFunc(s.blocks, func(a, b string) int { return len(a) - len(b) }); fills(len(block), len(s.text)) {
+			if sel := s.split(block); sel.noun == rows {
+				return sel
+			}
+		}
+	}
+	return s.split(s.text)
+}
+
+// whole returns all of the text. It comes in units only where a page may end
+// at one, and go on by offset.
+func (s source) whole(room int) selection {
+	if s.filtered && s.text == "" {
+		return lines("")
+	}
+	if room != unlimited {
+		// An original's rows would not join to its exact text, but a filter's do.
+		if sel := splitJSON(s.text); s.filtered && sel.noun == rows && sel.object == nil {
+			return sel
+		} else if s.several || sel.each == nil && s.units().isLinesOf(s.text) {
+			return lines(s.text)
+		}
+	}
+	return selection{noun: texts, each: func(visit func(unit)) { visit(unit{text: s.text}) }}
+}
+
+// isLinesOf reports whether the units are exactly the lines of text.
+func (sel selection) isLinesOf(text string) bool {
+	if sel.noun == rows {
+		return false
+	}
+	same := true
+	sel.each(func(u unit) {
+		if same {
+			text, same = strings.CutPrefix(text, u.text)
+		}
+	})
+	return same && text == ""
+}
+
+// readable returns the text that a view's lines are of. A filter's output has had no view.
+func (s source) readable(text string) string {
+	if s.filtered {
+		return text
+	}
+	return format.Readable(text)
+}
+
+func (s source) split(text string) selection {
+	readable := s.readable(text)
+	sel := splitJSON(readable)
+	if sel.noun == rows && sel.object == nil {
+		return sel
+	}
+	if payload := payloadOf(sel.object); payload != "" {
+		return s.split(payload)
+	}
+	if data := format.ReadData(text); data != nil && data.Rows != nil && data.Text == readable {
+		return dataRows(data)
+	}
+	if sel.each == nil {
+		return lines(readable)
+	}
+	return sel
+}
+
+// payloadOf returns the one string that fills a JSON object, such as a log or a table, or "".
+func payloadOf(object rawjson.Value) string {
+	const deepest = 8
+	value := object
+	for range deepest {
+		parts, _ := rawjson.ParseArray(value)
+		for _, member := range rawjson.AsObject(value) {
+			parts = append(parts, member.Value)
+		}
+		at := slices.IndexFunc(parts, func(part rawjson.Value) bool { return fills(len(part), len(object)) })
+		if at < 0 {
+			break
+		}
+		if value = parts[at]; value.Kind() == '"' {
+			return rawjson.Unquote(value)
+		}
+	}
+	return ""
+}
+
+// splitValues splits a filter's outputs, a line or a JSON value each.
+func splitValues(text string) selection {
+	if sel := splitJSON(text); sel.noun == rows {
+		return sel
+	}
+	return lines(text)
+}
+
+// splitJSON finds the rows of an array or of a run of values, and the lines of an
+// object. For a text that is not JSON it returns the zero selection.
+func splitJSON(text string) selection {
+	data, values := containers(text)
+	switch {
+	case values == nil:
+		return selection{}
+	case len(values) > 1:
+		return selection{noun: rows, each: func(visit func(unit)) {
+			start := 0
+			for i, next := range append(values[1:], span{start: len(text)}) {
+				visit(unit{text: text[start:next.start], offset: i}) // with the white space after it
+				start = next.start
+			}
+		}}
+	case values[0].of(data).Kind() == '[':
+		items, _ := rawjson.ParseArray(values[0].of(data))
+		sel := selection{noun: rows, list: true, each: func(visit func(unit)) {
+			for i, item := range items {
+				visit(unit{text: string(item), offset: i})
+			}
+		}}
+		if len(items) == 1 && len(items[0]) > longLine { // a view looks inside it for rows
+			sel.object = values[0].of(data)
+		}
+		return sel
+	}
+	sel := lines(text)
+	sel.object = values[0].of(data)
+	return sel
+}
+
+func lines(text string) selection {
+	return selection{noun: "lines", each: func(visit func(unit)) {
+		i := 0
+		for line := range strings.Lines(text) {
+			visit(unit{text: line, offset: i})
+			i++
+		}
+	}}
+}
+
+// dataRows gives the rows of JSON as JSON, and any others as they were written, under their heading.
+func dataRows(data *format.Data) selection {
+	if _, _, isJSON := amongWords(data); isJSON {
+		return selection{noun: rows, list: true, data: data, each: func(visit func(unit)) {
+			for i := range data.Rows.Kids {
+				row := &data.Rows.Kids[i]
+				text := row.Raw
+				if row.Name != "" { // the rows are an object's members
+					text = "{" + string(rawjson.Quote(row.Name)) + ":" + text + "}"
+				}
+				visit(unit{text: text, offset: i})
+			}
+		}}
+	}
+	return selection{noun: rows, data: data, each: func(visit func(unit)) {
+		eachRow(data, func(u unit, _ format.Span) { visit(u) })
+	}}
+}
+
+// amongWords returns the text around a document that is written as JSON.
+func amongWords(data *format.Data) (before, after string, isJSON bool) {
+	if len(data.JSON.Raw) < len("{}") {
+		return "", "", false
+	}
+	return strings.Cut(data.Text, data.JSON.Raw)
+}
+
+// eachRow visits each row with the line ends that follow it, and says where both stand.
+func eachRow(data *format.Data, visit func(unit, format.Span)) {
+	extended := func(s format.Span) format.Span {
+		if s.End > s.Start {
+			s.End = len(data.Text) - len(strings.TrimLeft(data.Text[s.End:], "\r\n"))
+		}
+		return s
+	}
+	offset := 0
+	for _, table := range data.Tables {
+		heading := extended(table.Heading)
+		for _, row := range table.Rows {
+			row = extended(row)
+			visit(unit{data.Text[row.Start:row.End], data.Text[heading.Start:heading.End], offset}, row)
+			offset++
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package result
+
+import (
+	"context"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/shrink"
+)
+
+// worthKeeping is how many bytes grep must leave out for their handle to be worth naming.
+const worthKeeping = 1024
+
+func (o Options) query() excerpt.Query {
+	return excerpt.Query{JQ: o.JQ, Grep: o.Grep, Context: o.Context}
+}
+
+// Check finds a fault that can be known before the tool runs.
+func (o Options) Check() error { return o.query().Check() }
+
+// filteredView shows the part of a result that the caller asked for.
+func (p *Presenter) filteredView(ctx context.Context, o *original, options Options) View {
+	if options.query().IsWhole() && options.Head == 0 {
+		return p.view(ctx, o, options)
+	}
+	part, notes := o.body.Object, []string(nil)
+	if !options.query().IsWhole() {
+		var err error
+		if part, notes, err = excerpt.Filter(ctx, part, options.query()); err != nil {
+			return p.filterFailed(ctx, o, err)
+		}
+	}
+	if options.Head > 0 {
+		var more []string
+		part, more = excerpt.Head(part, options.Head, options.JQ != "")
+		notes = append(notes, more...)
+	}
+	// What was filtered out of a file is no longer that file.
+	view := p.view(ctx, &original{Call: Call{Server: o.Server, Tool: o.Tool}, body: wire.BodyOf(part)}, options)
+	view.Filtered, view.Notes = true, append(notes, view.Notes...)
+	// A pattern is a guess, and a wrong one should not cost a second run of the tool.
+	if options.Grep != "" && view.Handle == "" && o.body.Size()-part.Size() > worthKeeping && p.keep(ctx, o) {
+		view.Handle, view.Notes = o.id, append(view.Notes, "without grep: "+p.pointer(o))
+	}
+	return view
+}
+
+// filterFailed keeps the result within reach, so that the tool need not run again.
+func (p *Presenter) filterFailed(ctx context.Context, o *original, err error) View {
+	if p.keep(ctx, o) {
+		return View{Body: wire.ErrorResult(hint.Text(err) + "\nThe tool did run; do not call it again. Its result is kept: " + p.pointer(o)), Handle: o.id, Outcome: shrink.Cut}
+	}
+	return View{Body: o.body, Notes: []string{"The result above is unfiltered: " + hint.Text(err)}}
+}
