@@ -29,7 +29,7 @@ var testJob = Job{Name: "test", Env: []string{"KEPT"}, Run: func(parent *Parent)
 		case "vast":
 			parent.Send(bytes.Repeat([]byte{1}, 2<<30))
 		case "recurse":
-			descend(0)
+			os.Exit(descend(0))
 		case "churn":
 			for range 400 {
 				message[0] = bytes.Repeat([]byte{1}, 1<<20)
