@@ -77,6 +77,28 @@ func (r *rig) shell() {
 		figure{name: "Command of pith shim", unit: "ms", value: times[3], baseline: empty})
 }
 
+// hook measures pith hook on a small result, in a home that quickstart has set up.
+func (r *rig) hook() {
+	home := r.command("hook", "pith").Dir
+	check(os.WriteFile(filepath.Join(home, ".claude.json"), fmt.Appendf(nil, `{"mcpServers":{"e":{"command":%q}}}`, r.echo()), 0o600))
+	r.pith("hook", "quickstart", "--yes", "--no-check", "--agent", "claude-code")
+	calls := 0
+	fed := func(program string, args ...string) func() *exec.Cmd {
+		return func() *exec.Cmd {
+			calls++
+			cmd := r.command("hook", program, args...)
+			cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"s","cwd":%q,"hook_event_name":"PostToolUse","tool_name":"mcp__e__echo",`+
+				`"tool_input":{"text":"hello"},"tool_response":[{"type":"text","text":"hello"}],"tool_use_id":"call_%d"}`, home, calls))
+			return cmd
+		}
+	}
+	times := inTurns(301, runTime(fed("empty"), ""), runTime(fed("pith", "hook"), ""))
+	if !strings.Contains(r.pith("hook", "log"), "hello") {
+		panic("the hook saw no call")
+	}
+	r.figures = append(r.figures, figure{name: "pith hook, small result", unit: "ms", value: times[1], baseline: reading{"empty Go program", times[0]}})
+}
+
 // mcporter times the same call through that peer's own daemon, if it is installed and starts.
 func (r *rig) mcporter() []reading {
 	program, err := exec.LookPath("mcporter")

@@ -25,7 +25,7 @@ var layers = []string{
 	"cmd packaging",
 	"cli pith",
 	"app/demo",
-	"app frontend/shim",
+	"app frontend/hook frontend/shim",
 	"frontend",
 	"gateway frontend/argv backend/daemon",
 	"backend calllog",

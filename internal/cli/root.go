@@ -40,7 +40,7 @@ Given a server's command or URL in place of a subcommand, it wraps that server.`
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Serve an agent:", []*cobra.Command{a.wrapCommand(), a.serveCommand()}},
+		{"Serve an agent:", []*cobra.Command{a.wrapCommand(), a.serveCommand(), a.hookCommand()}},
 		{"Use tools in the shell:", []*cobra.Command{a.searchCommand(), a.manifestCommand(), a.inspectCommand(), a.callCommand(), a.shimCommand(), a.daemonCommand()}},
 		{"Servers, settings and originals:", []*cobra.Command{
 			a.addCommand(), a.removeCommand(), a.listCommand(), a.trustCommand(), a.configCommand(), a.policyCommand(), a.retrieveCommand(), a.loginCommand(), a.logoutCommand(), a.clearOAuthCommand(),
@@ -76,7 +76,7 @@ func (a *cli) run(args []string) error {
 	if args = outputFlagsLast(args); len(args) > 0 {
 		first = args[0]
 	}
-	// Every shell call comes through the first three, which spare it the tree of commands.
+	// Every shell call and hook comes through the first four, which spare it the tree of commands.
 	switch {
 	case first == string(shim.Bridged):
 		return a.runBridged(args[1:])
@@ -84,6 +84,9 @@ func (a *cli) run(args []string) error {
 		return a.runShim(untilSignal(), args[1:])
 	case first == "call":
 		return a.call(untilSignal(), args[1:])
+	case first == "hook" && len(args) == 1 && !isTerminal(a.stdin):
+		_ = a.hook() // the original stands
+		return nil
 	case first == "-V" || first == "--version":
 		// Cobra would need a template, and text/template switches off the linker's removal of dead code.
 		fmt.Fprintln(a.stdout, a.name, version.String())

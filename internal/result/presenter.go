@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/hint"
@@ -27,11 +28,14 @@ type Presenter struct {
 	Ledger *usage.Ledger // may be nil
 	// Dedupe says that all results go to one conversation.
 	Dedupe bool
+	// Repeats, if set, stands for the presenter's own memory of that conversation.
+	Repeats func(handle string) bool
 	// Program is the name that the retrieve tool's starts with.
 	Program string
 	Log     *slog.Logger
 
-	recent recentResults
+	mu     sync.Mutex
+	recent Recent
 }
 
 // Call is what produced a result. For a result from elsewhere it is empty.
@@ -94,7 +98,7 @@ func (p *Presenter) view(ctx context.Context, o *original, options Options) View
 		how := shrink.Options{
 			Mode: mode, Budget: cmp.Or(options.Budget, cfg.Settings.Budget), Tool: o.Tool, Arguments: o.Arguments, Handle: o.handle, Program: p.Program,
 		}
-		if p.Dedupe && cfg.Settings.Dedupe && ctx.Err() == nil && shrink.Repeatable(o.body.Object) && p.recent.repeats(o.handle()) && p.keep(ctx, o) {
+		if p.Dedupe && cfg.Settings.Dedupe && ctx.Err() == nil && shrink.Repeatable(o.body.Object) && p.repeats(o.handle()) && p.keep(ctx, o) {
 			return View{Body: wire.BodyOf(shrink.Repeat(o.body.Object, how)), Handle: o.id, Outcome: shrink.Cut}
 		}
 		shrunk, outcome := shrink.Result(o.body.Object, how)

@@ -2,7 +2,6 @@ package result
 
 import (
 	"slices"
-	"sync"
 	"time"
 )
 
@@ -13,24 +12,34 @@ const (
 	recentAge   = 10 * time.Minute
 )
 
-type recentResults struct {
-	mu   sync.Mutex
-	seen []seenResult
-}
+// Recent is the large results of one conversation, oldest first.
+type Recent []seenResult
 
 type seenResult struct {
-	handle string
-	at     time.Time
+	Handle string    `json:"handle"`
+	Call   string    `json:"call"`
+	At     time.Time `json:"at"`
 }
 
-// repeats reports whether the result was shown recently, and otherwise notes that it is now.
-func (r *recentResults) repeats(handle string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	repeated := slices.ContainsFunc(r.seen, func(seen seenResult) bool { return seen.handle == handle && time.Since(seen.at) < recentAge })
+// Repeats reports whether the result was shown recently, and otherwise notes that it
+// is now. Asked again about a call that has an ID, it gives the same answer.
+func (r *Recent) Repeats(handle, call string) bool {
+	if at := slices.IndexFunc(*r, func(seen seenResult) bool { return call != "" && seen.Call == call }); at >= 0 {
+		return (*r)[at].Handle == ""
+	}
+	repeated := slices.ContainsFunc(*r, func(seen seenResult) bool { return seen.Handle == handle && time.Since(seen.At) < recentAge })
 	if repeated {
 		handle = "" // a reference takes a turn too, but renews nothing
 	}
-	r.seen = append(r.seen[max(0, len(r.seen)-recentCount+1):], seenResult{handle, time.Now()})
+	*r = append((*r)[max(0, len(*r)-recentCount+1):], seenResult{handle, call, time.Now()})
 	return repeated
+}
+
+func (p *Presenter) repeats(handle string) bool {
+	if p.Repeats != nil {
+		return p.Repeats(handle)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.recent.Repeats(handle, "")
 }

@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"encoding/binary"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,4 +17,16 @@ func parents() map[int]int {
 		parentOf[int(process.Proc.P_pid)] = int(process.Eproc.Ppid)
 	}
 	return parentOf
+}
+
+// Args returns the command line of a process, or nil.
+func Args(pid int) []string {
+	// The count, then the program's path, padding, the arguments and the environment.
+	data, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(data) < 4 {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(data[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.NativeEndian.Uint32(data)))]
 }

@@ -25,6 +25,7 @@ type Home struct {
 	Dir, Project string
 	// Env and Args are added to each run of the agent.
 	Env, Args []string
+	Prompt    string
 
 	t testing.TB
 }
@@ -70,6 +71,12 @@ func (h *Home) Pith(args ...string) string {
 	return string(h.output(exec.Command(testkit.Binary(h.t, "pith"), args...)))
 }
 
+// Command runs one of the agent's own commands, which must succeed.
+func (h *Home) Command(args ...string) {
+	h.t.Helper()
+	h.output(exec.Command("unshare", append([]string{"-rn", filepath.Join(Modules(), h.program)}, args...)...))
+}
+
 func (h *Home) output(cmd *exec.Cmd) []byte {
 	h.t.Helper()
 	var stderr strings.Builder
@@ -85,7 +92,7 @@ func (h *Home) output(cmd *exec.Cmd) []byte {
 func (h *Home) Run(steps ...Step) (transcript Transcript) {
 	h.t.Helper()
 	cmd := exec.Command(testkit.Binary(h.t, "runagent"), "-job")
-	cmd.Stdin = strings.NewReader(encode(Job{Agent: h.ID, Modules: Modules(), Dir: h.Project, Env: h.Env, Args: h.Args, Steps: steps}))
+	cmd.Stdin = strings.NewReader(encode(Job{Agent: h.ID, Modules: Modules(), Dir: h.Project, Env: h.Env, Prompt: h.Prompt, Args: h.Args, Steps: steps}))
 	if err := json.Unmarshal(h.output(cmd), &transcript); err != nil {
 		h.t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,9 +23,11 @@ type Job struct {
 	Modules string `json:"modules"`
 	Dir     string `json:"dir"`
 	// Env is the whole environment, but for what leads the agent to the model.
-	Env   []string `json:"env"`
-	Args  []string `json:"args"`
-	Steps []Step   `json:"steps"`
+	Env []string `json:"env"`
+	// Prompt is what the user types; by default, a greeting.
+	Prompt string   `json:"prompt"`
+	Args   []string `json:"args"`
+	Steps  []Step   `json:"steps"`
 }
 
 // Find returns the agent with an ID.
@@ -76,7 +79,7 @@ func (j Job) Do() (Transcript, error) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), 4*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, filepath.Join(j.Modules, agent.program), slices.Concat(agent.args, j.Args)...)
+	cmd := exec.CommandContext(ctx, filepath.Join(j.Modules, agent.program), slices.Concat(agent.args, []string{cmp.Or(j.Prompt, "hi")}, j.Args)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = j.Dir, slices.Concat(agent.env, j.Env, []string{"PWD=" + j.Dir}), time.Second
 	output, err := cmd.CombinedOutput()
 	if errors.Is(err, exec.ErrWaitDelay) { // a child of it kept the pipe

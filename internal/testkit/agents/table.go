@@ -15,8 +15,8 @@ type Agent struct {
 	// Config is the file, under the home folder, that holds its servers.
 	Config string
 
-	program  string // under node_modules
-	args     []string
+	program  string   // under node_modules
+	args     []string // the prompt follows
 	env      []string
 	files    map[string]string // what a home needs beside Config
 	toolName string            // the format of a server's and a tool's name
@@ -41,7 +41,7 @@ const (
 var (
 	Claude = Agent{
 		ID: "claude-code", Config: ".claude.json", program: "@anthropic-ai/claude-code-linux-x64/claude",
-		args: []string{"-p", "hi"},
+		args: []string{"-p"},
 		env: []string{
 			"ANTHROPIC_API_KEY=" + madeUpKey, "ANTHROPIC_BASE_URL=" + modelURL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 			"DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "DISABLE_ERROR_REPORTING=1",
@@ -51,7 +51,7 @@ var (
 	}
 	Codex = Agent{
 		ID: "codex", Config: ".codex/config.toml", program: ".bin/codex",
-		args: []string{"exec", "--skip-git-repo-check", "hi"}, env: []string{"MOCK_KEY=" + madeUpKey},
+		args: []string{"exec", "--skip-git-repo-check"}, env: []string{"MOCK_KEY=" + madeUpKey},
 		toolName: "mcp__%s__%s", protocol: responses,
 		config: func(servers map[string]Server) string {
 			text := `model_provider = "mock"
@@ -73,7 +73,7 @@ wire_api = "responses"
 	}
 	Gemini = Agent{
 		ID: "gemini", Config: ".gemini/settings.json", program: ".bin/gemini",
-		args:     []string{"-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", "hi"},
+		args:     []string{"-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p"},
 		env:      []string{"GEMINI_API_KEY=" + madeUpKey, "GOOGLE_GEMINI_BASE_URL=" + modelURL},
 		files:    map[string]string{".gemini/trustedFolders.json": `{"/": "TRUST_FOLDER"}`},
 		toolName: "mcp_%s_%s", protocol: generateContent,
@@ -84,7 +84,7 @@ wire_api = "responses"
 	}
 	OpenCode = Agent{
 		ID: "opencode", Config: ".config/opencode/opencode.json", program: "opencode-linux-x64/bin/opencode",
-		args: []string{"run", "hi"},
+		args: []string{"run"},
 		env: []string{
 			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "npm_config_offline=true",
@@ -102,7 +102,7 @@ wire_api = "responses"
 	}
 	Copilot = Agent{
 		ID: "copilot", Config: ".copilot/mcp-config.json", program: "@github/copilot-linux-x64/copilot",
-		args: []string{"-p", "hi", "--allow-all-tools"},
+		args: []string{"-p", "--allow-all-tools"},
 		env: []string{
 			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1",
 			"COPILOT_PROVIDER_API_KEY=" + madeUpKey, "COPILOT_MODEL=mock-model",

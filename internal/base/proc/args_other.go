@@ -1,0 +1,6 @@
+//go:build !linux && !darwin
+
+package proc
+
+// Args returns nil: another process's command line is not known here.
+func Args(int) []string { return nil }
