@@ -205,6 +205,7 @@ type Level string
 // and NAME_invoke_tool, and the first one's description lists its tools.
 const (
 	LevelCompact Level = "compact" // pith_search, pith_call and a few more, however many servers there are
+	LevelAuto    Level = "auto"    // the same, with an index of the tools from which a model can call without a search
 	LevelFull    Level = "full"    // those, and every server's tools with simplified schemas
 	LevelLow     Level = "low"     // names, parameters and descriptions
 	LevelMedium  Level = "medium"  // names, parameters and first sentences
@@ -214,8 +215,11 @@ const (
 
 // open returns the gateway, and the frontend that the level puts before it.
 func (l Level) open(options app.Options) (app.App, frontend.Frontend, error) {
-	switch l = cmp.Or(l, Level(options.Config.Settings.Exposure)); l {
-	case LevelCompact, LevelFull:
+	if options.Config.Chose("exposure") {
+		l = cmp.Or(l, Level(options.Config.Settings.Exposure))
+	}
+	switch l = cmp.Or(l, LevelCompact); l {
+	case LevelCompact, LevelAuto, LevelFull:
 		g := app.Open(options)
 		return g, g.Frontend(frontend.Exposure(l)), nil
 	case LevelLow, LevelMedium, LevelHigh, LevelMax:
@@ -224,5 +228,5 @@ func (l Level) open(options app.Options) (app.App, frontend.Frontend, error) {
 		g := app.Open(options)
 		return g, g.Wrapper(frontend.Level(l), prefixes), err
 	}
-	return app.App{}, nil, hint.Errorf("%q is no level", l).Hintf("use compact, full, low, medium, high or max")
+	return app.App{}, nil, hint.Errorf("%q is no level", l).Hintf("use compact, auto, full, low, medium, high or max")
 }

@@ -29,8 +29,8 @@ func toolOf(name string, tool *catalog.Tool) Tool {
 	return Tool{Name: name, Description: tool.Description(), InputSchema: bytes.Clone(tool.InputSchema()), ReadOnly: tool.ReadOnly()}
 }
 
-// Tools returns the tools to hand to a model. At [LevelCompact] they never
-// change, and no server is waited for.
+// Tools returns the tools to hand to a model. At [LevelCompact] and [LevelAuto]
+// they never change. The first waits for no server, unless that has ListTools.
 func (p *Proxy) Tools(ctx context.Context) ([]Tool, error) {
 	return run(ctx, p, func(ctx context.Context) ([]Tool, error) {
 		response, err := p.handler.Handle(ctx, wire.Call{Method: wire.ListTools, Caller: wire.Nobody{}})

@@ -19,7 +19,9 @@ func TestCompactListsSevenToolsThatSuitTheStrictestHost(t *testing.T) {
 	for i := range 300 {
 		servers = append(servers, mock(fmt.Sprint("a-server-with-a-long-name-", i), "", "-fail", "unused"))
 	}
-	c := newPlace(t, servers...).serve()
+	p := newPlace(t, servers...)
+	p.run("config", "set", "exposure", "compact")
+	c := p.serve()
 	tools := c.tools()
 	equal(t, "tools", strings.Join(slices.Sorted(maps.Keys(tools)), " "), "pith_call pith_call_readonly pith_inspect pith_manifest pith_retrieve pith_search pith_usage")
 	for name, tool := range tools {
@@ -50,7 +52,7 @@ func TestSearchThenCall(t *testing.T) {
 	c := p.serve()
 	c.call("pith_search", `{"query":"remove an item"}`, "shop_delete_item(", "id:string", "Delete an item for good.")
 	c.call("pith_call", via("shop_delete_item", `{"id":"7"}`), `"id":"7"`)
-	found := c.call("pith_search", `{"query":"value","limit":"2"}`, "shop_get_value (read-only): Return what was remembered")
+	found := c.call("pith_search", `{"query":"value","limit":"2"}`, "shop_get_value() (read-only): Return what was remembered")
 	equal(t, "hits", strings.Count(found, "shop_"), 2)
 	name, _, _ := strings.Cut(c.call("pith_search", `{"query":"天气预报"}`), "(")
 	c.call("pith_call", via(name, "{}"), `"name":"天气"`)

@@ -27,7 +27,7 @@ var layers = []string{
 	"app/demo",
 	"app frontend/hook frontend/shim",
 	"frontend",
-	"gateway frontend/argv backend/daemon",
+	"gateway frontend/toolindex frontend/argv backend/daemon",
 	"backend calllog",
 	"result",
 	"result/shrink result/excerpt result/usage",

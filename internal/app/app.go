@@ -75,6 +75,9 @@ func Open(options Options) App {
 			return servers
 		}
 	}
+	if options.Home != "" {
+		calls.Counts = &calllog.Counts{Home: options.Home}
+	}
 	var pool *backend.Pool
 	if options.LogHome != "" {
 		calls.Log = &calllog.Log{Home: options.LogHome, Project: config.Project(), Config: func() *config.Config { return pool.Config() }, Servers: func() (all []config.Server) {

@@ -344,3 +344,6 @@ func (p *Pool) Scope(name string) ([]*Server, error) {
 	server, err := p.Server(name)
 	return []*Server{server}, err
 }
+
+// Home returns the state folder, or "" if nothing is kept on disk.
+func (p *Pool) Home() string { return p.options.Home }

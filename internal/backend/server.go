@@ -83,3 +83,6 @@ const AliasScheme = "pith://server/"
 
 // Alias returns that URI.
 func Alias(server, uri string) string { return AliasScheme + url.PathEscape(server) + "/" + uri }
+
+// CacheFile returns where the server's catalog is cached. Reading that leaves nothing in memory, and holds no secret.
+func (s *Server) CacheFile() catalog.File { return catalog.FileOf(s.pool.options.Home, s.Server) }

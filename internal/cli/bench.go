@@ -104,7 +104,7 @@ func (a *cli) bench(ctx context.Context, roots []string, asJSON bool) error {
 		figures.Levels[wrapper.Level] = frontend.ListingTokens(wrapper.Tools())
 		rows = append(rows, row("wrapper "+string(wrapper.Level), figures.Levels[wrapper.Level]))
 	}
-	for _, exposure := range []frontend.Exposure{frontend.Full, frontend.Compact} {
+	for _, exposure := range []frontend.Exposure{frontend.Full, frontend.Auto, frontend.Compact} {
 		figures.Exposures[exposure] = g.Frontend(exposure).Tokens()
 		rows = append(rows, row("gateway "+string(exposure), figures.Exposures[exposure]))
 	}

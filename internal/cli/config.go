@@ -22,7 +22,7 @@ func (a *cli) configCommand() *cobra.Command {
 		Short: "Show or change the settings",
 		Long: `Show or change the settings.
 
-  exposure  compact (only pith's own tools are listed) or full
+  exposure  auto (an index of the tools is listed), compact (none) or full
   listing   the tokens that the list of tools may take
   compress  smart, lossless, toon or off
   budget    the tokens that one result or retrieved page may take

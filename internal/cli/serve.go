@@ -114,6 +114,7 @@ func (a *cli) serve(ctx context.Context, opts serveOptions) error {
 	var g app.App
 	server := mcpserver.NewServer(func() mcpserver.Handler {
 		tools := g.Frontend("")
+		tools.Notes = true
 		if tools.Skills = userSkills; opts.noPrefix {
 			tools.Exposure = frontend.AsSent
 		}

@@ -28,7 +28,7 @@ var ErrForeignSetting = errors.New("is a setting of mcptoon's that has no effect
 
 // Defaults returns the settings of someone who has chosen none.
 func Defaults() Settings {
-	return Settings{Exposure: "compact", Listing: 3500, Log: "arguments", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000}
+	return Settings{Exposure: "auto", Listing: 3500, Log: "arguments", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000}
 }
 
 // Setting is one setting as it is written in the config.
@@ -58,7 +58,7 @@ type settingField struct {
 
 func (s *Settings) fields() []settingField {
 	return []settingField{
-		{name: "exposure", word: &s.Exposure, choices: []string{"compact", "full"}},
+		{name: "exposure", word: &s.Exposure, choices: []string{"auto", "compact", "full"}},
 		// Less would not hold pith's own tools.
 		{name: "listing", number: &s.Listing, unit: "tokens", least: 1000},
 		{name: "compress", word: &s.Compress, choices: []string{"smart", "lossless", "toon", "off"}},

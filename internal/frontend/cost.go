@@ -44,7 +44,9 @@ func DirectTokens(tools []*catalog.Tool) int {
 }
 
 // Tokens is what the gateway costs on every turn.
-func (f *Gateway) Tokens() int { return ListingTokens(f.Tools()) + tokens.Count(f.Instructions()) }
+func (f *Gateway) Tokens() int {
+	return ListingTokens(f.Tools(wire.Nobody{})) + tokens.Count(f.Instructions(wire.Nobody{}))
+}
 
 // listingChange compares the gateway's listing with the servers' own. The tokenizer
 // would double a gateway's memory, and in a ratio the estimator's bias cancels.
@@ -54,7 +56,7 @@ func (f *Gateway) listingChange() string {
 		tools = append(tools, entry.Tool.Raw)
 	}
 	direct := listingCost(tools, tokens.EstimateString)
-	own := listingCost(f.Tools(), tokens.EstimateString) + tokens.EstimateString(f.Instructions())
+	own := listingCost(f.Tools(wire.Nobody{}), tokens.EstimateString) + tokens.EstimateString(f.Instructions(wire.Nobody{}))
 	switch {
 	case direct == 0:
 		return ""

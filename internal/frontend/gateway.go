@@ -3,35 +3,19 @@ package frontend
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/skills"
-	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
-	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
-	mcpserver "github.com/pith/pith/internal/mcp/server"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/result/shrink"
-	"github.com/pith/pith/internal/result/tokens"
-	"github.com/pith/pith/internal/tool/catalog"
-	"github.com/pith/pith/internal/tool/schema"
-)
-
-// Exposure says which tools the gateway lists beside its own.
-type Exposure string
-
-// The exposures.
-const (
-	Compact Exposure = "compact" // none
-	Full    Exposure = "full"    // all, with simplified schemas
-	AsSent  Exposure = "as-sent" // all, with their own schemas
 )
 
 // Gateway is one connection to pith serve: a few tools in front of all servers.
@@ -45,41 +29,13 @@ type Gateway struct {
 	// Rules, if set, returns those of a caller's agent, or nil.
 	Rules func(wire.Caller) *hosts.Watch
 
-	build sync.Once
-	own   []ownTool
-}
+	// Notes allows lines of pith's own beside a result, which only a model should get.
+	Notes bool
 
-// namesBudget is how many tokens of the instructions may go to server names.
-const namesBudget = 200
-
-// Greet implements mcpserver.Handler. It waits for no server.
-func (f *Gateway) Greet(_ context.Context, caller wire.Caller) (mcpserver.Greeting, error) {
-	f.FillSoon(caller)
-	return mcpserver.Greeting{Identity: f.Identity, Capabilities: mergedCapabilities(f.Exposure != Compact), Instructions: f.Instructions()}, nil
-}
-
-// Instructions tells the model what is there and how to reach it.
-func (f *Gateway) Instructions() string {
-	program, text := f.Identity.Name, "No servers are configured yet; the user can add one with: pith add NAME -- COMMAND."
-	if servers := f.Servers(); len(servers) > 0 {
-		names, shown, cost := make([]string, len(servers)), 0, 0
-		for i, server := range servers {
-			names[i] = server.Name
-			if cost <= namesBudget {
-				if cost += tokens.EstimateString(server.Name) + 1; cost <= namesBudget {
-					shown++
-				}
-			}
-		}
-		text = "Gateway to these servers: " + phrase.Abridge(names, shown) + "."
-		if f.Exposure == Compact {
-			text += fmt.Sprintf(" Their tools are withheld from the list but work: find one with %[1]s_search, then run it with %[1]s_call.", program)
-		}
-	}
-	if f.Config().Settings.Footer {
-		text += fmt.Sprintf(" You may close a turn that used them with the line from %s_usage.", program)
-	}
-	return text
+	listing    atomic.Pointer[listing] // once the host has been sent it
+	instructed sync.Map                // the names of the servers whose instructions it has been given
+	build      sync.Once
+	own        []ownTool
 }
 
 // ownTools is the table of the gateway's tools, by their names without the program's.
@@ -88,17 +44,17 @@ func (f *Gateway) ownTools() []ownTool {
 	const call = `"tool":` + text + `,"arguments":` + anyObject + `,` + filterProperties + `,"raw":{"type":"boolean"}`
 	f.build.Do(func() {
 		f.own = []ownTool{{
-			name: "search", description: "Find a tool or skill by keywords. Gives the best match's signature, ready to call.",
-			properties: `"query":` + text + `,"server":` + text + `,"limit":{"type":"integer"}`, required: "query", readOnly: true, run: f.lookUp(f.search),
+			name: "search", description: "Find a tool or skill by keywords. The first hits are ready to call.",
+			properties: `"query":` + text + `,"server":` + text + `,"limit":{"type":"integer"}`, required: "query", readOnly: true, needed: true, run: f.lookUp(f.search),
 		}, {
 			name: "manifest", description: "List tool names.", properties: `"server":` + text, readOnly: true, run: f.lookUp(f.manifest),
 		}, {
-			name: "inspect", description: "Show a tool's signature or a skill's text.",
-			properties: `"tool":` + text + `,"server":` + text, required: "tool", readOnly: true, run: f.lookUp(f.inspect),
+			name: "inspect", description: "Show the signatures of tools, or a skill's text.",
+			properties: `"tools":{"type":"array","items":` + text + `},"tool":` + text + `,"server":` + text, readOnly: true, run: f.lookUp(f.inspect),
 		}, {
-			name: "call", description: "Call a tool. jq or grep filters the result; raw skips shortening.", properties: call, required: "tool", forwards: true, run: f.forward,
+			name: "call", description: "Call a tool. jq or grep filters the result; raw skips shortening.", properties: call, required: "tool", forwards: true, needed: true, run: f.forward,
 		}, {
-			name: "call_readonly", description: "Call a tool marked read-only. Prefer it for reads.", properties: call, required: "tool", readOnly: true, forwards: true, run: f.forward,
+			name: "call_readonly", description: "Call a tool marked read-only. Prefer it for reads.", properties: call, required: "tool", readOnly: true, forwards: true, needed: true, run: f.forward,
 		},
 			retrieveTool(f.Gateway),
 			{name: "usage", description: "Tokens saved, in one line.", readOnly: true, run: f.lookUp(f.usage)},
@@ -124,32 +80,11 @@ func (f *Gateway) ownTool(name string) *ownTool {
 // IsOwnName reports whether name is reserved for one of pith's own tools.
 func IsOwnName(name string) bool { return new(Gateway).ownTool(name) != nil }
 
-// Tools returns the listed tools for the catalogs known so far.
-func (f *Gateway) Tools() []rawjson.Value {
-	tools := listed(f.Identity.Name+"_", f.ownTools()...)
-	if f.Exposure == Compact {
-		return tools
-	}
-	for _, entry := range f.Index().Entries {
-		tool := entry.Tool.Listed().With("name", rawjson.Quote(entry.Name))
-		if f.Exposure == Full {
-			tool = tool.With("inputSchema", schema.Simplify(tool.Get("inputSchema")))
-		}
-		tools = append(tools, tool.JSON())
-	}
-	return tools
-}
-
 // Handle implements mcpserver.Handler.
 func (f *Gateway) Handle(ctx context.Context, call wire.Call) (*wire.Message, error) {
 	switch call.Method {
 	case wire.ListTools:
-		if f.Exposure == Compact {
-			f.FillSoon(call.Caller)
-		} else {
-			f.AwaitBriefly(ctx, call.Caller, f.Servers(), backend.NeedTools)
-		}
-		return listResponse("tools", f.Tools()), nil
+		return listResponse("tools", f.list(ctx, call.Caller)), nil
 	case wire.CallTool:
 		return toHost(ctx, f.Gateway, f, call)
 	}
@@ -165,12 +100,14 @@ func (f *Gateway) Call(ctx context.Context, call wire.Call) (gateway.Reply, erro
 	request.Unseen = func(target gateway.Target) bool {
 		return !f.lists(target.Server, target.Tool) || f.Index().Entry(target).Name != request.Tool
 	}
-	if f.Exposure != Compact { // a client mirrors only what it has seen listed
+	if f.listsAll() { // a client mirrors only what it has seen listed
 		request.Mirrored = call.Header
 	}
 	reply, err := f.CallAndPresent(ctx, request, f.presentation(call.Caller))
-	if errors.Is(err, gateway.ErrUnknownTool) {
-		return reply, wire.Errorf(wire.CodeInvalidParams, "%s", hint.Text(err))
+	if err == nil && f.lists(reply.Target.Server, reply.Target.Tool) { // a name that no list has comes from a program
+		reply = f.withNotes(reply)
+	} else if errors.Is(err, gateway.ErrUnknownTool) {
+		return reply, wire.Errorf(wire.CodeInvalidParams, "%s", hint.Text(f.withNearest(err, request)))
 	}
 	return asResult(reply, err)
 }
@@ -207,7 +144,11 @@ func (f *Gateway) forward(ctx context.Context, call ownCall) (gateway.Reply, err
 		known, _ := f.skills(call.Caller)
 		if skill, notSkill := known.Find(request.Tool); notSkill == nil {
 			err = hint.Errorf("%s is a skill, not a tool", skill.Name).Hintf("read it with %s_inspect", f.Identity.Name)
+		} else {
+			err = f.withNearest(err, request)
 		}
+	} else if err == nil {
+		reply = f.withNotes(reply)
 	}
 	return noteUnsent(reply, request), err
 }
@@ -233,9 +174,4 @@ func (f *Gateway) presentation(caller wire.Caller) (options result.Options) {
 		options.Mode = shrink.Off
 	}
 	return options
-}
-
-// lists reports whether a server's tool is listed under its own name.
-func (f *Gateway) lists(server *backend.Server, tool *catalog.Tool) bool {
-	return f.Exposure == Full || f.Exposure == AsSent || server.Lists(tool.Name)
 }

@@ -1,10 +1,10 @@
 package frontend
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/pith/pith/internal/agent/skills"
@@ -15,26 +15,22 @@ import (
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/result/usage"
-	"github.com/pith/pith/internal/tool/schema"
-	"github.com/pith/pith/internal/tool/signature"
 )
 
 const (
-	// DefaultHits is how many hits a search gives unless it is told.
-	DefaultHits = 5
-	maxHits     = 50
 	// maxManifest is the size beyond which hosts cut a result.
 	maxManifest = 40_000
 )
 
 // lookup is the input of any of the gateway's tools that calls no server's.
 type lookup struct {
-	Query  string `json:"query"`
-	Task   string `json:"task"`
-	Tool   string `json:"tool"`
-	Server string `json:"server"`
-	Limit  int    `json:"limit"`
-	K      int    `json:"k"`
+	Query  string   `json:"query"`
+	Task   string   `json:"task"`
+	Tool   string   `json:"tool"`
+	Tools  []string `json:"tools"`
+	Server string   `json:"server"`
+	Limit  int      `json:"limit"`
+	K      int      `json:"k"`
 
 	caller  wire.Caller
 	servers []*backend.Server // the one that it names, or all
@@ -82,78 +78,6 @@ func gaps(servers []*backend.Server) string {
 	return text
 }
 
-func (f *Gateway) search(ctx context.Context, input lookup) (wire.Body, error) {
-	f.AwaitBriefly(ctx, input.caller, input.servers, backend.NeedTools)
-	known, _ := f.skills(input.caller)
-	query := gateway.Query{Text: input.Query, Skills: known.Skills, Limit: min(cmp.Or(max(input.Limit, 0), DefaultHits), maxHits)}
-	if input.Server != "" {
-		query.Server = input.servers[0]
-	}
-	hits := f.Index().Search(query)
-	if len(hits) == 0 {
-		return textAnswer(Miss(f.Index(), input.Query, query.Server, f.Identity.Name+"_manifest") + gaps(input.servers))
-	}
-	if hits[0].Skill != nil {
-		_ = known.Count(ctx, *hits[0].Skill) // a count is not worth failing for
-	}
-	return textAnswer(Hits(hits, f.Identity.Name+"_inspect") + gaps(input.servers))
-}
-
-// Hits words the result of a search: the best hit in full, so that it can be
-// called at once, and the others in a line each.
-func Hits(hits []gateway.Hit, inspectWith string) string {
-	var text strings.Builder
-	for i, hit := range hits {
-		if i == 1 {
-			fmt.Fprintf(&text, "\nAlso (details: %s):\n", inspectWith)
-		}
-		switch {
-		case hit.Skill != nil && i == 0:
-			fmt.Fprintf(&text, "%s (skill; read it with %s or at %s): %s\n", hit.Skill.Name, inspectWith, hit.Skill.Path, hit.Skill.Description)
-		case hit.Skill != nil:
-			fmt.Fprintf(&text, "%s (skill): %s\n", hit.Skill.Name, Summary(hit.Skill.Description))
-		case i == 0:
-			fmt.Fprintln(&text, Signature(hit.Entry))
-		default:
-			fmt.Fprintln(&text, strings.TrimSuffix(hit.Name+readOnlyMark(hit.Entry)+": "+Summary(hit.Tool.Description()), ": "))
-		}
-	}
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
-// Miss words a search that found nothing.
-func Miss(index *gateway.Index, query string, scope *backend.Server, listWith string) string {
-	if near := index.Near(query, scope, DefaultHits); len(near) > 0 {
-		return fmt.Sprintf("No tool matches %q. Near names: %s", query, strings.Join(gateway.Names(near), ", "))
-	}
-	return fmt.Sprintf("No tool matches %q. Try other words, or list the names with %s.", query, listWith)
-}
-
-// Summary returns a description's first sentence, short enough for a line.
-func Summary(description string) string {
-	const longest = 160
-	if sentence := []rune(schema.FirstSentence(description)); len(sentence) > longest {
-		return string(sentence[:longest]) + "…"
-	}
-	return schema.FirstSentence(description)
-}
-
-// Signature returns all that is needed to call a tool.
-func Signature(entry gateway.Entry) string {
-	text := strings.TrimRight(signature.Render(entry.Name, entry.Tool.Description(), entry.Tool.InputSchema()), "\n")
-	if entry.Tool.ReadOnly() {
-		text += "\n(read-only)"
-	}
-	return text
-}
-
-func readOnlyMark(entry gateway.Entry) string {
-	if entry.Tool.ReadOnly() {
-		return " (read-only)"
-	}
-	return ""
-}
-
 // Manifest lists the names of the servers' tools, a line for each server.
 func Manifest(servers []*backend.Server) string {
 	var text strings.Builder
@@ -183,7 +107,7 @@ func (f *Gateway) manifest(ctx context.Context, input lookup) (wire.Body, error)
 func (f *Gateway) toolNames(servers []*backend.Server) string {
 	text := Manifest(servers)
 	if len(servers) == 0 {
-		return f.Instructions()
+		return f.Instructions(wire.Nobody{})
 	}
 	if len(text) <= maxManifest || len(servers) == 1 {
 		return text + "Call one as server_tool."
@@ -195,21 +119,50 @@ func (f *Gateway) toolNames(servers []*backend.Server) string {
 	return "Too many tools to list at once; give a server. " + strings.Join(counts, ", ")
 }
 
+// maxInspected bounds one answer, as hosts cut a long one.
+const maxInspected = 20
+
+// inspect answers for each name. It fails only if it fails for all.
 func (f *Gateway) inspect(ctx context.Context, input lookup) (wire.Body, error) {
-	target, err := f.Resolve(ctx, gateway.Lookup{Server: input.Server, Tool: input.Tool, Caller: input.caller})
+	names := input.Tools
+	if input.Tool != "" {
+		names = append([]string{input.Tool}, names...)
+	}
+	if len(names) == 0 {
+		return wire.Body{}, hint.Errorf(`the argument "tools" is missing`).Hintf(`send {"tools": ["NAME", …]}`)
+	}
+	var parts []string
+	var failures []error
+	for _, name := range names[:min(len(names), maxInspected)] {
+		text, err := f.inspectOne(ctx, input, name)
+		if err != nil {
+			text, failures = hint.Text(err), append(failures, err)
+		}
+		parts = append(parts, strings.TrimSpace(text))
+	}
+	if len(failures) == len(parts) {
+		return wire.Body{}, errors.Join(failures...)
+	} else if len(names) > maxInspected {
+		parts = append(parts, "Not shown, so ask again: "+phrase.Abridge(names[maxInspected:], maxInspected))
+	}
+	return textAnswer(strings.Join(parts, "\n\n"))
+}
+
+func (f *Gateway) inspectOne(ctx context.Context, input lookup, name string) (string, error) {
+	target, err := f.Resolve(ctx, gateway.Lookup{Server: input.Server, Tool: name, Caller: input.caller})
 	if err == nil {
-		return textAnswer(Signature(f.Index().Entry(target)))
+		return Signature(f.Index().Entry(target)) + "\n\n" + f.instructionsOnce(target.Server, math.MaxInt), nil
 	}
 	known, _ := f.skills(input.caller)
-	skill, notSkill := known.Find(input.Tool)
+	skill, notSkill := known.Find(name)
 	if errors.As(notSkill, new(skills.Problem)) && input.Server == "" {
-		return wire.Body{}, notSkill
+		return "", notSkill
 	} else if notSkill != nil || input.Server != "" {
-		return wire.Body{}, err
+		return "", err
 	}
 	text, err := skill.Text()
 	if err == nil {
 		_ = known.Count(ctx, skill) // a count is not worth failing for
 	}
-	return wire.TextResult(strings.TrimSpace(fmt.Sprintf("Skill at %s\n\n%s", skill.Path, text))), err
+	return fmt.Sprintf("Skill at %s\n\n%s", skill.Path, text), err
 }

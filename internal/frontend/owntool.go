@@ -23,7 +23,9 @@ type ownTool struct {
 	readOnly, unlisted   bool
 	// forwards says that it runs the tool that its arguments name. No other tool may run it.
 	forwards bool
-	run      func(context.Context, ownCall) (gateway.Reply, error)
+	// needed says that a model wants it before any other, where there are servers.
+	needed bool
+	run    func(context.Context, ownCall) (gateway.Reply, error)
 }
 
 // ownCall is a call of one of pith's own tools.

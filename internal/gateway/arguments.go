@@ -137,3 +137,10 @@ func checkMirrored(received http.Header, tool *catalog.Tool, arguments rawjson.O
 	}
 	return nil
 }
+
+// dropped returns the flattened members that are not among the arguments that were sent.
+func (a Arguments) dropped(sent wire.Body) rawjson.Object {
+	return slices.DeleteFunc(slices.Clone(a.Flattened), func(member rawjson.Member) bool {
+		return sent.Get(member.Name) != nil || slices.Contains(envelopes, member.Name)
+	})
+}

@@ -43,6 +43,10 @@ type Reply struct {
 	Outcome  shrink.Outcome
 	Filtered bool
 	Notes    []string
+	// Raw says that the result was to pass as it came.
+	Raw bool
+	// Dropped are the members that stood beside the arguments and are none of the tool's.
+	Dropped rawjson.Object
 }
 
 // Call runs a tool at most once. An error means that the server gave no
@@ -72,6 +76,7 @@ func (g *Gateway) CallAndPresent(ctx context.Context, request Request, options r
 		shown := *reply.Message
 		shown.Body, reply.Message, reply.Handle = view.Body, &shown, view.Handle
 		reply.Outcome, reply.Filtered, reply.Notes = view.Outcome, view.Filtered, view.Notes
+		reply.Raw = view.Raw
 		entry.TokensBefore, entry.TokensAfter, entry.Handle = view.TokensBefore, view.TokensAfter, view.Handle
 	}
 	g.record(&entry, answered, err)
@@ -112,10 +117,11 @@ func (g *Gateway) call(ctx context.Context, request Request, entry *calllog.Entr
 	}
 	g.sending(entry, arguments)
 	response, err := session.Do(ctx, call)
+	g.options.Counts.Add(calllog.Tool{Server: target.Server.Name, Name: target.Tool.Name})
 	if err == nil && (response.Error != nil || response.Body.IsTrue("isError")) {
 		response = g.explain(request, target, response)
 	}
-	return Reply{Message: response, Target: target, Call: result.Call{Server: target.Server.Name, Tool: target.Tool.Name, Arguments: arguments.Object}}, err
+	return Reply{Message: response, Target: target, Dropped: request.Arguments.dropped(arguments), Call: result.Call{Server: target.Server.Name, Tool: target.Tool.Name, Arguments: arguments.Object}}, err
 }
 
 // check returns the arguments to send, if the call may run.

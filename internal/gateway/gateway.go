@@ -31,6 +31,8 @@ type Options struct {
 	Agent *hosts.Agent
 	// Log records the calls. It may be nil.
 	Log *calllog.Log
+	// Counts is told of each call that is sent. It may be nil.
+	Counts *calllog.Counts
 	// Shell says that what a server answers is printed, so its errors have their secrets masked.
 	Shell bool
 }
@@ -55,3 +57,6 @@ func (g *Gateway) Close() {
 	g.Results.Close()
 	g.options.Log.Flush()
 }
+
+// Favoured ranks the tools that the user calls often, by server.
+func (g *Gateway) Favoured() map[string]map[string]int { return g.options.Counts.Favoured() }

@@ -50,6 +50,8 @@ type View struct {
 	// Handle names the stored original, if the view does.
 	Handle  string
 	Outcome shrink.Outcome
+	// Raw says that the mode for this result is off.
+	Raw bool
 	// TokensBefore and TokensAfter are estimates for the result and for the view.
 	TokensBefore, TokensAfter int
 	// Filtered says that the text is the part that the caller asked for.
@@ -81,6 +83,7 @@ func (p *Presenter) Present(ctx context.Context, call Call, body wire.Body, opti
 	if !body.IsTrue("isError") {
 		view = p.filteredView(ctx, &original{Call: call, body: body}, options)
 	}
+	view.Raw = p.mode(p.Config(), &original{Call: call}, options) == shrink.Off
 	view.TokensBefore = shrink.Cost(body.Object)
 	if view.TokensAfter = view.TokensBefore; len(body.Object) > 0 && len(view.Body.Object) > 0 && &body.Object[0] != &view.Body.Object[0] {
 		view.TokensAfter = shrink.Cost(view.Body.Object)

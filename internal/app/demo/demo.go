@@ -66,7 +66,7 @@ func Run(ctx context.Context) (Report, error) {
 	g.Await(ctx, wire.Nobody{}, g.Servers(), backend.NeedTools)
 	tools := g.Frontend(frontend.Compact)
 
-	r := Report{Task: "Why did the nightly build fail?", Tokenizer: "o200k_base", Budget: budget, Servers: len(catalogs), Listed: len(tools.Tools())}
+	r := Report{Task: "Why did the nightly build fail?", Tokenizer: "o200k_base", Budget: budget, Servers: len(catalogs), Listed: len(tools.Tools(wire.Nobody{}))}
 	r.Catalog.Pith = tools.Tokens()
 	for _, server := range g.Servers() {
 		r.Tools += len(server.Tools())
