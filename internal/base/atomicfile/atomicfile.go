@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // TempPrefix starts the name of a file that is still being written.
@@ -41,7 +42,7 @@ func WriteIf(path string, data []byte, mode fs.FileMode, check func() error) err
 		temp.Sync,
 		temp.Close,
 		check,
-		func() error { return os.Rename(temp.Name(), path) },
+		func() error { return robustio.Rename(temp.Name(), path) }, // Windows refuses while anybody reads the file
 	} {
 		if err := step(); err != nil {
 			return fmt.Errorf("write %s: %w", path, err)

@@ -3,11 +3,13 @@
 package proc
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -52,8 +54,7 @@ func (t *Tree) Status() string { return t.cmd.ProcessState.String() }
 func (t *Tree) Stop(ask func(), grace time.Duration) {
 	t.stop.Do(func() {
 		var strays []*os.Process
-		// Nothing leaves a Windows job, and parent ids there may be stale.
-		if runtime.GOOS != "windows" && !t.exitsWithin(0) {
+		if !t.exitsWithin(0) {
 			strays = descendants(t.cmd.Process.Pid)
 		}
 		ask()
@@ -64,10 +65,7 @@ func (t *Tree) Stop(ask func(), grace time.Duration) {
 			}
 		}
 		<-t.exited
-		for _, stray := range strays {
-			_ = stray.Kill() // most have ended with the group
-			_ = stray.Release()
-		}
+		killAll(strays)
 	})
 }
 
@@ -85,9 +83,42 @@ func (t *Tree) exitsWithin(limit time.Duration) bool {
 	}
 }
 
+// Kill ends a process that is no child of this one, with all that it has started.
+func Kill(pid int) error {
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return err
+	}
+	strays := descendants(pid)
+	err = process.Kill()
+	killAll(strays)
+	return err
+}
+
+func killAll(processes []*os.Process) {
+	for _, process := range processes {
+		_ = process.Kill() // most have ended with their group or parent
+		_ = process.Release()
+	}
+}
+
+// Peer returns the process that listens at the other end of a Unix socket, or
+// 0. Unlike an id that it reports itself, this one holds across namespaces.
+func Peer(conn net.Conn) (pid int) {
+	if socket, ok := conn.(syscall.Conn); ok {
+		if raw, err := socket.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) { pid = peerOf(fd) }) // a closed one has none
+		}
+	}
+	return pid
+}
+
 // descendants holds each process by a handle where the system has them, so
 // that a reused id is never signalled.
 func descendants(pid int) []*os.Process {
+	if runtime.GOOS == "windows" { // nothing leaves a job, and parent ids there may be stale
+		return nil
+	}
 	parentOf := parents()
 	var found []*os.Process
 	for candidate := range parentOf {

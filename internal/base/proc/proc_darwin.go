@@ -30,3 +30,11 @@ func Args(pid int) []string {
 	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
 	return words[:min(len(words), int(binary.NativeEndian.Uint32(data)))]
 }
+
+func peerOf(socket uintptr) int {
+	pid, err := unix.GetsockoptInt(int(socket), unix.SOL_LOCAL, unix.LOCAL_PEERPID)
+	if err != nil {
+		return 0
+	}
+	return pid
+}

@@ -43,3 +43,11 @@ func Args(pid int) []string {
 	}
 	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
 }
+
+func peerOf(socket uintptr) int {
+	peer, err := syscall.GetsockoptUcred(int(socket), syscall.SOL_SOCKET, syscall.SO_PEERCRED)
+	if err != nil {
+		return 0
+	}
+	return int(peer.Pid)
+}
