@@ -41,7 +41,7 @@ func build(inputSchema rawjson.Value, exact bool) *Schema {
 		exact:   exact,
 		budget:  baseBudget + budgetPerByte*len(inputSchema),
 		pending: map[*Schema]func() Schema{},
-		ids:     map[*Schema]int{anything: -1, nothing: -2},
+		ids:     map[*Schema]int{anything: -1, nothing: -2, untyped: -3},
 		read:    map[*byte]*Schema{},
 		merged:  map[string]*Schema{},
 		members: map[*byte]map[string]rawjson.Value{},
@@ -76,7 +76,7 @@ func (b *builder) schema(text rawjson.Value) *Schema {
 	case text.Kind() == 'f':
 		return nothing
 	case text.Kind() != '{':
-		return anything
+		return untyped
 	case b.read[&text[0]] == nil:
 		b.read[&text[0]] = b.later(func() Schema {
 			b.budget -= len(text)
@@ -96,6 +96,9 @@ func (b *builder) schemas(texts []rawjson.Value) []*Schema {
 
 // combine merges a schema's own keywords with the schemas that it builds on.
 func (b *builder) combine(keywords rawjson.Object) Schema {
+	if not := keywords.Get("not"); not.Kind() == 't' || not.Kind() == '{' && len(rawjson.AsObject(not)) == 0 {
+		return *nothing // the branch with which zod writes an optional value
+	}
 	s := b.own(keywords)
 	parts := b.schemas(keywords.Array("allOf"))
 	if ref := keywords.Text("$ref"); ref != "" {
@@ -146,6 +149,11 @@ func (b *builder) own(keywords rawjson.Object) Schema {
 	if s.choices != nil {
 		s.listed = Any
 	}
+	for _, choice := range s.choices {
+		if _, spells := Any.Decode([]byte(rawjson.Unquote(choice))); spells {
+			s.lookalikes = append(s.lookalikes, rawjson.Unquote(choice))
+		}
+	}
 	b.readMembers(&s, keywords)
 	b.readItems(&s, keywords)
 	if s.allowed = s.stated; s.allowed == 0 {
@@ -157,6 +165,7 @@ func (b *builder) own(keywords rawjson.Object) Schema {
 			s.stated |= Array
 		}
 	}
+	s.free = s.stated == 0
 	return s
 }
 

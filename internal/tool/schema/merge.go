@@ -38,12 +38,13 @@ func (b *builder) merge(operator byte, parts []*Schema, content func([]*Schema) 
 func (b *builder) gather(parts []*Schema) (s Schema, ok bool) {
 	for _, part := range parts {
 		b.fill(part)
-		b.budget -= mergeCost * (1 + len(part.names) + len(part.required) + len(part.choices) + len(part.tuple))
+		b.budget -= mergeCost * (1 + len(part.names) + len(part.required) + len(part.choices) + len(part.lookalikes) + len(part.tuple))
 		if b.budget <= 0 {
 			return *anything, false
 		}
 		s.stated |= part.stated
 		s.names = append(s.names, part.names...)
+		s.lookalikes = append(s.lookalikes, part.lookalikes...)
 		s.description = cmp.Or(s.description, part.description)
 		if s.fallback == nil {
 			s.fallback = part.fallback
@@ -67,8 +68,9 @@ func (b *builder) intersect(parts []*Schema) Schema {
 	if !ok {
 		return s
 	}
-	s.allowed = Any
+	s.allowed, s.free = Any, true
 	for _, part := range parts {
+		s.free = s.free && (part.free || part.stated == 0)
 		s.allowed &= part.allowed
 		s.listed |= part.listed
 		s.required = append(s.required, part.required...)
@@ -102,6 +104,7 @@ func (b *builder) unite(branches []*Schema) Schema {
 	s.listed = Any
 	for _, branch := range branches {
 		s.allowed |= branch.allowed
+		s.free = s.free || branch.free
 		s.listed &^= branch.allowed &^ branch.listed
 		if branch.allowed.Has(Object) {
 			objects = append(objects, branch)
@@ -117,6 +120,8 @@ func (b *builder) unite(branches []*Schema) Schema {
 			// A variant with required members of its own is about something else.
 			if !b.exact && o.properties[name] == nil && o.others == nil && o.required != nil {
 				return nil
+			} else if o.properties == nil && o.others == nil && o != anything {
+				return untyped // an object of any shape
 			}
 			return o.Property(name)
 		})))

@@ -10,7 +10,8 @@ import (
 )
 
 // Repair mends what models and hosts mangle, at any depth: an object, array,
-// number or boolean sent inside a string where the schema allows no string.
+// number, boolean or null sent inside a string, or a word sent for a list, where
+// the schema expects no such string.
 // Every other byte stays. It reports whether anything changed, never alters
 // args, and allocates nothing when there is nothing to mend.
 func (s *Schema) Repair(args rawjson.Object) (rawjson.Object, bool) {
@@ -48,7 +49,7 @@ func (s *Schema) describesInside(kind jsontext.Kind) bool {
 
 // unwrap returns the value that a string holds, or nil if it should stay a string.
 func (s *Schema) unwrap(quoted rawjson.Value) rawjson.Value {
-	if s.allowed.Has(String) || len(quoted) < 2 {
+	if s.stated&^String == 0 || s.TakesAnyString() || s.free && s.allowed.Has(String) || len(quoted) < 2 {
 		return nil
 	}
 	text := quoted[1 : len(quoted)-1]
@@ -58,14 +59,30 @@ func (s *Schema) unwrap(quoted rawjson.Value) rawjson.Value {
 			return nil // decoding would replace a lone surrogate
 		}
 	}
-	value, ok := (s.allowed &^ Null).Decode(text)
-	if !ok {
+	if slices.Contains(s.lookalikes, string(text)) {
 		return nil
+	}
+	value, ok := (s.stated &^ String).Decode(text)
+	if !ok {
+		return s.asList(quoted, text)
 	}
 	if mended := s.mend(value); mended != nil {
 		return mended
 	}
 	return value
+}
+
+// asList returns a list of one item, unless the text could stand for several, or for broken JSON.
+func (s *Schema) asList(quoted rawjson.Value, text []byte) rawjson.Value {
+	item := s.Item(0)
+	if !s.stated.Has(Array) || s.allowed.Has(String) || len(text) == 0 || bytes.ContainsAny(text, ",;[]{} \t\r\n") {
+		return nil
+	} else if item.allowed.Has(String) {
+		return rawjson.Array(quoted)
+	} else if value, ok := (item.stated &^ Null).Decode(text); ok {
+		return rawjson.Array(value)
+	}
+	return nil
 }
 
 // mender splices repairs into one text in a single pass.

@@ -18,6 +18,9 @@ type Schema struct {
 	allowed Types // what may be valid
 	stated  Types // what the author named or implied
 	listed  Types // of those allowed, the ones limited to a list of values
+	free    bool  // the author, or a branch of a union, says nothing of its type
+	// lookalikes are the listed strings that spell another value, such as "1".
+	lookalikes []string
 
 	names      []string
 	properties map[string]*Schema
@@ -36,7 +39,8 @@ type Schema struct {
 }
 
 var (
-	anything = &Schema{allowed: Any}
+	anything = &Schema{allowed: Any} // where nothing is said
+	untyped  = &Schema{allowed: Any, free: true}
 	nothing  = &Schema{}
 )
 

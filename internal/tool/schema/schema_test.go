@@ -66,7 +66,7 @@ func TestRepair(t *testing.T) {
 
 		`{"s":"{\"a\":1}","untyped":"5","either":"{}","other":"true"}`: "",
 		`{"n":"1.5","x":"007","b":"yes","level":"","same":"1 2"}`:      "",
-		`{"meta":"[1]","list":"{}","map":"{broken","b":"null"}`:        "",
+		`{"meta":"[1]","list":"{}","map":"{broken","n":"null"}`:        "",
 		`{"meta":"{\"tags\":[\"\ud800\"]}"}`:                           "",
 		`{"loose":{"größe":"4"},"s":5}`:                                "",
 	} {
@@ -77,6 +77,37 @@ func TestRepair(t *testing.T) {
 		}
 		if string(given.JSON()) != args {
 			t.Errorf("Repair(%s) altered its input", args)
+		}
+	}
+}
+
+func TestRepairInUnions(t *testing.T) {
+	const integer, null = `{"type":"integer"}`, `{"type":"null"}`
+	for _, c := range []struct{ branches, given, want string }{
+		{integer + "," + null, `"null"`, `null`},
+		{integer + "," + null, `"5"`, `5`},
+		{`{"not":{}},` + integer, `"5"`, `5`},
+		{`{"const":"auto"},` + integer, `"5"`, `5`},
+		{`{"const":"auto"},{"type":"boolean"}`, `"true"`, `true`},
+		{`{"enum":["auto","5"]},` + integer, `"5"`, `"5"`},
+		{`{"enum":["auto","5"]},` + integer, `"6"`, `6`},
+		{`{"type":"string","enum":["a"]},` + null, `"null"`, `null`},
+		{`{"properties":{"n":` + integer + `}},` + null, `"{\"n\":\"1\"}"`, `{"n":1}`},
+		{`{"items":` + integer + `},` + null, `"[1]"`, `[1]`},
+		{`{"type":"object","properties":{"a":` + integer + `}},{"type":"object","properties":{"b":{"type":"boolean"}}}`, `{"a":"1","b":"true"}`, `{"a":1,"b":true}`},
+		{`{"type":"array","items":` + integer + `},` + null, `"5"`, `[5]`},
+		{`{"type":"array","items":{"type":"string"}},` + null, `"bug"`, `["bug"]`},
+		{`{"type":"array","items":{"type":"string"}},` + null, `"a,b"`, `"a,b"`},
+		{`{"type":"array","items":{"type":"string"}},` + null, `"[\"a"`, `"[\"a"`},
+		{`{"type":"string"},` + null, `"null"`, `"null"`},
+		{`{"type":"string"},{"type":"array"}`, `"[1]"`, `"[1]"`},
+		{`{},` + integer, `"5"`, `"5"`},
+		{`true,` + integer, `"5"`, `"5"`},
+		{`{"$ref":"other.json"},` + integer, `"5"`, `"5"`},
+	} {
+		got, _ := parse(`{"properties":{"v":{"anyOf":[` + c.branches + `]}}}`).Repair(object(`{"v":` + c.given + `}`))
+		if string(got.Get("v")) != c.want {
+			t.Errorf("%s for %s became %s, want %s", c.given, c.branches, got.Get("v"), c.want)
 		}
 	}
 }
