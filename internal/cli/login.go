@@ -80,8 +80,9 @@ func (a *cli) login(ctx context.Context, opts loginOptions) error {
 	switch {
 	case errors.Is(err, oauth.ErrNoLogin):
 		fmt.Fprintf(a.stdout, "%s asks for no login.\n", name)
-	case err != nil:
-		return err
+	case err != nil: // the server's own words may repeat its address or headers
+		definition, _ := known.config.Server(server.Name)
+		return config.RedactError(err, config.Secrets(server, definition))
 	default:
 		fmt.Fprintf(a.stdout, "Logged in to %s.\n", name)
 	}

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 )
@@ -132,9 +134,9 @@ func Logout(ctx context.Context, base http.RoundTripper, account Account) (unrev
 		return nil, err
 	}
 	saved, unrevoked := s.load(ctx)
-	err = os.Remove(s.path)
+	err = robustio.RemoveAll(s.path)
 	unlock()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil, err
 	}
 	if saved.Login != nil {

@@ -48,7 +48,7 @@ func (t *transport) browserLogin(ctx context.Context, refused string, found auth
 	}
 	err = t.store.update(context.WithoutCancel(ctx), func(saved *record) error {
 		if failure == nil {
-			saved.Login, saved.Wanted = &next, nil
+			saved.Login, saved.Wanted, saved.LoginID = &next, nil, rand.Text()
 		} else if saved.Login != nil && !saved.Login.Client.Configured {
 			// A server that has forgotten a client tells only the browser.
 			kept := *saved.Login

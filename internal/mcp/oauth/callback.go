@@ -22,6 +22,7 @@ import (
 	"github.com/pkg/browser"
 
 	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/proc"
 	"github.com/pith/pith/internal/config"
 )
 
@@ -166,7 +167,8 @@ func openBrowser(address string) bool {
 	if openers := os.Getenv("BROWSER"); openers != "" {
 		return slices.ContainsFunc(filepath.SplitList(openers), func(opener string) bool {
 			command := openerCommand(opener, address)
-			return exec.Command(command[0], command[1:]...).Run() == nil
+			cmd := exec.Command(command[0], command[1:]...)
+			return proc.GuardBatch(cmd) == nil && cmd.Run() == nil
 		})
 	}
 	if runtime.GOOS != "windows" && runtime.GOOS != "darwin" && cmp.Or(os.Getenv("DISPLAY"), os.Getenv("WAYLAND_DISPLAY"), os.Getenv("WSL_DISTRO_NAME")) == "" {

@@ -58,7 +58,15 @@ func (t *transport) chooseClient(ctx context.Context, found authority, last *log
 	case found.RegistrationEndpoint != "":
 		return t.register(ctx, found, redirectURI, scopes)
 	}
-	return client{}, hint.Errorf("%s does not let clients register themselves", t.name()).Hintf("register one at %s, then set \"clientId\" (and any \"clientSecret\" and \"callbackPort\") in the server's \"oauth\"", found.Issuer)
+	return client{}, hint.Errorf("%s does not let clients register themselves", t.name()).Hintf("%s", found.waysToAClient())
+}
+
+func (a authority) waysToAClient() string {
+	ways := "register a client at " + a.Issuer + `, then set "clientId" (and any "clientSecret" and "callbackPort") in the server's "oauth"`
+	if a.ClientIDMetadataDocumentSupported {
+		return `host a client metadata document, and set its address as "clientMetadataUrl" in the server's "oauth"; or ` + ways
+	}
+	return ways
 }
 
 // reusableFor reports whether the login's client can serve another. A server
@@ -110,7 +118,7 @@ func (t *transport) register(ctx context.Context, found authority, redirectURI s
 	if err != nil {
 		// The SDK appends the reply's body, which may hold a client secret or a whole page.
 		cause, _, _ := strings.Cut(withoutURL(err).Error(), "{")
-		return client{}, hint.Errorf("cannot register with %s: %.300q", found.Issuer, cause).Hintf("register a client there yourself, then set \"clientId\" in the server's \"oauth\"")
+		return client{}, hint.Errorf("cannot register with %s: %.300q", found.Issuer, cause).Hintf("%s", found.waysToAClient())
 	}
 	as := client{
 		ID: granted.ClientID, Secret: granted.ClientSecret, Expiry: granted.ClientSecretExpiresAt,

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/pith/pith/internal/base/atomicfile"
 	"github.com/pith/pith/internal/base/hint"
@@ -25,14 +26,19 @@ import (
 	"github.com/pith/pith/internal/config"
 )
 
-const recordVersion = 1
+const (
+	recordVersion = 1
+	// updateLimit is longer than a request for a token and the keyring take together.
+	updateLimit = 90 * time.Second
+)
 
 // record is the file kept for a server that has asked for a login.
 type record struct {
 	Version int      `json:"version"`
 	Name    string   `json:"name,omitempty"`
-	URL     string   `json:"url"`              // masked
-	Wanted  []string `json:"wanted,omitempty"` // scopes demanded where nobody could be asked
+	URL     string   `json:"url"`               // masked
+	Wanted  []string `json:"wanted,omitempty"`  // scopes demanded where nobody could be asked
+	LoginID string   `json:"loginId,omitempty"` // new with each login, which may be another account's
 	Login   *login   `json:"login,omitzero"`
 	Sealed  []byte   `json:"sealed,omitempty"` // the login, under a key in the OS keyring
 
@@ -74,6 +80,17 @@ func recordPath(endpoint *url.URL, opts Options) string {
 		name += "-" + digest(opts.Server.OAuth.ClientID) // another principal than the user
 	}
 	return filepath.Join(storeDir(opts.Home), name+".json")
+}
+
+// LoginID names the saved login to a server, whose variables are expanded. It
+// outlasts a refresh, is "" without a login, and opens no keyring.
+func LoginID(home string, server config.Server) string {
+	endpoint, err := parseEndpoint(server.URL)
+	if err != nil || home == "" {
+		return ""
+	}
+	saved, _ := readRecord(recordPath(endpoint, Options{Server: server, Home: home})) // one that cannot be read is no login
+	return saved.LoginID
 }
 
 // identify gives one name to the spellings of an endpoint.
@@ -124,7 +141,7 @@ func (s *store) fetch(ctx context.Context, afresh bool) (record, error) {
 // empty, since logging in again repairs it.
 func readRecord(path string) (record, error) {
 	var saved record
-	data, err := os.ReadFile(path)
+	data, err := robustio.ReadFile(path) // on Windows, a read fails while another process replaces the file
 	if errors.Is(err, fs.ErrNotExist) {
 		return saved, nil
 	}
@@ -143,8 +160,12 @@ func readRecord(path string) (record, error) {
 
 // update changes the record as it is now, while no other process can.
 func (s *store) update(ctx context.Context, change func(*record) error) error {
-	unlock, err := s.lock(ctx, s.busy, s.path+".lock")
-	if err != nil {
+	waiting, cancel := context.WithTimeout(ctx, updateLimit)
+	defer cancel()
+	unlock, err := s.lock(waiting, s.busy, s.path+".lock")
+	if err != nil && ctx.Err() == nil && waiting.Err() != nil {
+		return hint.Errorf("another pith has held the login for over %v", updateLimit).Hintf("end any pith that is suspended; pith daemon stop ends the daemon")
+	} else if err != nil {
 		return err
 	}
 	defer unlock()

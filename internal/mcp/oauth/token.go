@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,8 +49,10 @@ func (l *login) due() bool { return !l.RefreshAt.IsZero() && time.Now().After(l.
 
 // replaces reports whether somebody has stored a live token other than the given one.
 func (l *login) replaces(token string) bool {
-	return l != nil && l.AccessToken != "" && l.AccessToken != token && (l.Expiry.IsZero() || time.Now().Before(l.Expiry))
+	return l != nil && l.AccessToken != "" && l.AccessToken != token && !l.expired()
 }
+
+func (l *login) expired() bool { return !l.Expiry.IsZero() && !time.Now().Before(l.Expiry) }
 
 // unattended reports whether pith logs in as itself, without a user.
 func (t *transport) unattended() bool { return t.Server.OAuth.Grant == clientCredentials }
@@ -60,7 +63,7 @@ func (t *transport) canRefresh(l *login) bool {
 
 // refresh replaces a token, once however many processes hold it: the provider
 // may revoke the whole grant if a refresh token is used twice. It returns ""
-// when the grant has ended.
+// when the issuer refuses.
 func (t *transport) refresh(ctx context.Context, stale string) (token string, err error) {
 	err = t.store.update(ctx, func(saved *record) error {
 		held := t.usable(*saved)
@@ -81,11 +84,13 @@ func (t *transport) refresh(ctx context.Context, stale string) (token string, er
 		switch {
 		case denied != nil && denied.code == "invalid_client" && held.Client.Configured:
 			return hint.Errorf("cannot refresh the login to %s: %w", t.name(), err).Hintf("check \"clientId\" and \"clientSecret\" in its \"oauth\"")
-		case denied != nil && denied.final():
+		case denied != nil && (denied.code == "invalid_grant" || denied.code == "invalid_client"):
 			next.AccessToken, next.RefreshToken = "", ""
 			if denied.code == "invalid_client" {
 				next.Client.RedirectURI = ""
 			}
+		case denied != nil && !denied.passing():
+			return nil // a new login may help, but the tokens are not known to be dead
 		case err != nil:
 			return hint.Errorf("cannot refresh the login to %s: %w", t.name(), err).Hintf("the login is kept; try again later")
 		}
@@ -138,9 +143,10 @@ func (d *denial) Error() string {
 	return fmt.Sprintf("the authorization server answered %d %s", d.status, explain(d.code, d.description))
 }
 
-// final tells the issuer's verdict from an outage or a firewall's page.
-func (d *denial) final() bool {
-	return d.status == http.StatusBadRequest || d.status == http.StatusUnauthorized || d.code != "" && !temporary(d.status)
+// passing tells an outage or a firewall's page from the issuer's verdict.
+func (d *denial) passing() bool {
+	return temporary(d.status) || slices.Contains([]string{"temporarily_unavailable", "server_error", "slow_down"}, d.code) ||
+		d.code == "" && d.status != http.StatusBadRequest && d.status != http.StatusUnauthorized
 }
 
 // explain quotes an OAuth error, since a server wrote it and a terminal will show it.

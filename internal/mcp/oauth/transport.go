@@ -98,7 +98,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
-		return nil, err
+		return nil, denied{err}
 	}
 	body := req.Body
 	for renewals := 0; ; renewals++ {
@@ -112,10 +112,10 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		_ = resp.Body.Close()
 		if renewals == maxRenewals {
-			return nil, t.refused(asked)
+			return nil, denied{t.refused(asked)}
 		}
 		if token, err = t.renew(ctx, token, asked, &try); err != nil {
-			return nil, err
+			return nil, denied{err}
 		}
 		if req.GetBody != nil {
 			if body, err = req.GetBody(); err != nil {
@@ -124,6 +124,14 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 	}
 }
+
+// ErrDenied marks the errors of a request that did not run for want of a token.
+var ErrDenied = errors.New("no token was to be had")
+
+type denied struct{ error }
+
+func (d denied) Unwrap() error        { return d.error }
+func (d denied) Is(target error) bool { return target == ErrDenied }
 
 // send puts the token on a copy of req: http.Client copies the original's
 // headers when it follows a redirect, perhaps to another origin.
@@ -153,7 +161,7 @@ func (t *transport) token(ctx context.Context) (string, error) {
 		return held.AccessToken, nil
 	}
 	token, err := t.refresh(ctx, held.AccessToken)
-	if err != nil && time.Now().Before(held.Expiry) {
+	if token == "" && time.Now().Before(held.Expiry) {
 		return held.AccessToken, nil
 	}
 	return token, err
@@ -184,7 +192,8 @@ func challengeIn(resp *http.Response) (asked challenge, ok bool) {
 		if offer.Scheme == "bearer" {
 			asked.metadataURL = cmp.Or(offer.Params["resource_metadata"], asked.metadataURL)
 			asked.scopes = union(asked.scopes, strings.Fields(offer.Params["scope"]))
-			asked.stepUp = asked.stepUp || offer.Params["error"] == "insufficient_scope"
+			asked.stepUp = asked.stepUp || offer.Params["error"] == "insufficient_scope" ||
+				resp.StatusCode == http.StatusForbidden && offer.Params["error"] == "" && offer.Params["scope"] != ""
 		}
 	}
 	return asked, asked.stepUp || resp.StatusCode == http.StatusUnauthorized
@@ -213,6 +222,11 @@ func (t *transport) renew(ctx context.Context, refused string, asked challenge, 
 	}
 	if asked.stepUp && held != nil && refused != "" && subset(asked.scopes, held.Scopes) {
 		return "", t.refused(asked) // asking for the same scopes again would change nothing
+	}
+	// Some servers ask for a further scope with a 401. That a token was refused
+	// which has yet to expire, and cannot or could not be bettered, tells it from a plain one.
+	if held != nil && refused != "" && !subset(asked.scopes, held.Scopes) && (try.refreshed || try.loggedIn || held.RefreshToken == "" && !held.expired()) {
+		asked.stepUp = true
 	}
 	if try.loggedIn && !asked.stepUp {
 		return "", t.fail(t.refused(asked))
@@ -254,6 +268,9 @@ func (t *transport) command(verb string) string {
 	return "pith " + verb + " " + name
 }
 
+// ErrLoginRequired matches any LoginRequiredError.
+var ErrLoginRequired = errors.New("a login is required")
+
 // LoginRequiredError means that only the user can let a request through.
 type LoginRequiredError struct {
 	Server string
@@ -262,6 +279,9 @@ type LoginRequiredError struct {
 }
 
 func (e *LoginRequiredError) Error() string { return e.Server + " needs a login" + e.cause }
+
+// Is makes the error match ErrLoginRequired.
+func (e *LoginRequiredError) Is(target error) bool { return target == ErrLoginRequired }
 
 // NextStep is the error's hint.
 func (e *LoginRequiredError) NextStep() string { return e.advice }
@@ -287,7 +307,7 @@ func (t *transport) loginRequired(ctx context.Context, found authority, asked ch
 		if saved.unreadable != nil {
 			required.cause += fmt.Sprintf(" (%v)", saved.unreadable)
 		}
-		if asked.stepUp {
+		if asked.stepUp || len(t.Server.OAuth.Scopes) == 0 { // the login's own probe may not be told of them
 			saved.Wanted = union(saved.Wanted, asked.scopes)
 		}
 		return nil

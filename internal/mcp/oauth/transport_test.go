@@ -303,3 +303,76 @@ func TestCredentialsFollowNoRedirect(t *testing.T) {
 		t.Errorf("the other origin had %d visits, %d with a token", visits.Load(), credentials.Load())
 	}
 }
+
+func TestOnlyAnEndedGrantIsErased(t *testing.T) {
+	for code, says := range map[string]string{
+		"temporarily_unavailable": "the login is kept", "server_error": "the login is kept", "slow_down": "the login is kept", "a_code_of_its_own": "needs a login", "": "needs a login",
+	} {
+		var down atomic.Bool
+		w := newWorld(t, authserver.Options{Intercept: func(w http.ResponseWriter, r *http.Request) bool {
+			if r.URL.Path != "/token" || !down.Load() {
+				return false
+			}
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusBadRequest)
+			_, _ = io.WriteString(w, `{"error":"`+code+`"}`)
+			return true
+		}})
+		w.succeeds(w.wrapper(), "")
+		down.Store(true)
+		w.edit(func(l *login) { l.RefreshAt = time.Now() })
+		w.succeeds(w.gateway(), "") // due, but still good
+		w.issuer.Expire()
+		_ = w.fails(w.gateway(), "", says)
+		down.Store(false)
+		w.succeeds(w.gateway(), "")
+		w.counted(counts{Registrations: 1, Logins: 1, Refreshes: 1})
+	}
+}
+
+// plainChallenge turns the guard's demand for a scope into one without an error code.
+type plainChallenge struct {
+	http.ResponseWriter
+	status int
+}
+
+func (p plainChallenge) WriteHeader(status int) {
+	if status == http.StatusForbidden {
+		p.Header().Set("WWW-Authenticate", strings.Replace(p.Header().Get("WWW-Authenticate"), `error="insufficient_scope", `, "", 1))
+		status = p.status
+	}
+	p.ResponseWriter.WriteHeader(status)
+}
+
+func TestAScopeIsAskedForHoweverItIsDemanded(t *testing.T) {
+	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden} {
+		for _, configured := range [][]string{nil, {"read"}} {
+			for _, inGateway := range []bool{true, false} {
+				issuer, mux := startIssuer(t, authserver.Options{Scopes: []string{"read"}}), http.NewServeMux()
+				mux.Handle("/", issuer.Guard(http.HandlerFunc(echo)))
+				mux.HandleFunc("/mcp/write", func(w http.ResponseWriter, r *http.Request) {
+					issuer.Guard(http.HandlerFunc(echo), "write").ServeHTTP(plainChallenge{w, status}, r)
+				})
+				w := worldAt(t, issuer, serve(t, mux)+"/mcp")
+				w.opts.Server.OAuth.Scopes = configured
+				w.succeeds(w.wrapper(), "")
+				if inGateway {
+					_ = w.fails(w.gateway(), "/write", `needs a login with scope "write"`)
+					if err := Login(t.Context(), nil, w.opts, nil); err != nil {
+						t.Fatal(err)
+					}
+					w.succeeds(w.gateway(), "/write")
+				}
+				w.succeeds(w.wrapper(), "/write")
+				w.askedFor("scope", "read write")
+			}
+		}
+	}
+}
+
+func TestAnIssuerThatTakesOnlyMetadataDocuments(t *testing.T) {
+	w := newWorld(t, authserver.Options{Metadata: func(m *oauthex.AuthServerMeta) {
+		m.RegistrationEndpoint, m.ClientIDMetadataDocumentSupported = "", true
+	}})
+	_ = w.fails(w.wrapper(), "", `"clientMetadataUrl"`)
+}
