@@ -69,7 +69,7 @@ func open(ctx context.Context, options Options) (*Proxy, error) {
 		return nil, err
 	}
 	p := new(Proxy)
-	p.server = mcpserver.NewServer(func() mcpserver.Handler { return p.handler })
+	p.server = mcpserver.NewServer(app.Identity(""), func() mcpserver.Handler { return p.handler })
 	limits := store.Limits{MaxBytes: store.DefaultMaxBytes}
 	pipeline := app.Options{Store: store.NewMemory(limits), Ledger: usage.NewMemory(), Options: backend.Options{
 		Config: cfg, KeepRunning: true, Patience: patience, Changed: p.server.Broadcast, Log: options.Log,

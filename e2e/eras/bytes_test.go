@@ -3,6 +3,7 @@ package eras
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,7 +85,7 @@ func TestAModernHostSeesNothingLegacy(t *testing.T) {
 	h := rawHost(t, peer.Old)
 	h.Modern = true
 	for _, method := range []string{"server/discover", "tools/list", "prompts/list", "resources/list", "resources/templates/list"} {
-		wantIn(t, string(h.Request(method, `{}`).Result), `"resultType":"complete","ttlMs":0,"cacheScope":"private"`)
+		wantIn(t, string(h.Request(method, `{}`).Result), `"resultType":"complete","ttlMs":0,"cacheScope":"private","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"pith"`)
 	}
 	wantIn(t, h.Request("resources/read", `{"uri":"test://absent"}`).Text(), `"code":-32602`)
 	for _, method := range []string{"ping", "logging/setLevel", "resources/subscribe"} {
@@ -96,7 +97,7 @@ func TestAModernHostSeesNothingLegacy(t *testing.T) {
 	h.Request("tools/call", `{`+strings.Replace(modernMeta, `{"io`, `{"io.modelcontextprotocol/logLevel":"warning","io`, 1)+`,"name":"chatter"}`)
 	h.Take("the log", func(m testkit.Message) bool { return m.Method == "notifications/message" })
 	h.Modern = true
-	wantIn(t, string(h.Call("chatter", `{}`).Result), `"resultType":"complete"`)
+	wantIn(t, string(h.Call("chatter", `{}`).Result), `"resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":{"name":"pith"`)
 
 	// Nor does it hear of changes without a subscription.
 	h.Call("grow", `{"tag":"sprout"}`)
@@ -104,4 +105,20 @@ func TestAModernHostSeesNothingLegacy(t *testing.T) {
 	if rest := h.Rest(); len(rest) > 0 {
 		t.Errorf("unasked: %s %s", rest[0].Method, rest[0].Params)
 	}
+}
+
+func TestWhatTheSpecificationRefuses(t *testing.T) {
+	t.Parallel()
+	h := rawHost(t, peer.Old)
+	h.Initialize(peer.Old)
+	for _, list := range []string{"tools", "prompts", "resources", "resources/templates"} {
+		wantIn(t, h.Request(list+"/list", `{"cursor":"made-up"}`).Text(), `"code":-32602`)
+	}
+	h.Write(`{"jsonrpc":"2.0","id":null,"method":"notifications/initialized"}`)
+	for _, id := range []string{"null", "{}", "true"} {
+		h.Write(`{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":{"name":"journal","arguments":{"tag":"ran"}}}`)
+		wantIn(t, h.Response("null").Text(), `"code":-32600`)
+	}
+	want(t, "the journal", h.Call("journal", `{}`).Text(), "\n")
+	want(t, "other answers", slices.ContainsFunc(h.Rest(), func(m testkit.Message) bool { return m.ID != nil }), false)
 }

@@ -125,10 +125,13 @@ func questions(t *testing.T, r route, h *peer.Host) {
 	}
 }
 
-func notifications(t *testing.T, _ route, h *peer.Host) {
+func notifications(t *testing.T, r route, h *peer.Host) {
 	h.Chatter(peer.Input{Tag: "first", Count: 2}, "warning")
 	h.Chatter(peer.Input{Tag: "second"}, "debug")
 	expected := []string{"log debug second", "log warning first", "log warning second", "progress token 1 first", "progress token 2 first"}
+	if r.listens && r.host == peer.New && !r.isRemote { // each request could be another client's, and the lines name none
+		expected = expected[3:]
+	}
 	for _, line := range expected {
 		h.Await(line)
 	}

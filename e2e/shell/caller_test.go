@@ -32,7 +32,7 @@ func TestTheDaemonFollowsAPathToWhereItLeadsNow(t *testing.T) {
 		{"mv proj proj.bak; mkdir proj", "proj", "proj/calls"},
 		{"rm -r proj; mkdir proj", "proj", "proj/calls"},
 	} {
-		if got := u.shell(step.change + `; (cd ` + step.from + `; pith call here say --text "<$$>" >/dev/null); grep -l "<$$>" A/* C/* proj*/* 2>/dev/null || true`); got != step.want {
+		if got := u.shell(step.change + `; (cd ` + step.from + `; pith call here say --text "<$$>" >/dev/null 2>&1); grep -l "<$$>" A/* C/* proj*/* 2>/dev/null || true`); got != step.want {
 			t.Errorf("after %s, the call from %s reached %q, want %s", step.change, step.from, got, step.want)
 		}
 	}

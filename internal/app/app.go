@@ -106,7 +106,7 @@ func (a App) Frontend(exposure frontend.Exposure) *frontend.Gateway {
 
 // Passthrough returns the part of a wrapper that is not about tools.
 func (a App) Passthrough() frontend.Passthrough {
-	return frontend.Passthrough{Gateway: a.Gateway, Identity: a.Identity}
+	return frontend.Passthrough{Gateway: a.Gateway}
 }
 
 // Wrapper returns the tools of a wrapper.

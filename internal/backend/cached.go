@@ -2,7 +2,10 @@ package backend
 
 import (
 	"context"
+	"os"
 	"time"
+
+	"github.com/pith/pith/internal/mcp/oauth"
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/mcp/wire"
@@ -25,12 +28,15 @@ func (c *conn) Catalog() *catalog.Catalog {
 }
 
 func (c *conn) loadCache() {
-	c.file = catalog.FileOf(c.pool.options.Home, c.definition)
-	c.modified = c.file.Modified()
-	cached := c.file.Load()
+	if c.definition.URL != "" {
+		c.expanded, _ = c.definition.Expand(os.LookupEnv)
+	}
+	login, file := oauth.LoginID(c.pool.options.Home, c.expanded), catalog.FileOf(c.pool.options.Home, c.definition)
+	c.modified = file.Modified()
+	cached := file.Load()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if cached != nil {
+	if c.login, c.file = login, file; cached != nil {
 		c.latest, c.byEpoch = cached, map[string]*catalog.Catalog{cached.Epoch: cached}
 	} else if c.pool.options.ListLimit > 0 && time.Since(c.file.Stalled()) < stallMemory {
 		c.listing.failed = time.Now()
@@ -38,10 +44,33 @@ func (c *conn) loadCache() {
 	}
 }
 
+func (c *conn) cacheFile() catalog.File {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.file
+}
+
+// followLogin forgets what the server has listed under another login, which may be another account's.
+func (c *conn) followLogin() {
+	if c.load.Do(c.loadCache); c.expanded.URL == "" {
+		return
+	}
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	login := oauth.LoginID(c.pool.options.Home, c.expanded)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if login != c.login {
+		c.listing.err, c.listing.missed = nil, c.listing.missed || c.latest != nil
+		c.login, c.file, c.modified, c.latest, c.byEpoch = login, catalog.FileOf(c.pool.options.Home, c.definition), time.Time{}, nil, nil
+		c.pool.generation.Add(1)
+	}
+}
+
 // rereadCache takes up what another process has listed since. A server that
 // runs here speaks for itself.
 func (c *conn) rereadCache() {
-	if c.load.Do(c.loadCache); c.inUse() {
+	if c.followLogin(); c.inUse() {
 		return
 	}
 	c.saving.Lock()
@@ -62,17 +91,27 @@ func (c *conn) takeTurn(ctx context.Context) (release func(), listed bool) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, turnLimit)
 	defer cancel()
-	release = c.file.Lock(ctx)
+	release = c.cacheFile().Lock(ctx)
 	c.rereadCache()
 	known := c.Catalog()
 	return release, known != nil && known.Lists != nil
 }
 
-// publish replaces the catalog, in memory and on disk.
+// renew replaces the catalog in memory only.
+func (c *conn) renew(update func(old *catalog.Catalog) *catalog.Catalog) {
+	c.saving.Lock()
+	defer c.saving.Unlock()
+	c.replace(update)
+}
+
+// publish replaces the catalog, in memory and on disk. An update that gives nil changes nothing.
 func (c *conn) publish(update func(old *catalog.Catalog) *catalog.Catalog) {
 	c.saving.Lock()
 	defer c.saving.Unlock()
 	before, after := c.Catalog(), c.replace(update)
+	if after == nil {
+		return
+	}
 	if relisted := c.pool.options.Relisted; relisted != nil && before != nil && !before.SameTools(after) {
 		relisted(c.definition, before, after)
 	}
@@ -88,6 +127,10 @@ func (c *conn) replace(update func(old *catalog.Catalog) *catalog.Catalog) *cata
 	c.mu.Lock()
 	old := c.latest
 	next := update(old)
+	if next == nil {
+		c.mu.Unlock()
+		return nil
+	}
 	if len(c.byEpoch) >= maxEpochs || c.byEpoch == nil {
 		c.byEpoch = map[string]*catalog.Catalog{}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,8 +18,12 @@ import (
 	"github.com/pith/pith/internal/tool/catalog"
 )
 
-// maxEpochs bounds the catalogs kept for a server's parallel sessions.
-const maxEpochs = 8
+const (
+	// maxEpochs bounds the catalogs kept for a server's parallel sessions.
+	maxEpochs = 8
+	// burst is how long the list of a server that announces its changes holds at least.
+	burst = time.Second
+)
 
 var errStopped = errors.New("the server has been stopped or has left the config")
 
@@ -29,11 +34,13 @@ type conn struct {
 	definition config.Server
 	calls      atomic.Int64
 	load       sync.Once
-	file       catalog.File
+	expanded   config.Server // the definition of a remote server, as of the load
 	saving     sync.Mutex
 	modified   time.Time // of the file, when it was last read or written; saving guards it
 
 	mu       sync.Mutex
+	file     catalog.File
+	login    string // to which the file and the catalogs belong
 	upstream mcpclient.Server
 	used     bool // by a host, and not only to be listed
 	closed   bool
@@ -42,6 +49,9 @@ type conn struct {
 	byEpoch  map[string]*catalog.Catalog
 	fetching chan struct{}
 	listing  listing
+	links    [2]map[string]bool // the newer, and the older
+	reported string             // the failure that toldHost was last told of
+	toldHost *wire.Host
 }
 
 // Running reports whether a host has used the server and it is up.
@@ -116,14 +126,6 @@ func (c *conn) close() {
 	}
 }
 
-// Session is a running server with the catalog that this very run listed. Calls
-// are checked against that, never against a cache that an upgrade has outdated.
-type Session struct {
-	mcpclient.Server
-	Info    *mcpclient.Info
-	Catalog *catalog.Catalog
-}
-
 // live connects, and lists the tools unless this run has done so since notBefore.
 func (c *conn) live(ctx context.Context, caller wire.Caller, onlyToList bool, notBefore time.Time) (Session, error) {
 	connection, err := c.connection(caller, onlyToList)
@@ -135,11 +137,12 @@ func (c *conn) live(ctx context.Context, caller wire.Caller, onlyToList bool, no
 		if err != nil {
 			return Session{}, err
 		}
+		c.followLogin()
 		c.mu.Lock()
 		known, busy := c.byEpoch[info.Epoch], c.fetching
 		if known != nil && (busy != nil && notBefore.IsZero() || c.fresh(known) && !known.Listed.Before(notBefore)) {
 			c.mu.Unlock()
-			return Session{connection, info, known}, nil
+			return Session{info, known, connection, c}, nil
 		}
 		if busy == nil {
 			c.fetching = make(chan struct{})
@@ -152,7 +155,7 @@ func (c *conn) live(ctx context.Context, caller wire.Caller, onlyToList bool, no
 			if err != nil && known != nil && ctx.Err() == nil {
 				listed, err = known, nil
 			}
-			return Session{connection, info, listed}, err
+			return Session{info, listed, connection, c}, err
 		}
 		select {
 		case <-busy:
@@ -163,8 +166,16 @@ func (c *conn) live(ctx context.Context, caller wire.Caller, onlyToList bool, no
 }
 
 func (c *conn) fresh(known *catalog.Catalog) bool {
+	return time.Since(known.Listed) < c.pool.options.CacheTTL && !expired(known)
+}
+
+// expired reports whether a list is older than its server allows.
+func expired(known *catalog.Catalog) bool {
+	if known.TTL == 0 {
+		return false
+	}
 	age := time.Since(known.Listed)
-	return age < c.pool.options.CacheTTL && (known.TTL == 0 || age < known.TTL)
+	return age >= known.TTL && (age >= burst || !known.Announces)
 }
 
 func requester(ctx context.Context, connection mcpclient.Server, caller wire.Caller) catalog.Requester {
@@ -204,8 +215,18 @@ func (c *conn) fetch(ctx context.Context, connection mcpclient.Server, caller wi
 		return nil, c.explain(err)
 	}
 	listed.Epoch, listed.Capabilities, listed.Instructions = info.Epoch, info.Capabilities, info.Instructions
-	defer c.refreshOthers(connection, caller)
-	c.publish(func(old *catalog.Catalog) *catalog.Catalog {
+	listed.For, listed.Announces = catalog.Abilities(caller.Host()), wire.FilterFor(rawjson.AsObject(info.Capabilities)).Tools
+	c.followLogin() // the listing may have needed one
+	keep, latest := c.publish, c.Catalog()
+	if latest != nil && latest.Epoch == listed.Epoch && 0 < listed.TTL && listed.TTL < burst && latest.SameTools(listed) && latest.Covers(caller.Host()) {
+		keep = c.renew // this may precede every call, and is of no use on disk
+	} else {
+		defer c.refreshOthers(connection, caller)
+	}
+	keep(func(old *catalog.Catalog) *catalog.Catalog {
+		if old != nil && old.SameTools(listed) {
+			listed.For = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.For, listed.For))))
+		}
 		if !listed.Offers("resources") && !listed.Offers("prompts") {
 			listed.Lists = map[string][]rawjson.Value{}
 		} else if old != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -62,9 +63,11 @@ func (n Need) unmetBy(known *catalog.Catalog) bool {
 // that its end closes, or nil if there is none worth waiting for.
 func (c *conn) list(caller wire.Caller, need Need, alone bool) <-chan struct{} {
 	c.rereadCache()
+	running := c.Running()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if need == NeedFresh || need.unmetBy(c.latest) && (alone || c.listing.err == nil || time.Since(c.listing.failed) > retryAfter) {
+	wanted := need.unmetBy(c.latest) || !c.latest.Covers(caller.Host()) || running && expired(c.latest)
+	if need == NeedFresh || wanted && (alone || c.listing.err == nil || time.Since(c.listing.failed) > retryAfter) {
 		c.startListing(caller)
 	}
 	if alone && c.listing.done != nil {
@@ -134,7 +137,7 @@ func (c *conn) listWithin(caller wire.Caller) error {
 	defer cancel()
 	err := c.listAll(ctx, caller)
 	if err != nil && options.ListLimit > 0 && time.Since(began) >= min(limit, slowFailure) && !c.isClosed() {
-		c.file.MarkStalled()
+		c.cacheFile().MarkStalled()
 	}
 	return err
 }
@@ -152,7 +155,7 @@ func (c *conn) listAll(ctx context.Context, caller wire.Caller) error {
 		if err != nil {
 			return err
 		}
-		c.listOthers(ctx, running.Server, caller, catalog.OtherLists...)
+		c.listOthers(ctx, running.upstream, caller, catalog.OtherLists...)
 		c.mu.Lock()
 		again := c.listing.again
 		c.listing.again = false
@@ -189,6 +192,9 @@ func (c *conn) listOthers(ctx context.Context, connection mcpclient.Server, call
 	}
 	if differs || known.Lists == nil {
 		c.publish(func(old *catalog.Catalog) *catalog.Catalog {
+			if old == nil { // the login has changed meanwhile
+				return nil
+			}
 			next := *old
 			next.Lists = map[string][]rawjson.Value{}
 			maps.Copy(next.Lists, old.Lists)
@@ -262,4 +268,14 @@ func (c *conn) Fault() error {
 		return ErrStarting
 	}
 	return c.listing.err
+}
+
+// Repeats reports whether a host was the last to be told of this same failure of the server.
+func (c *conn) Repeats(failure error, host *wire.Host) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	opening, _, _ := strings.Cut(failure.Error(), "\n") // the rest may hold times and process ids
+	told := c.reported == opening && c.toldHost.SameClient(host)
+	c.reported, c.toldHost = opening, host
+	return told
 }

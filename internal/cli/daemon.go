@@ -71,6 +71,8 @@ func (a *cli) daemonStatus(ctx context.Context, stop, asJSON bool) error {
 		}{running && !stop, status})
 	case !running:
 		fmt.Fprintln(a.stdout, "The daemon is not running.")
+	case status.Killed:
+		fmt.Fprintf(a.stdout, "The daemon (pid %d) did not answer, so it was killed, with its servers.\n", status.PID)
 	case stop:
 		fmt.Fprintf(a.stdout, "Stopped the daemon and %s.\n", phrase.Count(len(status.Servers), "server"))
 	default:

@@ -88,9 +88,7 @@ func (a *cli) openShellOn(cfg *config.Config, needs shell) (app.App, error) {
 		if err != nil {
 			return app.App{}, err
 		}
-		options.Dial = address.Dialer(options.Dial, canLogIn, func(err error) {
-			a.warn(fmt.Errorf("this call runs without the daemon: %w", err))
-		})
+		options.Dial = address.Dialer(options.Dial, canLogIn, a.warn)
 	}
 	if needs.calls {
 		if err := options.KeepResults(); err != nil {

@@ -70,6 +70,9 @@ func listResponse(member string, items []rawjson.Value) *wire.Message {
 func merged(ctx context.Context, g *gateway.Gateway, call wire.Call) (*wire.Message, error) {
 	for _, list := range catalog.OtherLists {
 		if call.Method == list.Method {
+			if err := wire.RefuseCursor(call.Params); err != nil {
+				return nil, err
+			}
 			return listResponse(list.Member, g.List(ctx, call.Caller, list)), nil
 		}
 	}

@@ -50,7 +50,7 @@ func (f *Gateway) indexes(caller wire.Caller) bool {
 // Greet implements mcpserver.Handler. It waits for no server.
 func (f *Gateway) Greet(_ context.Context, caller wire.Caller) (mcpserver.Greeting, error) {
 	f.FillSoon(caller)
-	return mcpserver.Greeting{Identity: f.Identity, Capabilities: mergedCapabilities(f.listsAll()), Instructions: f.Instructions(caller)}, nil
+	return mcpserver.Greeting{Capabilities: mergedCapabilities(f.listsAll()), Instructions: f.Instructions(caller)}, nil
 }
 
 // Instructions tells the model what is there and how to reach it.

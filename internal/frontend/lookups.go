@@ -51,19 +51,21 @@ func (f *Gateway) lookUp(answer func(context.Context, lookup) (wire.Body, error)
 		if err != nil {
 			body = wire.FailedResult(err)
 		}
-		f.Results.Ledger.Record(usage.Event{Agent: f.AgentOf(call.Caller).ID, Kind: usage.Lookup, Sent: shrink.Cost(body.Object)})
+		f.Results.Ledger.Record(usage.Event{Kind: usage.Lookup, Sent: shrink.Cost(body.Object)})
 		return replyOf(body), nil
 	}
 }
 
 func textAnswer(text string) (wire.Body, error) { return wire.TextResult(strings.TrimSpace(text)), nil }
 
-// gaps says which servers an answer could not cover.
-func gaps(servers []*backend.Server) string {
+// gaps says which servers an answer could not cover. A reader who has been told why, if one is given, is not told again.
+func gaps(servers []*backend.Server, reader *wire.Host) string {
 	var starting, broken []string
 	for _, server := range servers {
 		if err := server.Absence(); errors.Is(err, backend.ErrStarting) {
 			starting = append(starting, server.Name)
+		} else if err != nil && reader != nil && server.Repeats(err, reader) && len(servers) > 1 {
+			broken = append(broken, server.Name+" (still failing)")
 		} else if err != nil {
 			broken = append(broken, hint.Line(err))
 		}
@@ -101,7 +103,7 @@ func Manifest(servers []*backend.Server) string {
 
 func (f *Gateway) manifest(ctx context.Context, input lookup) (wire.Body, error) {
 	f.AwaitBriefly(ctx, input.caller, input.servers, backend.NeedTools)
-	return textAnswer(f.toolNames(input.servers) + gaps(input.servers))
+	return textAnswer(f.toolNames(input.servers) + gaps(input.servers, nil))
 }
 
 func (f *Gateway) toolNames(servers []*backend.Server) string {

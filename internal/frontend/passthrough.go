@@ -19,8 +19,7 @@ import (
 // Passthrough passes through everything but tools: unchanged to a single server,
 // and merged for several.
 type Passthrough struct {
-	Gateway  *gateway.Gateway
-	Identity wire.Implementation
+	Gateway *gateway.Gateway
 }
 
 const (
@@ -42,7 +41,7 @@ func (p *Passthrough) only() *backend.Server {
 func (p *Passthrough) Greet(ctx context.Context, caller wire.Caller) (mcpserver.Greeting, error) {
 	server := p.only()
 	if server == nil {
-		return mcpserver.Greeting{Identity: p.Identity, Capabilities: mergedCapabilities(true), Instructions: p.allInstructions(ctx, caller)}, nil
+		return mcpserver.Greeting{Capabilities: mergedCapabilities(true), Instructions: p.allInstructions(ctx, caller)}, nil
 	}
 	info, err := server.Connect(ctx, caller)
 	if err != nil {
@@ -52,7 +51,7 @@ func (p *Passthrough) Greet(ctx context.Context, caller wire.Caller) (mcpserver.
 	if !capabilities.Has("resources") {
 		capabilities = capabilities.With("resources", rawjson.Value(`{}`))
 	}
-	return mcpserver.Greeting{Identity: p.Identity, Capabilities: capabilities, Instructions: info.Instructions}, nil
+	return mcpserver.Greeting{Capabilities: capabilities, Instructions: info.Instructions}, nil
 }
 
 func (p *Passthrough) allInstructions(ctx context.Context, caller wire.Caller) string {
@@ -95,7 +94,7 @@ func (p *Passthrough) Handle(ctx context.Context, call wire.Call) (*wire.Message
 		}
 	}
 	response, err := p.pass(ctx, call)
-	if err != nil || call.Method != wire.ListResources || response.Error != nil || response.Body.Text("nextCursor") != "" {
+	if err != nil || call.Method != wire.ListResources || response.Error != nil || call.Params.Has("cursor") { // they go on the first page
 		return response, err
 	}
 	resources := response.Body.Array("resources")

@@ -30,7 +30,7 @@ func (f *Gateway) search(ctx context.Context, input lookup) (wire.Body, error) {
 	if input.Server != "" {
 		query.Server = input.servers[0]
 	}
-	hits, missing := f.Index().Search(query), fmt.Sprintf("%.800s", gaps(input.servers))
+	hits, missing := f.Index().Search(query), fmt.Sprintf("%.800s", gaps(input.servers, input.caller.Host()))
 	if len(hits) == 0 {
 		return textAnswer(Miss(f.Index(), input.Query, query.Server, f.Identity.Name+"_manifest") + missing)
 	}

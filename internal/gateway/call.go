@@ -112,11 +112,8 @@ func (g *Gateway) call(ctx context.Context, request Request, entry *calllog.Entr
 		return Reply{}, err
 	}
 	call := wire.Call{Method: wire.CallTool, Params: callParams(request, target.Tool.Name, arguments), Caller: request.Caller}
-	if session.Info.MirrorsArguments {
-		call.Header = mirror(target.Tool, arguments.Object)
-	}
 	g.sending(entry, arguments)
-	response, err := session.Do(ctx, call)
+	response, err := session.Call(ctx, target.Tool.Name, call)
 	g.options.Counts.Add(calllog.Tool{Server: target.Server.Name, Name: target.Tool.Name})
 	if err == nil && (response.Error != nil || response.Body.IsTrue("isError")) {
 		response = g.explain(request, target, response)
@@ -134,7 +131,7 @@ func (g *Gateway) check(request Request, target Target) (wire.Body, error) {
 		return arguments, backend.Refusal{Rule: "arguments", Err: fmt.Errorf("%w\n\n%s", err, g.signature(target))}
 	}
 	if request.Mirrored != nil {
-		err = checkMirrored(request.Mirrored, target.Tool, arguments.Object)
+		err = target.Tool.CheckMirrored(request.Mirrored, arguments.Object)
 	}
 	return arguments, err
 }

@@ -102,6 +102,8 @@ func (g *Gateway) Route(ctx context.Context, call wire.Call) (*wire.Message, err
 			return wire.Result(wire.BodyFrom(rawjson.Value(`{"completion":{"values":[]}}`))), nil
 		}
 		if response, err = server.Forward(ctx, call); err == nil && response.Error == nil {
+			server.NoteLinks(response.Body.Get("messages"))
+			server.NoteLinks(response.Body.Get("contents"))
 			break
 		}
 	}
@@ -146,21 +148,31 @@ func (g *Gateway) owners(ctx context.Context, caller wire.Caller, key, listed st
 		if wait {
 			g.AwaitBriefly(ctx, caller, servers, backend.NeedLists)
 		}
+		owners = slices.DeleteFunc(slices.Clone(servers), func(server *backend.Server) bool { return key == "name" || !server.Linked(listed) })
 		for _, list := range lists {
 			for _, it := range items(servers, list) {
-				if it.listed == listed {
+				if it.listed == listed && it.own != listed {
 					return []*backend.Server{it.server}, it.own, true
 				}
-				if (it.own == listed || list == catalog.Templates && fitsTemplate(it.own, listed)) && !slices.Contains(owners, it.server) {
+				if it.own == listed && !slices.Contains(owners, it.server) {
 					owners = append(owners, it.server)
 				}
 			}
-			if owners != nil {
-				return owners, listed, true
-			}
+		}
+		if len(owners) > 0 {
+			return owners, listed, true
 		}
 	}
-	// A result may link to a resource that no list has. Its server is still running.
+	// A template only says what a server might have.
+	for _, it := range items(servers, catalog.Templates) {
+		if key == "uri" && fitsTemplate(it.own, listed) && !slices.Contains(owners, it.server) {
+			owners = append(owners, it.server)
+		}
+	}
+	if len(owners) > 0 {
+		return owners, listed, true
+	}
+	// A result's text may name a resource that no list has. Its server is still running.
 	owners = slices.DeleteFunc(slices.Clone(servers), func(server *backend.Server) bool { return !server.Catalog().Offers(lists[0].Capability) })
 	if len(owners) > 1 {
 		owners = slices.DeleteFunc(owners, func(server *backend.Server) bool { return key == "name" || !server.Running() })

@@ -23,11 +23,7 @@ type Traits struct {
 }
 
 // Cap bounds one result. A zero is no bound.
-type Cap struct {
-	Tokens, Characters, Lines int
-	// Pointer says that of a longer result the model gets only a preview and the name of a file.
-	Pointer bool
-}
+type Cap struct{ Tokens, Characters, Lines int }
 
 // ForClient returns the agent that gives this name in its clientInfo.
 func ForClient(name string) (Agent, bool) {

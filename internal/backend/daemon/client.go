@@ -3,7 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
-	"net"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,115 +11,15 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/pith/pith/internal/backend"
-	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/proc"
 	"github.com/pith/pith/internal/base/rawjson"
 	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
-var errGone = hint.Errorf("the daemon ended before it answered").Hintf("this call was not repeated and may have taken effect; the next one starts a new daemon")
-
-// line is a caller's connection to the daemon.
-type line struct {
-	conn    net.Conn
-	outbox  *wire.Outbox
-	pending wire.Pending[struct{}]
-	ended   chan struct{}
-}
-
-// open starts reading. heard gets the notifications; requests go to caller.
-func open(conn net.Conn, caller wire.Caller, heard func(*wire.Message)) *line {
-	l := &line{conn: conn, outbox: wire.NewOutbox(conn), ended: make(chan struct{})}
-	go func() {
-		defer close(l.ended)
-		defer l.pending.Close(errGone)
-		for lines := wire.NewLineReader(conn); ; {
-			text, err := lines.Next()
-			if err != nil {
-				return
-			}
-			switch m, err := wire.Parse(text); {
-			case err != nil:
-				return
-			case m.IsRequest():
-				go l.answer(caller, m)
-			case m.Method != "":
-				heard(m)
-			default:
-				l.pending.Resolve(m.ID, wire.Outcome{Response: m})
-			}
-		}
-	}()
-	return l
-}
-
-func (l *line) answer(caller wire.Caller, request *wire.Message) {
-	response, err := caller.Ask(context.Background(), request)
-	if err != nil {
-		response = wire.Failure(err)
-	}
-	response.ID = request.ID
-	l.send(response)
-}
-
-// send leaves errors to the reader, which sees the connection end.
-func (l *line) send(m *wire.Message) { _ = l.outbox.Send(m) }
-
-// failure is one of pith's own errors that came through the daemon.
-type failure struct {
-	text  string
-	login bool
-}
-
-func (f failure) Error() string        { return f.text }
-func (f failure) Is(target error) bool { return f.login && target == mcpclient.ErrLoginRequired }
-
-func (l *line) request(ctx context.Context, method string, params wire.Body) (*wire.Message, error) {
-	ticket, err := l.pending.Open(struct{}{})
-	if err != nil {
-		return nil, err
-	}
-	l.send(&wire.Message{ID: ticket.ID, Method: method, Body: params})
-	response, err := l.pending.Await(ctx, ticket, l.send)
-	if err != nil {
-		return nil, err
-	}
-	if fault := response.Fault(); fault != nil && (fault.Code == codeNoResponse || fault.Code == codeLoginRequired) {
-		return nil, failure{fault.Message, fault.Code == codeLoginRequired}
-	}
-	return response, nil
-}
-
-// Status asks the daemon what it holds. With stop, it then ends the daemon and waits for that.
-func (a Address) Status(ctx context.Context, stop bool) (status Status, err error) {
-	conn, err := a.dial()
-	if err != nil {
-		return status, err
-	}
-	defer conn.Close()
-	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, errors.New("the daemon does not answer"))
-	defer cancel()
-	l, method := open(conn, wire.Nobody{}, func(*wire.Message) {}), methodStatus
-	if stop {
-		method = methodStop
-	}
-	response, err := l.request(ctx, method, wire.BodyOf(nil))
-	if err != nil {
-		return status, err
-	}
-	if stop {
-		select {
-		case <-l.ended:
-		case <-ctx.Done():
-		}
-	}
-	return status, json.Unmarshal(response.Body.JSON(), &status, rawjson.Lenient)
-}
-
 // Dialer returns the dialer of a shell call. It falls back on direct for a
-// server that is only listed, for a login where canLogIn, and, after telling
-// warn, where no daemon can run.
+// server that is only listed, for a login where canLogIn, and where no daemon
+// runs or answers. It tells warn of the last, and of a server that has lost its state.
 func (a Address) Dialer(direct backend.Dialer, canLogIn bool, warn func(error)) backend.Dialer {
 	umask := proc.Umask()
 	return func(dial backend.Dial) (mcpclient.Server, error) {
@@ -175,6 +75,12 @@ func (r *remote) Connect(ctx context.Context, caller wire.Caller) (*mcpclient.In
 		if errors.Is(err, errGone) && attempt < 3 {
 			r.Close()
 			wire.Sleep(ctx, 10*time.Millisecond)
+		} else if errors.As(err, new(stuck)) {
+			r.mu.Lock()
+			err = r.goDirect(err)
+			if r.mu.Unlock(); err != nil {
+				return nil, err
+			}
 		} else if !r.logInHere(err) {
 			return nil, err
 		}
@@ -189,8 +95,7 @@ func (r *remote) reach(ctx context.Context, caller wire.Caller) (*line, mcpclien
 	}
 	conn, err := r.address.dialOrStart(ctx)
 	if err != nil {
-		r.warn(err)
-		r.local, err = r.direct(r.dial)
+		err = r.goDirect(err)
 		return nil, r.local, err
 	}
 	r.line = open(conn, caller, func(m *wire.Message) {
@@ -198,12 +103,25 @@ func (r *remote) reach(ctx context.Context, caller wire.Caller) (*line, mcpclien
 		case wire.ToolsChanged:
 			r.info.Store(nil)
 			r.dial.Changed(m)
+		case methodStarted:
+			if warning := r.address.newInstance(r.launch.Name, m.Body.Text("reason")); warning != nil {
+				r.warn(warning)
+			}
 		default:
 			caller.Notify(m)
 		}
 	})
 	r.line.send(&wire.Message{ID: rawjson.Value("0"), Method: wire.Initialize, Body: wire.BodyOf(rawjson.Object{{Name: "capabilities", Value: caller.Host().Capabilities.JSON()}})})
 	return r.line, nil, nil
+}
+
+// goDirect needs r.mu held.
+func (r *remote) goDirect(cause error) (err error) {
+	if r.local == nil {
+		r.warn(fmt.Errorf("this call runs without the daemon, on a new instance of %s: %w", r.launch.Name, cause))
+		r.local, err = r.direct(r.dial)
+	}
+	return err
 }
 
 // logInHere takes the server into this process, which has the user's terminal.
@@ -237,6 +155,8 @@ func (r *remote) Do(ctx context.Context, call wire.Call) (*wire.Message, error) 
 	response, err := l.request(ctx, call.Method, params)
 	if r.logInHere(err) {
 		return r.Do(ctx, call)
+	} else if errors.As(err, new(stuck)) && call.Method == wire.CallTool {
+		err = fmt.Errorf("%w, so this call may have taken effect, or may yet", err)
 	}
 	return response, err
 }

@@ -1,11 +1,8 @@
 package daemon
 
 import (
-	"crypto/sha256"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -38,30 +35,12 @@ type pool struct {
 type member struct {
 	client    *mcpclient.Client
 	name, dir string
+	launch    launchTraits
+	runs      int
 	timeout   float64
 	cache     catalog.File
 	shells    map[*shellConn]struct{}
 	lastUsed  time.Time
-}
-
-// keyOf covers all that a server could notice of its caller, but for the
-// variables that a shell, or pith, rewrites for every command.
-func keyOf(wanted attachment) string {
-	launch, env := wanted.Launch, map[string]string{}
-	for _, variable := range launch.Env {
-		switch name, value, _ := strings.Cut(variable, "="); name {
-		case "_", "SHLVL", "PWD", "OLDPWD", "COLUMNS", "LINES", mcpclient.DepthVariable:
-		default:
-			env[name] = value
-		}
-	}
-	sum := sha256.Sum256(rawjson.Marshal(struct {
-		Words           []string
-		Env             map[string]string
-		Folder, Program identity
-		Umask           *fs.FileMode
-	}{[]string{launch.Name, launch.Server.Fingerprint(), launch.Program, launch.Dir}, env, wanted.Folder, wanted.Program, launch.Umask}))
-	return string(sum[:])
 }
 
 func (p *pool) enter() bool {
@@ -84,7 +63,8 @@ func (p *pool) leave(v *shellConn) (stopping bool) {
 }
 
 func (p *pool) attach(v *shellConn, wanted attachment, caller wire.Caller) {
-	key := keyOf(wanted)
+	traits := traitsOf(wanted)
+	key := traits.key()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -98,15 +78,35 @@ func (p *pool) attach(v *shellConn, wanted attachment, caller wire.Caller) {
 	}
 	if m == nil {
 		p.makeRoom(wanted.Launch.Name)
-		m = &member{name: wanted.Launch.Name, dir: wanted.Launch.Dir, timeout: wanted.Launch.Server.Timeout, cache: wanted.Cache, shells: map[*shellConn]struct{}{}}
+		m = &member{name: wanted.Launch.Name, launch: traits, dir: wanted.Launch.Dir, timeout: wanted.Launch.Server.Timeout, shells: map[*shellConn]struct{}{}}
 		options := p.options
 		options.Changed = func(change *wire.Message) { p.changed(m, change) }
+		options.Started = func(caller wire.Caller) { p.started(m, caller) }
 		m.client, p.members[key] = mcpclient.New(wanted.Launch, options), m
 	}
 	host := *caller.Host()
 	host.Unattended = wanted.Unattended
 	v.member, v.caller, v.host = m, caller, &host
-	m.shells[v], m.lastUsed = struct{}{}, time.Now()
+	m.shells[v], m.lastUsed, m.cache = struct{}{}, time.Now(), wanted.Cache
+}
+
+// started tells the caller why an instance of a server is new, as far as this daemon knows.
+func (p *pool) started(m *member, caller wire.Caller) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var last *member
+	for _, other := range p.members {
+		if other != m && other.name == m.name && other.runs > 0 && (last == nil || other.lastUsed.After(last.lastUsed)) {
+			last = other
+		}
+	}
+	reason := ""
+	if m.runs++; m.runs > 1 {
+		reason = lastEnded
+	} else if last != nil {
+		reason = m.launch.differenceFrom(last.launch)
+	}
+	caller.Notify(&wire.Message{Method: methodStarted, Body: wire.BodyOf(rawjson.Object{{Name: "reason", Value: rawjson.Quote(reason)}})})
 }
 
 func (p *pool) makeRoom(name string) {
@@ -170,20 +170,4 @@ func (p *pool) close() {
 	}
 	p.mu.Unlock()
 	p.closing.Wait()
-}
-
-// identity is what a path leads to at the moment. The path alone would not do:
-// a link may be pointed elsewhere, and a folder moved away and made anew.
-type identity struct {
-	RealPath       string
-	Device, Number uint64
-}
-
-// identify leaves out what the system does not tell. A path that leads nowhere fails the launch.
-func identify(path string) (id identity) {
-	if path != "" {
-		id.RealPath, _ = filepath.EvalSymlinks(path)
-		id.Device, id.Number = fileNumber(path)
-	}
-	return id
 }

@@ -28,6 +28,8 @@ const (
 	methodAttach = "pith/attach"
 	methodStatus = "pith/status"
 	methodStop   = "pith/stop"
+	// methodStarted tells a caller that its server has none of the state of earlier calls.
+	methodStarted = "pith/started"
 	// These codes tell pith's own failures from a server's errors.
 	codeNoResponse    = -41001
 	codeLoginRequired = -41002
@@ -47,6 +49,8 @@ type Status struct {
 	Socket  string         `json:"socket,omitzero"`
 	Started time.Time      `json:"started,omitzero"`
 	Servers []ServerStatus `json:"servers"`
+	// Killed says that it did not answer, and was stopped by force.
+	Killed bool `json:"killed,omitzero"`
 }
 
 // ServerStatus describes one of its connections.
@@ -98,7 +102,7 @@ func Run(ctx context.Context, socket string, idle time.Duration, options mcpclie
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	context.AfterFunc(ctx, func() { listener.Close() })
-	options.Shared = true
+	options.Shared, options.OneUser = true, true
 	p := &pool{options: options, idle: max(cmp.Or(idle, defaultIdle), 100*time.Millisecond), lastUsed: time.Now(), members: map[string]*member{}}
 	go func() {
 		// With its socket gone, as when a scratch home is deleted, nobody can reach it.
@@ -125,7 +129,9 @@ func Run(ctx context.Context, socket string, idle time.Duration, options mcpclie
 		callers.Go(func() {
 			defer conn.Close()
 			v := &shellConn{pool: p, status: status, stop: stop}
-			_ = mcpserver.NewServer(func() mcpserver.Handler { return v }).ServeSocket(ctx, conn) // the caller has gone
+			server := mcpserver.NewServer(options.Identity, func() mcpserver.Handler { return v })
+			server.PagedTools = true
+			_ = server.ServeSocket(ctx, conn) // the caller has gone
 			if p.leave(v) {
 				p.close() // so that the end of the connection tells the caller that all has stopped
 			}

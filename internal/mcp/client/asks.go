@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
@@ -27,17 +28,22 @@ type question struct {
 	*wire.Message
 	ctx    context.Context // ends when the server withdraws it
 	cancel context.CancelCauseFunc
+	task   rawjson.Value // the mark of its task, which the response has to carry too
 }
 
 var errBetweenCalls = errors.New("this client can be asked only during a call")
 
 // serve answers a server's request with the host's response.
 func (s *session) serve(request *wire.Message, from *exchange) {
-	q := &question{Message: request}
+	q := &question{Message: request, task: request.Body.Meta().Get(relatedTask)}
+	from, wanted := s.origin(request, from)
 	q.ctx, q.cancel = context.WithCancelCause(s.ctx)
 	s.asks.Add(request.ID, q.cancel)
 	if request.Method == wire.Ping {
 		go s.respond(q, wire.Empty(), nil)
+		return
+	} else if !wanted {
+		go s.respond(q, nil, wire.ErrCallOver)
 		return
 	}
 	var candidates []*exchange
@@ -64,6 +70,8 @@ func (s *session) respond(q *question, response *wire.Message, err error) {
 	}
 	if err != nil {
 		response = wire.Failure(err)
+	} else if q.task != nil && response.Error == nil {
+		response.Body = response.Body.WithMeta(relatedTask, q.task)
 	}
 	response.ID = q.ID
 	s.tell(response)
@@ -154,9 +162,10 @@ func (x *exchange) ask(q *question) (*wire.Message, error) {
 
 // candidates returns the calls that a server's message could be about.
 func (s *session) candidates() []*exchange {
+	calls := s.inFlight()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.AppendSeq(s.pending.Waiting(), maps.Values(s.sharedCalls.abandoned)), func(x *exchange) bool { return !wire.TakesInput(x.Method) })
+	return slices.DeleteFunc(slices.AppendSeq(calls, maps.Values(s.sharedCalls.abandoned)), func(x *exchange) bool { return !wire.TakesInput(x.Method) })
 }
 
 // likeliest picks among one host's calls. Servers ask soon after a call or an
@@ -185,7 +194,7 @@ func (s *session) addressee(from *exchange) wire.Caller {
 	candidates := s.candidates()
 	if !s.client.options.Shared {
 		candidates = slices.DeleteFunc(candidates, func(x *exchange) bool { return x.Caller.Host().LogLevel == "" })
-	} else if !oneHost(candidates) {
+	} else if len(candidates) == 0 || !oneHost(candidates) || !s.servesOnly(candidates[0].Caller.Host()) {
 		return nil
 	}
 	if x := likeliest(candidates); x != nil {

@@ -86,23 +86,113 @@ func TestAnAbsentUserGivesWay(t *testing.T) {
 	})
 }
 
+// cancelled makes a call, and cancels it a while before it returns.
+func (p playedServer) cancelled(t *testing.T, caller wire.Caller) {
+	ctx, cancel := context.WithCancel(p.ctx)
+	go func() { _, _ = p.do(ctx, wire.Call{Method: wire.CallTool, Caller: caller}) }()
+	p.expect(t, wire.CallTool)
+	cancel()
+	p.expect(t, wire.Cancelled)
+	time.Sleep(5 * time.Second)
+}
+
+func (p playedServer) answer(call *wire.Message, result string) {
+	p.say(`"id":` + string(call.ID) + `,"result":` + result)
+	synctest.Wait()
+}
+
 func TestACancelledCallsQuestionGoesToNobodyElse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ada, bob := newUser("ada"), newUser("bob")
+		server := play(t, true, ada)
+		server.cancelled(t, ada)
+		server.call(bob)
+		call := server.expect(t, wire.CallTool)
+		server.say(`"id":1,"method":"elicitation/create"`)
+		server.expect(t, errUnclaimed.Error())
+		server.answer(call, `{"isError":true}`)
+
+		// The next try waits until it could only be bob's.
+		server.call(bob)
+		server.expect(t, wire.CallTool)
+		server.say(`"id":2,"method":"elicitation/create"`)
+		server.expect(t, "bob")
+	})
+}
+
+func TestOneUsersCancelledCallHoldsUpNoQuestion(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := play(t, true, newUser("first shell"))
+		server.client.options.OneUser = true
+		server.cancelled(t, newUser("first shell"))
+		server.call(newUser("second shell"))
+		server.expect(t, wire.CallTool)
+		server.say(`"id":1,"method":"elicitation/create"`)
+		server.expect(t, "second shell")
+	})
+}
+
+func TestAQuestionAfterItsAnswerGoesToNobodyElse(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ada := newUser("ada")
 		server := play(t, true, ada)
-		ctx, cancel := context.WithCancel(server.ctx)
-		go func() { _, _ = server.do(ctx, wire.Call{Method: wire.CallTool, Caller: ada}) }()
-		server.expect(t, wire.CallTool)
-		cancel()
-		server.expect(t, wire.Cancelled)
-		time.Sleep(5 * time.Second)
+		server.call(ada)
+		server.answer(server.expect(t, wire.CallTool), `{}`)
 		server.call(newUser("bob"))
-		server.expect(t, wire.CallTool)
+		call := server.expect(t, wire.CallTool)
 		server.say(`"id":1,"method":"elicitation/create"`)
-		server.expect(t, "bob")
-		time.Sleep(5 * time.Second)
-		server.say(`"id":2,"method":"elicitation/create"`)
+		time.Sleep(time.Second)
+		server.answer(call, `{}`)
 		server.expect(t, errUnclaimed.Error())
+	})
+}
+
+// reader is a client with a session, who keeps the log lines that reach them.
+type reader struct {
+	user
+	leave func()
+	heard chan *wire.Message
+}
+
+func newReader(level string) reader {
+	gone := make(chan struct{})
+	return reader{user{host: &wire.Host{Version: wire.Legacy, LogLevel: level, Gone: gone}}, func() { close(gone) }, make(chan *wire.Message, 8)}
+}
+
+func (r reader) Notify(m *wire.Message) { r.heard <- m }
+
+func TestALogLineThatCouldBeAnothersGoesToNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const line = `"method":"notifications/message","params":{"level":"info"}`
+		ada, bob, eve := newReader(""), newReader("info"), newReader("")
+		server := play(t, true, ada)
+		hears := func(r reader) bool {
+			server.call(r)
+			synctest.Wait()
+			if len(server.got) == 0 {
+				server.say(line) // the last words about the call before
+			}
+			call := server.expect(t, wire.CallTool)
+			early := len(r.heard)
+			server.say(line)
+			server.answer(call, `{}`)
+			if early > 0 {
+				t.Error("a line about another's call was passed on")
+			}
+			return len(r.heard) > 0
+		}
+		if !hears(ada) {
+			t.Error("the only client heard nothing")
+		}
+		if time.Sleep(time.Hour); hears(bob) {
+			t.Error("bob heard a line that could be about ada's call")
+		}
+		if ada.leave(); hears(eve) {
+			t.Error("eve heard a line that could be about bob's call")
+		}
+		if eve.leave(); !hears(bob) {
+			t.Error("bob heard nothing, though he asked for logs and all others have left")
+		}
 	})
 }
 

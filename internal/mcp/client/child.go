@@ -10,11 +10,11 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/proc"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -25,8 +25,6 @@ const (
 	// drainLimit bounds the wait for a dead child's pipes, which a process that
 	// escaped its group may hold open.
 	drainLimit = 500 * time.Millisecond
-	tailLines  = 10
-	tailWidth  = 400
 )
 
 // child is the stdio transport: a server that runs as pith's child.
@@ -35,9 +33,7 @@ type child struct {
 	tree    *proc.Tree
 	stdin   *os.File
 	outbox  *wire.Outbox
-
-	mu   sync.Mutex
-	tail []string
+	last    lastOutput
 }
 
 func startChild(s *session) error {
@@ -109,16 +105,11 @@ func (c *child) supervise(stdout, stderr *os.File) {
 }
 
 func (c *child) exitError(how string) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	text := "it " + how
-	if len(c.tail) > 0 {
-		text += ". Its last output:\n  " + strings.Join(c.tail, "\n  ")
-	}
+	err := errors.New("it " + how + c.last.words())
 	if c.session.version() == "" {
-		return hint.Wrap(errors.New(text), "run its command by hand to see why it does not start")
+		return hint.Wrap(err, "run its command by hand to see why it does not start")
 	}
-	return hint.Wrap(errors.New(text), "this call was not repeated and may have taken effect; the next call restarts the server")
+	return unanswered{err, "the next call restarts the server"}
 }
 
 func (c *child) readMessages(stdout io.Reader) {
@@ -139,6 +130,8 @@ func (c *child) readMessages(stdout io.Reader) {
 		// A banner with no line end of its own runs into the message after it.
 		if at := bytes.Index(line, []byte(`{"`)); at > 0 && bytes.Contains(line[at:], []byte(`"jsonrpc"`)) && c.session.receive(line[at:], nil) {
 			line = line[:at]
+		} else if (bytes.HasPrefix(line, []byte(`{"result"`)) || bytes.HasPrefix(line, []byte(`{"jsonrpc"`))) && !rawjson.Valid(line) {
+			line = []byte("(a message that was cut off)") // results belong in no log
 		}
 		c.printed(line)
 	}
@@ -171,9 +164,7 @@ func (c *child) printed(line []byte) {
 		return
 	}
 	fmt.Fprintf(client.options.Output, "[%s] %.16000s\n", client.launch.Name, text)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.tail = append(c.tail[max(0, len(c.tail)-tailLines+1):], fmt.Sprintf("%.*s", tailWidth, text))
+	c.last.add(text)
 }
 
 func (c *child) request(m *wire.Message, _ *exchange) error {

@@ -40,12 +40,16 @@ type Info struct {
 	Instructions string
 	// MirrorsArguments says that calls need the headers of x-mcp-header.
 	MirrorsArguments bool
+	// Tasks says that it can run a tool's call as a task.
+	Tasks bool
 }
 
 // Options are the same for every server of one process.
 type Options struct {
 	// Shared says that calls come from several hosts, which must not hear of each other.
-	Shared   bool
+	Shared bool
+	// OneUser says that those hosts are all one person's.
+	OneUser  bool
 	Identity wire.Implementation
 	Log      *slog.Logger
 	// RawPipes uses wire.RawPipe for children's pipes.
@@ -56,6 +60,8 @@ type Options struct {
 	Login oauth.Options
 	// Changed receives list changes and resource updates. It must not block.
 	Changed func(*wire.Message)
+	// Started is told for whom a run or session has begun that may keep state. It must not block.
+	Started func(wire.Caller)
 }
 
 // Client is a Server that this process runs or dials, on first use and again
@@ -80,6 +86,7 @@ type era int
 const (
 	eitherEra era = iota
 	legacyOnly
+	legacyForNow // its probe failed in a way that may pass
 	modernOnly
 )
 
@@ -254,25 +261,28 @@ func (c *Client) session(ctx context.Context, caller wire.Caller) (*session, err
 
 // start does not end with its first caller: the next one finds the server up.
 func (c *Client) start(origin *slot, caller wire.Caller) {
-	began := time.Now()
 	s, spoken, err := c.open(caller)
 	c.mu.Lock()
+	defer c.mu.Unlock()
 	started := origin.attempt
-	started.session, started.err, origin.attempt = s, err, nil
-	if err == nil {
-		c.era = spoken
-		home := c.slotFor(caller.Host())
-		if home.running() != nil || home.attempt != nil && home.attempt.session == nil {
-			s.end(nil) // another host's start got there first
-			started.session = nil
-		} else {
-			home.attempt, s.slot = started, home
-		}
-	}
-	c.mu.Unlock()
-	if err == nil && started.session == s {
-		c.options.Log.Info("connected", "protocol", s.version(), "seconds", time.Since(began).Seconds())
-		c.sessions.Go(s.resubscribe)
+	if started.err, origin.attempt = err, nil; err == nil {
+		c.install(started, s, spoken, caller)
 	}
 	close(started.done)
+}
+
+// install makes a session that has opened the one for its caller. c.mu is held.
+func (c *Client) install(started *attempt, s *session, spoken era, caller wire.Caller) {
+	c.era = spoken
+	home := c.slotFor(caller.Host())
+	if home.running() != nil || home.attempt != nil && home.attempt.session == nil {
+		s.end(nil) // another host's start got there first
+		return
+	}
+	started.session, home.attempt, s.slot = s, started, home
+	c.options.Log.Info("connected", "protocol", s.version(), "seconds", time.Since(s.began).Seconds())
+	if c.options.Started != nil && !(s.modern() && s.remote()) {
+		c.options.Started(caller)
+	}
+	c.sessions.Go(s.resubscribe)
 }

@@ -3,12 +3,11 @@ package client
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pith/pith/internal/base/rawjson"
-	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
@@ -17,6 +16,9 @@ const maxRounds = 32
 
 // do makes a call in the server's era, and answers in the host's.
 func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error) {
+	if s.client.options.Shared && !harmless(call.Method) {
+		defer s.enter(ctx, call.Caller.Host())()
+	}
 	switch {
 	case call.Method == wire.Subscribe || call.Method == wire.Unsubscribe:
 		return s.subscribe(ctx, call)
@@ -25,19 +27,24 @@ func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error)
 	}
 	host := call.Caller.Host()
 	call.Params = s.modernParams(call.Params, host)
-	if host.Modern() {
-		return s.roundTrip(ctx, &exchange{Call: call})
-	}
 	first := call.Params
 	for round := range maxRounds {
-		response, err := s.roundTrip(ctx, &exchange{Call: call})
-		if err != nil {
-			if round > 0 && errors.Is(err, errNotRun) {
-				err = config.RedactError(err, nil) // no longer errNotRun: earlier rounds did run
-			}
+		x := s.newExchange(call)
+		response, err := s.roundTrip(ctx, x)
+		switch {
+		case err != nil && round > 0:
+			return nil, afterRun(err)
+		case err != nil:
 			return nil, err
-		}
-		if !response.Body.NeedsInput() {
+		case call.Method == wire.CallTool && response.Body.Text("resultType") == "task":
+			x.answered.Store(false)
+			if response, err = s.expectTask(x).finish(ctx, response.Body.Object); err != nil || host.Modern() {
+				return response, err
+			}
+			return toLegacy(call.Method, response), nil
+		case host.Modern(), round == 0 && call.Method == wire.CallTool && response.RefusesHeaders():
+			return response, nil // the caller lists the tools again, and corrects the headers
+		case !response.Body.NeedsInput():
 			return toLegacy(call.Method, response), nil
 		}
 		if call.Params, err = answerInputs(ctx, call.Caller, first, response.Body); err != nil {
@@ -50,16 +57,31 @@ func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error)
 	return nil, fmt.Errorf("it asked for input %d times without finishing the call", maxRounds)
 }
 
+// offered returns those of the host's capabilities that pith relays. A server
+// that heard of any other, such as MCP Apps, would count on it.
+func offered(host *wire.Host) rawjson.Object {
+	return slices.DeleteFunc(slices.Clone(host.Capabilities), notRelayed)
+}
+
+func notRelayed(capability rawjson.Member) bool {
+	return capability.Name != "elicitation" && capability.Name != "sampling" && capability.Name != "roots"
+}
+
 // modernParams adds what a modern server expects in every request.
 func (s *session) modernParams(params wire.Body, host *wire.Host) wire.Body {
-	meta := params.Meta()
-	if host.Modern() && meta.Has(wire.MetaVersion) {
-		if host.Capabilities.Object("extensions").Has(tasksExtension) {
-			return params.WithMeta(wire.MetaCapabilities, offered(host).JSON())
-		}
+	meta, info := params.Meta(), s.info.Load()
+	tasks := info == nil || info.Tasks // a server may offer them only to a client that does
+	complete := host.Modern() && meta.Has(wire.MetaVersion)
+	if complete && !tasks && !slices.ContainsFunc(host.Capabilities, notRelayed) {
 		return params
 	}
 	capabilities, identity := offered(host), host.Info
+	if tasks {
+		capabilities = capabilities.With("extensions", rawjson.Value(`{"`+tasksExtension+`":{}}`))
+	}
+	if complete {
+		return params.WithMeta(wire.MetaCapabilities, capabilities.JSON())
+	}
 	if capabilities.Has("roots") {
 		capabilities = capabilities.With("roots", capabilities.Object("roots").Without("listChanged").JSON())
 	}
@@ -79,19 +101,11 @@ func answerInputs(ctx context.Context, caller wire.Caller, params, asked wire.Bo
 	next := params.Without("inputResponses", "requestState")
 	var answers rawjson.Object
 	for _, input := range asked.Object.Object("inputRequests") {
-		request := rawjson.AsObject(input.Value)
-		question := &wire.Message{Method: request.Text("method"), Body: wire.BodyFrom(request.Get("params"))}
-		if question.Method == wire.Elicit && question.Body.Text("mode") == "url" && !question.Body.Has("elicitationId") {
-			question.Body = wire.BodyOf(question.Body.With("elicitationId", rawjson.Quote(rand.Text())))
-		}
-		answer, err := caller.Ask(ctx, question)
-		if err == nil && answer.Error != nil {
-			err = answer.Fault()
-		}
+		answer, err := askInput(ctx, caller, input.Value)
 		if err != nil {
-			return wire.Body{}, fmt.Errorf("it needs an answer to %s to finish the call: %w", question.Method, err)
+			return wire.Body{}, err
 		}
-		answers = answers.With(input.Name, answer.Body.JSON())
+		answers = answers.With(input.Name, answer)
 	}
 	if answers != nil {
 		next = next.With("inputResponses", answers.JSON())
@@ -100,6 +114,22 @@ func answerInputs(ctx context.Context, caller wire.Caller, params, asked wire.Bo
 		next = next.With("requestState", asked.Get("requestState"))
 	}
 	return wire.BodyOf(next), nil
+}
+
+func askInput(ctx context.Context, caller wire.Caller, input rawjson.Value) (rawjson.Value, error) {
+	request := rawjson.AsObject(input)
+	question := &wire.Message{Method: request.Text("method"), Body: wire.BodyFrom(request.Get("params"))}
+	if question.Method == wire.Elicit && question.Body.Text("mode") == "url" && !question.Body.Has("elicitationId") {
+		question.Body = wire.BodyOf(question.Body.With("elicitationId", rawjson.Quote(rand.Text())))
+	}
+	answer, err := caller.Ask(ctx, question)
+	if err == nil && answer.Error != nil {
+		err = answer.Fault()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("it needs an answer to %s to finish the call: %w", question.Method, err)
+	}
+	return answer.Body.JSON(), nil
 }
 
 // toLegacy takes the modern era's marks off a response.
@@ -113,7 +143,7 @@ func toLegacy(method string, response *wire.Message) *wire.Message {
 		}
 		return response
 	}
-	if response.Body.Object != nil {
+	if response.Body.Object != nil && method != wire.ListTools { // that list is for pith's own cache
 		response.Body = wire.BodyOf(response.Body.Without("resultType", "ttlMs", "cacheScope")).WithoutMeta(wire.MetaServerInfo)
 	}
 	// A legacy client refuses structured content that is no object.

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -131,17 +132,13 @@ func (s *session) probeFirst(ctx context.Context, limit time.Duration, known era
 	defer stop()
 	select {
 	case <-probed:
-		_, refused := errors.AsType[*wire.Error](probeErr)
-		status, rejected := errors.AsType[*statusError](probeErr)
-		if probeErr == nil {
-			if s.info.Store(info); s.transport.scoped() {
-				known = modernOnly // every host's start probes, so one session serves them all
-			}
-			return known, nil
-		} else if !refused && (!rejected || status.aboutLogin()) && !errors.Is(probeErr, errNoResponse) {
-			return known, probeErr
+		if probeErr != nil {
+			return s.fallBack(ctx, probeErr, known)
 		}
-		return legacyOnly, s.initialize(ctx)
+		if s.info.Store(info); s.transport.scoped() {
+			known = modernOnly // every host's start probes, so one session serves them all
+		}
+		return known, nil
 	case <-silence.Done():
 	}
 	// Silence may also be a slow start, so the probe's answer can still count.
@@ -160,23 +157,65 @@ func (s *session) probeFirst(ctx context.Context, limit time.Duration, known era
 	return known, err
 }
 
+// fallBack goes on in the older era, if that is what a failed probe points to.
+func (s *session) fallBack(ctx context.Context, probeErr error, known era) (era, error) {
+	_, refused := errors.AsType[*wire.Error](probeErr)
+	status, rejected := errors.AsType[*statusError](probeErr)
+	switch {
+	case rejected && temporary(status.code), s.remote() && errors.Is(probeErr, errNoResponse):
+		// That may be an outage, or how an older server takes a method that it does not know.
+		if err := s.initialize(ctx); err != nil {
+			return known, probeErr
+		}
+		return legacyForNow, nil
+	case refused, rejected && !status.aboutLogin():
+		return legacyOnly, s.initialize(ctx)
+	}
+	return known, probeErr
+}
+
 func (s *session) discover(ctx context.Context) (*Info, error) {
 	params := s.modernParams(wire.BodyOf(nil), s.owner().Host())
 	result, err := s.handshake(ctx, wire.Discover, params)
+	for pause := 200 * time.Millisecond; pause < time.Second && isOutage(err) && wire.Sleep(ctx, pause); pause *= 3 {
+		result, err = s.handshake(ctx, wire.Discover, params)
+	}
 	if fault, ok := errors.AsType[*wire.Error](err); ok && fault.Code == wire.CodeUnsupportedVersion &&
 		names(rawjson.AsObject(fault.Data).Get("supported"), wire.Modern) {
 		// The specification has a client try again with a version that the error lists.
 		result, err = s.handshake(ctx, wire.Discover, params)
 	}
-	if err != nil {
-		return nil, err
+	supported := result.Get("supportedVersions")
+	if fault, ok := errors.AsType[*wire.Error](err); ok && fault.Code == wire.CodeUnsupportedVersion {
+		supported = rawjson.AsObject(fault.Data).Get("supported")
 	}
-	if !names(result.Get("supportedVersions"), wire.Modern) {
+	var versions []string
+	_ = json.Unmarshal(supported, &versions) // an older server names none
+	switch {
+	case len(versions) > 0 && !slices.ContainsFunc(versions, speaks):
+		return nil, unknownVersion(versions...)
+	case err != nil:
+		return nil, err
+	case !slices.Contains(versions, wire.Modern):
 		return nil, wire.Errorf(wire.CodeUnsupportedVersion, "it does not speak protocol %s", wire.Modern)
 	}
 	info := newInfo(result, wire.Modern, result.Meta().Get(wire.MetaServerInfo))
 	info.MirrorsArguments = s.client.launch.Server.Type == config.HTTP
 	return info, nil
+}
+
+func isOutage(err error) bool {
+	status, rejected := errors.AsType[*statusError](err)
+	return rejected && temporary(status.code) && status.code != http.StatusInternalServerError && status.code != http.StatusNotImplemented
+}
+
+// speaks counts the draft before the first revision, as the TypeScript SDK does.
+func speaks(version string) bool {
+	return slices.Contains(wire.Versions, version) || version == "2024-10-07"
+}
+
+func unknownVersion(versions ...string) error {
+	return hint.Errorf("it speaks protocol %.200q, and pith speaks %s", strings.Join(versions, ", "), strings.Join(wire.Versions, ", ")).Hintf("upgrade pith, or the server")
 }
 
 func names(list rawjson.Value, version string) bool {
@@ -204,19 +243,24 @@ func (s *session) initialize(ctx context.Context) error {
 		return err
 	}
 	version := cmp.Or(result.Text("protocolVersion"), wanted)
-	if version >= wire.Modern {
-		return wire.Errorf(wire.CodeInternal, "it answered initialize with protocol %q, and pith speaks %s", version, strings.Join(wire.Versions, ", "))
+	if version == wire.Modern {
+		return wire.Errorf(wire.CodeInternal, "it answered initialize with protocol %s, which has no initialize", version)
+	} else if !speaks(version) {
+		return unknownVersion(version)
 	}
 	s.info.Store(newInfo(result, version, result.Get("serverInfo")))
 	return s.transport.tell(ctx, &wire.Message{Method: wire.Initialized})
 }
 
 func (s *session) handshake(ctx context.Context, method string, params wire.Body) (wire.Body, error) {
-	response, err := s.roundTrip(ctx, &exchange{Call: wire.Call{Method: method, Params: params, Caller: wire.Nobody{}}})
+	x := &exchange{Call: wire.Call{Method: method, Params: params, Caller: wire.Nobody{}}}
+	response, err := s.send(ctx, x)
 	if err != nil {
 		return wire.Body{}, err
 	}
-	if fault := response.Fault(); fault != nil {
+	if fault, status := response.Fault(), int(x.status.Load()); fault != nil && temporary(status) {
+		return wire.Body{}, &statusError{code: status, body: fault.Message}
+	} else if fault != nil {
 		fault.Message = fmt.Sprintf("it refused %s: %s", method, fault.Message)
 		return wire.Body{}, fault
 	}
@@ -224,16 +268,10 @@ func (s *session) handshake(ctx context.Context, method string, params wire.Body
 }
 
 func newInfo(result wire.Body, version string, identity rawjson.Value) *Info {
-	return &Info{Epoch: rand.Text(), Version: version, Identity: identity, Capabilities: result.Get("capabilities"), Instructions: result.Text("instructions")}
-}
-
-const tasksExtension = "io.modelcontextprotocol/tasks"
-
-// offered returns the host's capabilities without tasks, which pith does not relay.
-func offered(host *wire.Host) rawjson.Object {
-	capabilities := host.Capabilities.Without("tasks")
-	if extensions := capabilities.Object("extensions"); extensions != nil {
-		capabilities = capabilities.With("extensions", extensions.Without(tasksExtension).JSON())
+	capabilities := result.Object.Object("capabilities")
+	tasks := capabilities.Object("tasks").Object("requests").Object("tools").Has("call")
+	if version == wire.Modern {
+		tasks = capabilities.Object("extensions").Has(tasksExtension)
 	}
-	return capabilities
+	return &Info{Epoch: rand.Text(), Version: version, Identity: identity, Capabilities: result.Get("capabilities"), Instructions: result.Text("instructions"), Tasks: tasks}
 }

@@ -121,12 +121,11 @@ type explained struct {
 func (e *explained) Unwrap() error { return e.error }
 
 func (e *explained) Is(target error) bool {
-	_, login := errors.AsType[*oauth.LoginRequiredError](e.cause)
-	return login && target == ErrLoginRequired || errors.Is(e.cause, target)
+	return errors.Is(e.cause, target)
 }
 
 // ErrLoginRequired marks a call that did not run because the user has to log in.
-var ErrLoginRequired = errors.New("a login is required")
+var ErrLoginRequired = oauth.ErrLoginRequired
 
 // explain says which server failed, and keeps its secrets out.
 func (l *Launch) explain(err error) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,10 +28,6 @@ type transport interface {
 	close()
 }
 
-// errNotRun marks a failure that is certain to have come before the server
-// acted on the call, which alone makes it safe to send the call again.
-var errNotRun = errors.New("the call did not run")
-
 // session is one run of a server, or one HTTP session with it.
 type session struct {
 	client    *Client
@@ -39,7 +36,10 @@ type session struct {
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
 	info      atomic.Pointer[Info]
-	retired   atomic.Bool // takes no new calls
+	began     time.Time
+	retired   atomic.Bool  // takes no new calls
+	refusal   atomic.Int32 // the HTTP status with which the server has shown it to have ended
+	checking  chan struct{}
 	pending   wire.Pending[*exchange]
 	asks      wire.Running
 	turn      chan struct{}
@@ -49,6 +49,7 @@ type session struct {
 	logLevel    string
 	orphans     []*question
 	sharedCalls sharedCalls
+	tasks       map[*exchange]string // the calls that run as tasks, with their ids once those are known
 
 	listening    sync.Mutex
 	following    map[string]context.CancelFunc // a modern session's subscriptions, by URI
@@ -59,18 +60,26 @@ type session struct {
 type exchange struct {
 	wire.Call
 	token     string        // the key of the progress token as sent
-	hostToken rawjson.Value // the host's own, where it was replaced
+	hostToken rawjson.Value // the host's own
 	abort     func()        // closes the request's HTTP stream
 	active    atomic.Int64  // when it last gave the server a reason to ask
 	asking    atomic.Int32
 	answered  atomic.Bool
 	abandoned atomic.Bool
+	status    atomic.Int32 // of its refusal over HTTP
+	task      atomic.Pointer[task]
+	about     *exchange // the call whose task it asks about
+
+	// A request opens no browser in the background, nor, unless it may log in,
+	// before its session has been checked.
+	background, mayLogIn, loginDeferred bool
 }
 
 func (c *Client) newSession(caller wire.Caller) *session {
 	s := &session{
-		client: c, caller: caller, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1),
-		sharedCalls: sharedCalls{abandoned: map[string]*exchange{}, open: map[*question]overdue{}, asks: map[topic]bool{}}, following: map[string]context.CancelFunc{},
+		client: c, caller: caller, began: time.Now(), checking: make(chan struct{}, 1), tasks: map[*exchange]string{}, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1),
+		sharedCalls: sharedCalls{abandoned: map[string]*exchange{}, open: map[*question]overdue{}, asks: map[topic]bool{}, clients: map[<-chan struct{}]bool{}},
+		following:   map[string]context.CancelFunc{},
 	}
 	s.ctx, s.cancel = context.WithCancelCause(c.ctx)
 	return s
@@ -106,19 +115,6 @@ func (s *session) end(cause error) {
 	s.pending.Close(context.Cause(s.ctx))
 }
 
-// expire ends a session that the server has forgotten, once the calls that
-// it did accept have their answers.
-func (s *session) expire() {
-	if s.retired.Swap(true) {
-		return
-	}
-	go func() {
-		for s.pending.Len() > 0 && wire.Sleep(s.ctx, 20*time.Millisecond) {
-		}
-		s.end(errExpired)
-	}()
-}
-
 func (s *session) version() string {
 	if info := s.info.Load(); info != nil {
 		return info.Version
@@ -127,6 +123,8 @@ func (s *session) version() string {
 }
 
 func (s *session) modern() bool { return s.version() == wire.Modern }
+
+func (s *session) remote() bool { return s.client.launch.Server.URL != "" }
 
 func (s *session) capabilities() rawjson.Object { return rawjson.AsObject(s.info.Load().Capabilities) }
 
@@ -151,10 +149,10 @@ func (s *session) tell(m *wire.Message) {
 
 // tellSoon is tell for a sender that must not wait for an HTTP request.
 func (s *session) tellSoon(m *wire.Message) {
-	if s.client.launch.Server.Type == config.Stdio {
-		s.tell(m)
-	} else {
+	if s.remote() {
 		go s.tell(m)
+	} else {
+		s.tell(m)
 	}
 }
 
@@ -164,46 +162,54 @@ func (s *session) warn(what string, err error) {
 
 var progressTokens atomic.Int64
 
-// roundTrip sends one request and waits for its response.
-func (s *session) roundTrip(ctx context.Context, x *exchange) (*wire.Message, error) {
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	params := x.Params
-	if token := params.Meta().Get("progressToken"); token != nil {
-		if s.client.options.Shared { // two hosts may well choose the same token
-			x.hostToken, token = token, rawjson.Marshal(progressTokens.Add(1))
-			params = params.WithMeta("progressToken", token)
+func (s *session) newExchange(call wire.Call) *exchange {
+	x := &exchange{Call: call}
+	if token := call.Params.Meta().Get("progressToken"); token != nil {
+		if x.hostToken = token; s.client.options.Shared { // two hosts may well choose the same token
+			token = rawjson.Marshal(progressTokens.Add(1))
+			x.Params = call.Params.WithMeta("progressToken", token)
 		}
 		x.token = wire.Key(token)
 	}
+	return x
+}
+
+// send sends one request and waits for its response.
+func (s *session) send(ctx context.Context, x *exchange) (*wire.Message, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	x.active.Store(time.Now().UnixNano())
+	x.status.Store(0)
 	ticket, err := s.pending.Open(x)
 	if err != nil {
 		return nil, notRun{err}
 	}
-	if err := s.transport.request(&wire.Message{ID: ticket.ID, Method: x.Method, Body: params}, x); err != nil {
+	if err := s.transport.request(&wire.Message{ID: ticket.ID, Method: x.Method, Body: x.Params}, x); err != nil {
 		s.pending.Resolve(ticket.ID, wire.Outcome{Err: err})
 	}
 	wire.Yield(ctx)
 	response, err := s.pending.Await(ctx, ticket, func(cancellation *wire.Message) { s.abandon(x, cancellation) })
-	x.answered.Store(err == nil)
-	if err == nil && x.abort != nil {
+	if err != nil {
+		return nil, advise(err, x.Method)
+	}
+	x.answered.Store(x.task.Load() == nil)
+	if x.abort != nil {
 		// A server should end the stream now, which leaves the connection fit for reuse.
 		time.AfterFunc(time.Second, x.abort)
 	}
-	return response, err
+	return response, nil
 }
-
-// notRun is errNotRun with the text of its cause.
-type notRun struct{ error }
-
-func (n notRun) NextStep() string { return hint.Of(n.error) }
-
-func (n notRun) Is(target error) bool { return target == errNotRun || errors.Is(n.error, target) }
 
 func (s *session) abandon(x *exchange, cancellation *wire.Message) {
 	s.remember(x, cancellation.Body.Get("requestId"))
+	if x.task.Load() != nil {
+		// A task is cancelled by its id, which the response is still to bring.
+		if x.abort != nil {
+			time.AfterFunc(lingerLimit, x.abort)
+		}
+		return
+	}
 	if x.abort != nil {
 		x.abort()
 	}
@@ -225,9 +231,14 @@ func (s *session) receive(data []byte, from *exchange) (understood bool) {
 			s.serve(m, from)
 		case m.Method != "":
 			s.notified(m, from)
-		case s.pending.Resolve(m.ID, wire.Outcome{Response: m}), s.forget(m.ID):
+		case s.pending.Resolve(m.ID, wire.Outcome{Response: m}):
+		case m.Error != nil && from != nil: // on a call's own stream, it needs no id
+			s.pending.ResolveValue(from, wire.Outcome{Response: m})
 		case m.Error != nil && (m.ID == nil || m.ID.Kind() == 'n'):
 			s.warn("the server reported an error for no call", m.Fault())
+		default:
+			s.forget(m.ID)
+			s.cancelUnwanted(m.Body)
 		}
 		understood = true
 	})
@@ -244,24 +255,28 @@ func (s *session) receiveBroken(err error) (failed bool) {
 		s.tellSoon(broken.Response())
 		return true
 	}
-	return s.pending.Resolve(broken.ID, wire.Outcome{Err: unreadable(broken.Cause)})
-}
-
-func unreadable(cause error) error {
-	return hint.Errorf("the call ran, but its response was dropped: %w", cause).Hintf("ask for less, with a filter or a page size")
+	outcome := wire.Outcome{Err: unreadable(broken.Cause)}
+	if _, cut := errors.AsType[unanswered](outcome.Err); !cut || s.remote() {
+		return s.pending.Resolve(broken.ID, outcome)
+	}
+	// A program that breaks off is probably dying, and its end gives the better error.
+	time.AfterFunc(2*drainLimit, func() { s.pending.Resolve(broken.ID, outcome) })
+	return s.pending.Has(broken.ID)
 }
 
 func (s *session) notified(m *wire.Message, from *exchange) {
 	switch m.Method {
 	case wire.Cancelled:
 		if s.asks.Cancel(m); s.modern() { // which is how it ends a subscription
-			s.pending.Resolve(m.Body.Get("requestId"), wire.Outcome{Err: errNoResponse})
+			s.pending.Resolve(m.Body.Get("requestId"), wire.Outcome{Err: unanswered{error: errNoResponse}})
 		}
 	case wire.Acknowledged:
 		select {
 		case s.acknowledged <- struct{}{}:
 		default:
 		}
+	case taskStatus, "notifications/tasks":
+		s.taskChanged(m.Body)
 	case wire.Progress:
 		s.progressed(m)
 	case wire.ToolsChanged, wire.PromptsChanged, wire.ResourcesChanged:
@@ -273,7 +288,8 @@ func (s *session) notified(m *wire.Message, from *exchange) {
 			changed(m)
 		}
 	default:
-		if caller := s.addressee(from); caller != nil {
+		from, wanted := s.origin(m, from)
+		if caller := s.addressee(from); caller != nil && wanted {
 			caller.Notify(m)
 		}
 	}
@@ -289,13 +305,31 @@ func (s *session) newEpoch() {
 
 func (s *session) progressed(m *wire.Message) {
 	token := wire.Key(m.Body.Get("progressToken"))
-	for _, x := range s.pending.Waiting() {
-		if x.token == token && token != "" {
-			if x.hostToken != nil {
-				m.Body = wire.BodyOf(m.Body.With("progressToken", x.hostToken))
-			}
+	for _, x := range s.inFlight() {
+		if x.token != token || token == "" {
+			continue
+		}
+		if s.client.options.Shared {
+			m.Body = wire.BodyOf(m.Body.With("progressToken", x.hostToken))
+		}
+		if t := x.task.Load(); t != nil {
+			t.progress(m.Body)
+		} else {
 			x.Caller.Notify(m)
-			return
+		}
+		return
+	}
+}
+
+// inFlight returns the requests that wait for a response, or for the end of their task.
+func (s *session) inFlight() []*exchange {
+	all := s.pending.Waiting()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for x := range s.tasks {
+		if !slices.Contains(all, x) {
+			all = append(all, x)
 		}
 	}
+	return all
 }

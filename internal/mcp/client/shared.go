@@ -13,7 +13,8 @@ import (
 
 // Where several hosts share a legacy session, a question that names no call is
 // put to a host only when no other could be meant. Calls that may ask take
-// turns, so that this is nearly always so at once.
+// turns, so that this is nearly always so at once. A log line is no sign of a
+// call in flight, so it could be about any call that the session has had.
 const (
 	// turnLimit is how long a call that may or may not ask waits for its turn.
 	turnLimit = time.Second
@@ -43,6 +44,45 @@ type sharedCalls struct {
 	open      map[*question]overdue
 	// asks says whether a tool or prompt has been seen to ask, or to succeed without.
 	asks map[topic]bool
+
+	clients  map[<-chan struct{}]bool // those that have called, and may not have left
+	nameless bool                     // one has called that is never known to have left
+	latest   *wire.Host
+	several  bool      // more than one client has called
+	lastEnd  time.Time // of any call
+	quiet    time.Time // by when the client before the latest should be heard of no more
+}
+
+func (c *sharedCalls) admit(host *wire.Host) {
+	if c.latest != nil && !c.latest.SameClient(host) {
+		c.several, c.quiet = true, c.lastEnd.Add(afterlife)
+	}
+	if c.latest = host; host.Gone == nil {
+		c.nameless = true
+	} else if !c.clients[host.Gone] {
+		c.dropLeavers()
+		c.clients[host.Gone] = true
+	}
+}
+
+func (c *sharedCalls) dropLeavers() {
+	for gone := range c.clients {
+		select {
+		case <-gone:
+			delete(c.clients, gone)
+		default:
+		}
+	}
+}
+
+// servesOnly reports whether a line that names no call can be taken for host's:
+// no other client has called, or all those have left and this one asks for logs.
+func (s *session) servesOnly(host *wire.Host) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := &s.sharedCalls
+	c.dropLeavers()
+	return !c.several || host.LogLevel != "" && !c.nameless && len(c.clients) == 1 && c.clients[host.Gone]
 }
 
 type overdue struct {
@@ -55,7 +95,7 @@ type topic struct{ method, name string }
 func topicOf(call wire.Call) topic { return topic{call.Method, call.Params.Text("name")} }
 
 func oneHost(calls []*exchange) bool {
-	return !slices.ContainsFunc(calls, func(x *exchange) bool { return x.Caller.Host() != calls[0].Caller.Host() })
+	return !slices.ContainsFunc(calls, func(x *exchange) bool { return !x.Caller.Host().SameClient(calls[0].Caller.Host()) })
 }
 
 func (s *session) askShared(q *question, candidates []*exchange) (*wire.Message, error) {
@@ -83,15 +123,19 @@ func (s *session) claim(q *question, candidates []*exchange) *exchange {
 	defer s.mu.Unlock()
 	s.sharedCalls.unclaimed++
 	defer func() { s.sharedCalls.unclaimed-- }()
-	// A call abandoned a while ago counts only if nothing better explains the question.
+	// Among one user's calls, one abandoned a while ago counts only if nothing better explains the question.
+	oneUser := s.client.options.OneUser
 	prompted := slices.ContainsFunc(candidates, func(x *exchange) bool { return !x.abandoned.Load() && x.idle() < sameMoment })
 	candidates = slices.DeleteFunc(candidates, func(x *exchange) bool {
 		asks, known := s.sharedCalls.asks[topicOf(x.Call)]
-		return x.abandoned.Load() && x.idle() > afterlife && (prompted || known && !asks)
+		return oneUser && x.abandoned.Load() && x.idle() > afterlife && (prompted || known && !asks)
 	})
 	for began := time.Now(); time.Since(began) < askLimit && q.ctx.Err() == nil; {
 		candidates = slices.DeleteFunc(candidates, func(x *exchange) bool { return x.answered.Load() })
-		if oneHost(candidates) || !slices.ContainsFunc(candidates, func(x *exchange) bool { return !x.Caller.Host().Unattended }) {
+		// A server may also ask after it has answered. So a tool that has never asked first has to seem stuck.
+		early := !oneUser && s.sharedCalls.several && len(candidates) > 0 && time.Since(began) < stuckLimit &&
+			!slices.ContainsFunc(candidates, func(x *exchange) bool { return s.sharedCalls.asks[topicOf(x.Call)] })
+		if !early && oneHost(candidates) || !slices.ContainsFunc(candidates, func(x *exchange) bool { return !x.Caller.Host().Unattended }) {
 			x := likeliest(candidates)
 			if len(candidates) == 1 && !x.Caller.Host().Unattended && x.Caller.Host().Capabilities.Has(wire.CapabilityFor(q.Method)) {
 				s.sharedCalls.asks[topicOf(x.Call)] = true
@@ -99,7 +143,7 @@ func (s *session) claim(q *question, candidates []*exchange) *exchange {
 			return x
 		}
 		live := slices.DeleteFunc(slices.Clone(candidates), func(x *exchange) bool { return x.abandoned.Load() })
-		if time.Since(began) > stuckLimit && len(s.sharedCalls.open) == 0 && s.sharedCalls.unclaimed >= len(live) {
+		if !early && time.Since(began) > stuckLimit && len(s.sharedCalls.open) == 0 && s.sharedCalls.unclaimed >= len(live) {
 			// None will end by itself. One is refused, and next time they take turns.
 			for _, x := range live {
 				s.sharedCalls.asks[topicOf(x.Call)] = true
@@ -123,12 +167,30 @@ func (c *sharedCalls) withdrawOverdue() {
 	}
 }
 
+// enter notes whose call a shared session is about to get. One that will hear
+// the lines that name no call first lets those of the client before it pass.
+func (s *session) enter(ctx context.Context, host *wire.Host) (leave func()) {
+	s.mu.Lock()
+	s.sharedCalls.admit(host)
+	quiet := s.sharedCalls.quiet
+	s.mu.Unlock()
+	if host.LogLevel != "" && time.Now().Before(quiet) && s.servesOnly(host) {
+		wire.Yield(ctx)
+		wire.Sleep(ctx, time.Until(quiet))
+	}
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.sharedCalls.lastEnd = time.Now()
+	}
+}
+
 // inTurn is roundTrip for a legacy server. Only calls that are known not to
 // ask, or whose hosts cannot be asked, run side by side at once.
 func (s *session) inTurn(ctx context.Context, call wire.Call) (*wire.Message, error) {
-	x := &exchange{Call: call}
+	x := s.newExchange(call)
 	if !s.client.options.Shared || !wire.TakesInput(call.Method) {
-		return s.roundTrip(ctx, x)
+		return s.callLegacy(ctx, x)
 	}
 	if held, err := s.takeTurn(ctx, call); err != nil {
 		return nil, err
@@ -141,7 +203,7 @@ func (s *session) inTurn(ctx context.Context, call wire.Call) (*wire.Message, er
 			}
 		}()
 	}
-	response, err := s.roundTrip(ctx, x)
+	response, err := s.callLegacy(ctx, x)
 	if err == nil && mayBeAsked(call.Caller.Host()) && response.Error == nil && !response.Body.IsTrue("isError") {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -164,20 +226,28 @@ func (s *session) takeTurn(ctx context.Context, call wire.Call) (held bool, err 
 		if asks {
 			s.sharedCalls.withdrawOverdue()
 		}
+		limit := turnLimit
+		if s.sharedCalls.unclaimed > 0 {
+			limit += stuckLimit // by when it is known whether that tool asks
+		}
 		s.mu.Unlock()
 		waited := time.Since(began)
-		if !asks && (known || !mayBeAsked(host) || s.transport.scoped() || waited > turnLimit) {
+		if !asks && (known || !mayBeAsked(host) || s.transport.scoped() || waited > limit) {
 			return false, nil
 		}
-		if others := s.candidates(); len(others) > 0 && oneHost(others) && others[0].Caller.Host() == host && waited < recheck {
+		others, turn := s.candidates(), s.turn
+		if len(others) > 0 && oneHost(others) && others[0].Caller.Host().SameClient(host) && waited < recheck {
 			return false, nil
 		}
-		if waited > askLimit {
+		if waited > askLimit+afterlife {
 			return false, errNoTurn
+		}
+		if asks && !s.client.options.OneUser && slices.ContainsFunc(others, func(x *exchange) bool { return x.abandoned.Load() && !x.Caller.Host().SameClient(host) }) {
+			turn = nil // its questions would only be refused
 		}
 		wire.Yield(ctx)
 		select {
-		case s.turn <- struct{}{}:
+		case turn <- struct{}{}:
 			return true, nil
 		case <-time.After(5 * recheck):
 		case <-ctx.Done():

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -45,13 +46,13 @@ func dialSSE(ctx context.Context, s *session) error {
 	}
 	endpoint.User = response.Request.URL.User
 	s.transport = &sse{session: s, endpoint: endpoint.String()}
-	go func() { s.end(cmp.Or(s.readEvents(events, nil), errNoResponse)) }()
+	go func() { s.end(cmp.Or[error](s.readEvents(events, nil), unanswered{error: errNoResponse})) }()
 	return nil
 }
 
-func (t *sse) request(m *wire.Message, _ *exchange) error {
+func (t *sse) request(m *wire.Message, x *exchange) error {
 	go func() {
-		if err := t.post(t.session.ctx, m); err != nil {
+		if err := t.post(t.session.ctx, m, x); err != nil {
 			t.session.pending.Resolve(m.ID, wire.Outcome{Err: err})
 		}
 	}()
@@ -61,22 +62,19 @@ func (t *sse) request(m *wire.Message, _ *exchange) error {
 func (t *sse) tell(ctx context.Context, m *wire.Message) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	return t.post(ctx, m)
+	return t.post(ctx, m, nil)
 }
 
-func (t *sse) post(ctx context.Context, m *wire.Message) error {
+func (t *sse) post(ctx context.Context, m *wire.Message, x *exchange) error {
 	response, err := t.session.client.fetch(ctx, http.MethodPost, t.endpoint, http.Header{}, m)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	switch status, _ := newStatusError(response); {
-	case status.code == http.StatusNotFound && t.session.version() != "":
-		t.session.expire()
-		return errExpired
-	case status.code >= 300:
-		return status
+	if response.StatusCode >= 300 {
+		return t.session.refused(response, m, x)
 	}
+	_, _ = io.Copy(io.Discard, io.LimitReader(response.Body, 1<<20)) // so that the connection can be used again
 	return nil
 }
 

@@ -4,20 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/oauth"
 	"github.com/pith/pith/internal/mcp/wire"
-)
-
-var (
-	errExpired    = notRun{errors.New("its session has expired")}
-	errNoResponse = hint.Errorf("it closed the connection without a response").Hintf("this call was not repeated and may have taken effect")
 )
 
 // maxResumes bounds the attempts in a row to resume a stream that bring nothing new.
@@ -46,13 +41,15 @@ func (t *streamable) fetch(ctx context.Context, method string, header http.Heade
 
 func (t *streamable) request(m *wire.Message, x *exchange) error {
 	ctx, cancel := context.WithCancel(t.session.ctx)
-	if x.abort = cancel; m.Method == wire.Listen {
+	// Some servers answer 401 for a session that has ended, which no login would mend.
+	x.loginDeferred = t.id.Load() != nil && !x.mayLogIn && t.session.client.options.Login.Interactive
+	if x.abort = cancel; x.background || x.loginDeferred {
 		ctx = oauth.InBackground(ctx)
 	}
 	go func() {
 		defer cancel()
 		err := t.post(ctx, m, x)
-		t.session.pending.Resolve(m.ID, wire.Outcome{Err: cmp.Or(err, errNoResponse)})
+		t.session.pending.Resolve(m.ID, wire.Outcome{Err: cmp.Or[error](err, unanswered{error: errNoResponse})})
 	}()
 	return nil
 }
@@ -75,13 +72,17 @@ func (t *streamable) post(ctx context.Context, m *wire.Message, x *exchange) err
 	}
 	response, err := t.fetch(ctx, http.MethodPost, header, m)
 	if err != nil {
+		if x != nil && errors.Is(err, oauth.ErrDenied) {
+			x.status.Store(http.StatusUnauthorized)
+		}
 		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= 300 {
-		return t.refused(response, m)
+		return t.session.refused(response, m, x)
 	}
-	if id := response.Header.Get(wire.HeaderSession); id != "" && m.Method == wire.Initialize {
+	// A server that has lost a session may go on in another of its own making.
+	if id := response.Header.Get(wire.HeaderSession); id != "" && (m.Method == wire.Initialize || t.id.Load() != nil) {
 		t.id.Store(&id)
 	}
 	switch {
@@ -91,29 +92,15 @@ func (t *streamable) post(ctx context.Context, m *wire.Message, x *exchange) err
 		return t.follow(ctx, response, m, x)
 	}
 	body, err := wire.ReadAll(response.Body, response.ContentLength)
-	if errors.Is(err, wire.ErrTooLarge) {
+	if err != nil {
 		return unreadable(err)
 	}
-	if err == nil && len(body) > 0 && !t.session.receive(body, x) {
-		return &statusError{code: response.StatusCode, body: "the body is no MCP message; check the URL"}
+	if len(body) == 0 || t.session.receive(body, x) {
+		return nil
+	} else if body[0] == '{' && !rawjson.Valid(body) {
+		return unreadable(io.ErrUnexpectedEOF)
 	}
-	return nil
-}
-
-func (t *streamable) refused(response *http.Response, m *wire.Message) error {
-	status, body := newStatusError(response)
-	// The specification says 404. Servers built on the TypeScript SDK's examples say 400.
-	if t.id.Load() != nil && (status.code == http.StatusNotFound ||
-		status.code == http.StatusBadRequest && strings.Contains(strings.ToLower(status.body), "session id")) {
-		t.session.expire()
-		return errExpired
-	}
-	if m != nil && m.IsRequest() && !status.aboutLogin() {
-		if failure, err := wire.Parse(body); err == nil && failure.Error.Kind() == '{' {
-			t.session.pending.Resolve(m.ID, wire.Outcome{Response: failure})
-		}
-	}
-	return status
+	return unanswered{&statusError{code: response.StatusCode, body: "the body is no MCP message"}, "check the URL"}
 }
 
 // follow reads a call's stream. A legacy server may break it off and go on
@@ -125,15 +112,20 @@ func (t *streamable) follow(ctx context.Context, response *http.Response, m *wir
 		events.Reset(response.Body)
 		err := t.session.readEvents(&events, x)
 		response.Body.Close()
-		if idle++; events.LastID != before {
+		if events.LastID != before {
 			idle = 0
 		}
-		if err != nil || !t.session.pending.Has(m.ID) || events.LastID == "" || t.session.modern() || idle > maxResumes ||
-			!wire.Sleep(ctx, cmp.Or(events.Retry, 200*time.Millisecond)) {
+		if err != nil || !t.session.pending.Has(m.ID) || events.LastID == "" || t.session.modern() {
 			return err
 		}
-		if response, err = t.get(ctx, events.LastID); err != nil {
-			return errNoResponse
+		for response = nil; response == nil; idle++ {
+			if idle > maxResumes || !wire.Sleep(ctx, cmp.Or(events.Retry, 200*time.Millisecond)) {
+				return nil
+			}
+			response, err = t.get(ctx, events.LastID)
+			if status, refused := errors.AsType[*statusError](err); refused && !temporary(status.code) {
+				return nil
+			}
 		}
 	}
 }

@@ -116,7 +116,7 @@ func (s *session) listen(ctx context.Context, filter wire.Filter) (stop context.
 	go func() {
 		defer stop()
 		s.keepOpen(life, func() (again bool) {
-			response, err := s.roundTrip(life, &exchange{Call: wire.Call{Method: wire.Listen, Params: params, Caller: wire.Nobody{}}})
+			response, err := s.send(life, &exchange{Call: wire.Call{Method: wire.Listen, Params: params, Caller: wire.Nobody{}}, background: true})
 			if err == nil && response.Error != nil {
 				refused <- response
 				return false

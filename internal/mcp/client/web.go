@@ -8,11 +8,14 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/oauth"
 	"github.com/pith/pith/internal/mcp/wire"
 )
@@ -68,6 +71,10 @@ func (c *Client) fetch(ctx context.Context, method, address string, header http.
 		body = bytes.NewReader(m.JSON())
 		header.Set("Content-Type", "application/json")
 	}
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { connected.Store(false) }, GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
 	request, err := http.NewRequestWithContext(ctx, method, address, body)
 	if err != nil {
 		return nil, errors.New("its URL is not valid")
@@ -78,13 +85,36 @@ func (c *Client) fetch(ctx context.Context, method, address string, header http.
 		request.Host = host
 	}
 	response, err := c.web().Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // without the URL, which may hold a key
-		if hint.Of(err) == "" {
-			err = hint.Wrap(err, "check that %s is up and that the URL is right", request.URL.Host)
+	failure, failed := errors.AsType[*url.Error](err)
+	if !failed {
+		return response, err
+	}
+	switch err = failure.Err; { // without the URL, which may hold a key
+	case hint.Of(err) != "":
+		return nil, err
+	case connected.Load() && m != nil && !errors.Is(err, oauth.ErrDenied):
+		return nil, unanswered{error: fmt.Errorf("%w: %w", errNoResponse, err)}
+	}
+	return nil, hint.Wrap(err, "check that %s is up and that the URL is right", request.URL.Host)
+}
+
+// refused takes an HTTP refusal of m. A JSON-RPC error in it is the response to x.
+func (s *session) refused(response *http.Response, m *wire.Message, x *exchange) error {
+	status, body := newStatusError(response)
+	if x != nil {
+		x.status.Store(int32(status.code))
+		if failure, err := wire.Parse(body); err == nil && failure.Error.Kind() == '{' && !status.aboutLogin() {
+			s.pending.Resolve(m.ID, wire.Outcome{Response: failure})
 		}
 	}
-	return response, err
+	if status.code >= http.StatusInternalServerError { // as when a proxy has waited too long for the tool
+		return unanswered{error: status}
+	}
+	return status
+}
+
+func temporary(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
 // statusError is an HTTP refusal that holds no JSON-RPC error.
@@ -95,6 +125,10 @@ type statusError struct {
 
 func newStatusError(response *http.Response) (*statusError, []byte) {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status says enough without it
+	// A login's token is in no definition, so nothing else would mask it.
+	if _, token, _ := strings.Cut(response.Request.Header.Get("Authorization"), " "); len(token) >= 8 {
+		body = []byte(config.Redact(string(body), []string{token}))
+	}
 	return &statusError{code: response.StatusCode, body: strings.Join(strings.Fields(string(body[:min(len(body), 8<<10)])), " ")}, wire.OneLine(body)
 }
 

@@ -32,6 +32,7 @@ type conn struct {
 	running wire.Running
 	asked   wire.Pending[struct{}]
 	changes listener
+	gone    chan struct{} // nil for a stateless request
 
 	// A server may speak before the host has finished its handshake with pith.
 	mu    sync.Mutex
@@ -41,9 +42,12 @@ type conn struct {
 
 const maxHeld = 64
 
-func (s *Server) newConn(ctx, closing context.Context, send func(*wire.Message) bool) *conn {
+func (s *Server) newConn(ctx, closing context.Context, send func(*wire.Message) bool, lasting bool) *conn {
 	c := &conn{server: s, handler: s.open(), ctx: ctx, closing: closing, send: send, ready: make(chan struct{})}
-	c.host.Store(wire.Nobody{}.Host())
+	if lasting {
+		c.gone = make(chan struct{})
+	}
+	c.host.Store(&wire.Host{Version: wire.Legacy, Gone: c.gone})
 	c.changes.send = func(m *wire.Message) {
 		if c.isReady() { // before that, the host has no list to refresh
 			send(m)
@@ -52,8 +56,11 @@ func (s *Server) newConn(ctx, closing context.Context, send func(*wire.Message) 
 	return c
 }
 
-// close releases what the connection holds beyond its calls.
+// close releases what the connection holds beyond its calls. It is called once.
 func (c *conn) close() {
+	if c.gone != nil {
+		close(c.gone)
+	}
 	c.asked.Close(errors.New("the client has disconnected"))
 	c.server.removeListener(&c.changes)
 }
@@ -156,7 +163,7 @@ func (c *conn) hostOf(m *wire.Message) (*wire.Host, error) {
 	switch {
 	case wire.IsLegacy(version) && m.Method != wire.Discover, !isModern(m):
 		if m.Method == wire.Initialize {
-			c.host.Store(legacyHost(m.Body))
+			c.host.Store(c.legacyHost(m.Body))
 		} else if m.Method != wire.Ping {
 			c.markReady()
 		}
@@ -166,7 +173,7 @@ func (c *conn) hostOf(m *wire.Message) (*wire.Host, error) {
 	case version != wire.Modern:
 		return nil, unsupported(version)
 	}
-	host := &wire.Host{Version: version, Info: meta.Get(wire.MetaClientInfo), Capabilities: meta.Object(wire.MetaCapabilities), LogLevel: meta.Text(wire.MetaLogLevel)}
+	host := &wire.Host{Version: version, Info: meta.Get(wire.MetaClientInfo), Capabilities: meta.Object(wire.MetaCapabilities), LogLevel: meta.Text(wire.MetaLogLevel), Gone: c.gone}
 	if host.LogLevel != "" && wire.Severity(host.LogLevel) < 0 {
 		return nil, wire.Errorf(wire.CodeInvalidParams, "%q is no log level", host.LogLevel)
 	}
@@ -187,8 +194,8 @@ func unsupported(version string) error {
 	return &wire.Error{Code: wire.CodeUnsupportedVersion, Message: fmt.Sprintf("unsupported protocol version %q", version), Data: data.JSON()}
 }
 
-func legacyHost(params wire.Body) *wire.Host {
-	host := &wire.Host{Version: params.Text("protocolVersion"), Capabilities: params.Object.Object("capabilities")}
+func (c *conn) legacyHost(params wire.Body) *wire.Host {
+	host := &wire.Host{Version: params.Text("protocolVersion"), Capabilities: params.Object.Object("capabilities"), Gone: c.gone}
 	if params.Has("clientInfo") {
 		host.Info = params.Get("clientInfo")
 	}

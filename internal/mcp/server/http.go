@@ -138,7 +138,10 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request) {
 }
 
 func (e *endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Message, out *reply) {
-	if !m.IsRequest() {
+	if version := r.Header.Get(wire.HeaderVersion); !m.IsRequest() && version > wire.Modern {
+		refuse(w, http.StatusBadRequest, nil, unsupported(version))
+		return
+	} else if !m.IsRequest() {
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
@@ -147,7 +150,7 @@ func (e *endpoint) postModern(w http.ResponseWriter, r *http.Request, m *wire.Me
 		refuse(w, http.StatusBadRequest, m.ID, err)
 		return
 	}
-	c := e.server.newConn(e.calls, e.closing, func(*wire.Message) bool { return false })
+	c := e.server.newConn(e.calls, e.closing, func(*wire.Message) bool { return false }, false)
 	out.modern = true
 	e.start(c.accept(m, out, r.Header))
 	if !out.deliver(w, r) {

@@ -57,7 +57,7 @@ func (r *request) run(ctx context.Context, header http.Header) {
 	case err != nil:
 		response = wire.Failure(err)
 	case r.host.Modern():
-		markModern(r.message.Method, response)
+		r.conn.server.markModern(r.message.Method, response)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -89,6 +89,11 @@ func (r *request) answer(ctx context.Context, header http.Header) (response *wir
 		if !modern {
 			return r.answerLegacy(ctx, call)
 		}
+	case wire.ListTools:
+		if err := wire.RefuseCursor(m.Body); err != nil && !r.conn.server.PagedTools {
+			return nil, err
+		}
+		fallthrough
 	default:
 		if modern {
 			call.Params = unwrapState(call.Params)
@@ -130,11 +135,11 @@ func (r *request) answerLegacy(ctx context.Context, call wire.Call) (*wire.Messa
 	c.changes.mu.Unlock()
 	c.server.addListener(&c.changes)
 	return wire.Result(wire.Encode(struct {
-		Version      string              `json:"protocolVersion"`
-		Capabilities rawjson.Value       `json:"capabilities"`
-		Identity     wire.Implementation `json:"serverInfo"`
-		Instructions string              `json:"instructions,omitempty"`
-	}{r.host.Version, greeting.Capabilities.JSON(), greeting.Identity, greeting.Instructions})), nil
+		Version      string        `json:"protocolVersion"`
+		Capabilities rawjson.Value `json:"capabilities"`
+		Identity     rawjson.Value `json:"serverInfo"`
+		Instructions string        `json:"instructions,omitempty"`
+	}{r.host.Version, greeting.Capabilities.JSON(), c.server.identity, greeting.Instructions})), nil
 }
 
 func (r *request) answerModern(ctx context.Context) (*wire.Message, error) {
@@ -149,14 +154,20 @@ func (r *request) answerModern(ctx context.Context) (*wire.Message, error) {
 		Versions     []string      `json:"supportedVersions"`
 		Capabilities rawjson.Value `json:"capabilities"`
 		Instructions string        `json:"instructions,omitempty"`
-	}{wire.Versions, greeting.Capabilities.JSON(), greeting.Instructions}).WithMeta(wire.MetaServerInfo, rawjson.Marshal(greeting.Identity))), nil
+	}{wire.Versions, greeting.Capabilities.JSON(), greeting.Instructions})), nil
 }
 
 // markModern adds what a modern host requires of a result that lacks it.
-func markModern(method string, response *wire.Message) {
+func (s *Server) markModern(method string, response *wire.Message) {
 	if response.Error != nil || response.Body.Object == nil {
 		return
-	} else if response.Body.NeedsInput() {
+	}
+	defer func() {
+		if !response.Body.Meta().Has(wire.MetaServerInfo) {
+			response.Body = response.Body.WithMeta(wire.MetaServerInfo, s.identity)
+		}
+	}()
+	if response.Body.NeedsInput() {
 		response.Body = wrapState(response.Body)
 		return
 	}

@@ -25,14 +25,17 @@ type Handler interface {
 
 // Greeting is what a server says of itself.
 type Greeting struct {
-	Identity     wire.Implementation
 	Capabilities rawjson.Object
 	Instructions string
 }
 
 // Server serves any number of connections.
 type Server struct {
-	open func() Handler
+	// PagedTools says that the handler's list of tools is a server's own, pages and all.
+	PagedTools bool
+
+	open     func() Handler
+	identity rawjson.Value
 
 	mu        sync.Mutex
 	listeners map[*listener]struct{}
@@ -40,8 +43,8 @@ type Server struct {
 }
 
 // NewServer calls open for each connection, and for each stateless HTTP request.
-func NewServer(open func() Handler) *Server {
-	return &Server{open: open, listeners: map[*listener]struct{}{}, suspended: map[string]*request{}}
+func NewServer(identity wire.Implementation, open func() Handler) *Server {
+	return &Server{open: open, identity: rawjson.Marshal(identity), listeners: map[*listener]struct{}{}, suspended: map[string]*request{}}
 }
 
 // listener is a legacy connection or a modern subscription that hears of changes.

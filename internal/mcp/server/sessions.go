@@ -133,7 +133,7 @@ func (e *endpoint) newSession(ctx context.Context, id string) *session {
 	s.conn = e.server.newConn(ctx, e.closing, func(m *wire.Message) bool {
 		standing := s.standing.Load()
 		return standing != nil && standing.send(m)
-	})
+	}, id != "")
 	return s
 }
 
@@ -153,7 +153,7 @@ func (e *endpoint) startSession(w http.ResponseWriter, request rawjson.Value) *s
 func (e *endpoint) findSession(w http.ResponseWriter, r *http.Request, request rawjson.Value) *session {
 	id, version := r.Header.Get(wire.HeaderSession), r.Header.Get(wire.HeaderVersion)
 	switch {
-	case version != "" && !wire.IsLegacy(version) && r.Method == http.MethodPost:
+	case version != "" && !wire.IsLegacy(version) && (r.Method == http.MethodPost || id != ""):
 		refuse(w, http.StatusBadRequest, request, unsupported(version))
 		return nil
 	case id == "" && r.Method == http.MethodPost:

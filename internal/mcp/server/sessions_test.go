@@ -6,10 +6,12 @@ import (
 	"net/http/httptest"
 	"testing"
 	"time"
+
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 func TestSessionsAreBounded(t *testing.T) {
-	e := &endpoint{server: NewServer(func() Handler { return nil }), calls: context.Background(), closing: context.Background()}
+	e := &endpoint{server: NewServer(wire.Implementation{}, func() Handler { return nil }), calls: context.Background(), closing: context.Background()}
 	start := func() *session { return e.startSession(httptest.NewRecorder(), nil) }
 	older, newer := start(), start()
 	for range maxSessions - 2 {

@@ -48,7 +48,7 @@ func (s *Server) serveStream(ctx context.Context, in io.Reader, out io.Writer, g
 	calls, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	closing, stop := context.WithCancelCause(ctx)
 	st := &stream{lines: wire.NewLineReader(in), outbox: wire.NewOutbox(out), stop: stop}
-	st.conn = s.newConn(calls, closing, st.send)
+	st.conn = s.newConn(calls, closing, st.send, true)
 	st.readOn = st.read
 	st.readers.start(st.readOn)
 

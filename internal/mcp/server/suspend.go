@@ -108,7 +108,7 @@ func (r *request) suspend() {
 		{Name: "resultType", Value: rawjson.Quote("input_required")},
 		{Name: "inputRequests", Value: inputs.JSON()},
 		{Name: "requestState", Value: rawjson.Quote(state)},
-	})))
+	}).WithMeta(wire.MetaServerInfo, server.identity)))
 	r.leg = nil
 }
 

@@ -16,8 +16,11 @@ const MaxMessage = 256 << 20
 // ErrTooLarge is the cause of a message over MaxMessage.
 var ErrTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", MaxMessage>>20)
 
+// ErrTooDeep is the cause of a message that nests too deeply.
+var ErrTooDeep = errors.New("it nests deeper than the limit of 10,000 levels")
+
 var (
-	errTooDeep    = errors.New("it nests deeper than the limit of 10,000 levels")
+	errBadID      = errors.New("its id is neither a string nor a number")
 	errNotMessage = errors.New("it is not a JSON-RPC message")
 )
 
@@ -35,7 +38,7 @@ func (b *Broken) Unwrap() error { return b.Cause }
 // Response returns the answer to a broken request.
 func (b *Broken) Response() *Message {
 	code := CodeParse
-	if b.ID != nil || errors.Is(b.Cause, errNotMessage) {
+	if b.ID != nil || errors.Is(b.Cause, errNotMessage) || errors.Is(b.Cause, errBadID) {
 		code = CodeInvalidRequest
 	}
 	response := Failure(Errorf(code, "%v", b))
@@ -56,7 +59,7 @@ var trailingID = sync.OnceValue(func() *regexp.Regexp {
 
 func broken(head, tail []byte, cause error) *Broken {
 	if strings.Contains(cause.Error(), "exceeded max depth") {
-		cause = errTooDeep
+		cause = ErrTooDeep
 	}
 	b, isMessage := &Broken{Cause: cause}, false
 	_ = rawjson.Scan(head[:min(len(head), endLength)], func(s *rawjson.Scanner) error {

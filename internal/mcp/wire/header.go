@@ -18,8 +18,11 @@ const encodedPrefix, encodedSuffix = "=?base64?", "?="
 
 // NameOf returns what a modern request mirrors in its Mcp-Name header.
 func NameOf(m *Message) (name string, needed bool) {
-	if m.Method == ReadResource {
+	switch m.Method {
+	case ReadResource:
 		return m.Body.Text("uri"), true
+	case GetTask, UpdateTask, CancelTask:
+		return m.Body.Text("taskId"), true
 	}
 	return m.Body.Text("name"), m.Method == CallTool || m.Method == GetPrompt
 }

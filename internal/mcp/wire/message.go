@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -113,6 +114,12 @@ func (m *Message) Fault() *Error {
 	return &fault
 }
 
+// RefusesHeaders reports whether a response says that its request's headers were
+// wrong, which a server checks before it acts.
+func (m *Message) RefusesHeaders() bool {
+	return m.Error != nil && m.Fault().Code == CodeHeaderMismatch
+}
+
 // Parse reads one message. The message keeps pointing into data.
 func Parse(data []byte) (*Message, error) {
 	m, versioned, hasResult := new(Message), false, false
@@ -158,6 +165,12 @@ func Parse(data []byte) (*Message, error) {
 	}
 	if err != nil {
 		return nil, broken(data, data, err)
+	}
+	if kind := m.ID.Kind(); m.IsRequest() && kind != '"' && kind != '0' {
+		// Some encoders write every member, and so give a notification an id of null.
+		if m.ID = nil; kind != 'n' || !strings.HasPrefix(m.Method, "notifications/") {
+			return nil, &Broken{Method: m.Method, Cause: errBadID}
+		}
 	}
 	return m, nil
 }

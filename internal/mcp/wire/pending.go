@@ -16,7 +16,7 @@ type Outcome struct {
 }
 
 // Ticket is one request that waits for its response.
-type Ticket[T any] struct {
+type Ticket[T comparable] struct {
 	ID    rawjson.Value
 	Value T
 
@@ -32,7 +32,7 @@ func (t *Ticket[T]) resolve(outcome Outcome) {
 
 // Pending numbers the requests sent to one peer, and matches its responses.
 // The zero value is ready.
-type Pending[T any] struct {
+type Pending[T comparable] struct {
 	mu      sync.Mutex
 	last    int64
 	waiting map[int64]*Ticket[T]
@@ -67,6 +67,19 @@ func (p *Pending[T]) Resolve(id rawjson.Value, outcome Outcome) bool {
 		ticket.resolve(outcome)
 	}
 	return ticket != nil
+}
+
+// ResolveValue is Resolve for the request that was opened with value.
+func (p *Pending[T]) ResolveValue(value T, outcome Outcome) {
+	var id rawjson.Value
+	p.mu.Lock()
+	for _, ticket := range p.waiting {
+		if ticket.Value == value {
+			id = ticket.ID
+		}
+	}
+	p.mu.Unlock()
+	p.Resolve(id, outcome)
 }
 
 // Has reports whether the request with the given id still waits.

@@ -52,6 +52,9 @@ const (
 	ListPrompts      = "prompts/list"
 	GetPrompt        = "prompts/get"
 	Complete         = "completion/complete"
+	GetTask          = "tasks/get"
+	UpdateTask       = "tasks/update"
+	CancelTask       = "tasks/cancel"
 	Elicit           = "elicitation/create"
 	Sample           = "sampling/createMessage"
 	ListRoots        = "roots/list"
@@ -116,6 +119,14 @@ type Host struct {
 	LogLevel     string
 	// Unattended says that it declines every question without showing it.
 	Unattended bool
+	// Gone is closed when the client has left, and is the same for all its
+	// requests. It is nil where nothing ties those together, as over stateless HTTP.
+	Gone <-chan struct{}
+}
+
+// SameClient reports whether two hosts are known to be one client.
+func (h *Host) SameClient(other *Host) bool {
+	return h == other || h.Gone != nil && h.Gone == other.Gone
 }
 
 // Modern reports whether the host speaks the modern era.
@@ -212,6 +223,14 @@ func FailedResult(err error) Body { return ErrorResult(hint.Text(err)) }
 
 // IsRetry reports whether a request's params carry answers to an earlier round's questions.
 func (b Body) IsRetry() bool { return b.Has("requestState") || b.Has("inputResponses") }
+
+// RefuseCursor is the error for a later page of a list that pith gives whole, or nil.
+func RefuseCursor(params Body) error {
+	if !params.Has("cursor") || string(params.Get("cursor")) == `""` {
+		return nil
+	}
+	return Errorf(CodeInvalidParams, "this list has one page, so the cursor is not valid; ask without one")
+}
 
 // NoResource is the error for a resource that does not exist, with the code of the host's era.
 func NoResource(host *Host, uri string) error {

@@ -21,11 +21,12 @@ type EventReader struct {
 	LastID string
 	Retry  time.Duration
 	lines  LineReader
+	id     string // of the event being read, which counts once that is complete
 }
 
 // Reset makes the reader go on with a new stream.
 func (e *EventReader) Reset(r io.Reader) {
-	e.lines = LineReader{source: bufio.NewReaderSize(r, 8<<10), limit: MaxMessage + len("data: \r")}
+	e.id, e.lines = e.LastID, LineReader{source: bufio.NewReaderSize(r, 8<<10), limit: MaxMessage + len("data: \r")}
 }
 
 // Next returns the next event that has data. After a *Broken, reading can go on.
@@ -37,7 +38,7 @@ func (e *EventReader) Next() (Event, error) {
 			return Event{}, err
 		}
 		if len(line) == 0 {
-			if len(bytes.TrimSpace(event.Data)) > 0 {
+			if e.LastID = e.id; len(bytes.TrimSpace(event.Data)) > 0 {
 				return event, nil
 			}
 			event = Event{}
@@ -49,7 +50,7 @@ func (e *EventReader) Next() (Event, error) {
 		case "event":
 			event.Name = string(value)
 		case "id":
-			e.LastID = string(value)
+			e.id = string(value)
 		case "retry":
 			if ms, err := strconv.ParseUint(string(value), 10, 31); err == nil {
 				e.Retry = time.Duration(ms) * time.Millisecond

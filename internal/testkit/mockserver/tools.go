@@ -78,6 +78,9 @@ func call(r request, p params) {
 	case "hang":
 		time.Sleep(time.Hour)
 	case "die":
+		if input.N > 0 { // in the middle of its answer
+			fmt.Print(`{"jsonrpc":"2.0","id":`, string(r.ID), `,"result":{"content":[{"type":"text","text":"private`)
+		}
 		log.Fatal(input.Text)
 	case "print":
 		send(input.Text)

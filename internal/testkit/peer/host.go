@@ -26,6 +26,8 @@ type HostOptions struct {
 	Mute bool
 	// Root is its one root; by default file:///NAME.
 	Root string
+	// Form, if set, is how it fills in a form.
+	Form map[string]any
 	// Asked, if set, is called before an elicitation is answered.
 	Asked func(context.Context)
 }
@@ -84,7 +86,9 @@ func (h *Host) elicit(ctx context.Context, r *mcp.ElicitRequest) (*mcp.ElicitRes
 	if h.hear("asked %s", r.Params.Message); h.Asked != nil {
 		h.Asked(ctx)
 	}
-	if r.Params.Mode != "url" {
+	if h.Form != nil {
+		return &mcp.ElicitResult{Action: "accept", Content: h.Form}, nil
+	} else if r.Params.Mode != "url" {
 		return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"name": h.Name}}, nil
 	}
 	if hasID := r.Params.ElicitationID != ""; hasID != (h.Era == Old) {

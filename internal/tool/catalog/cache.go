@@ -15,6 +15,7 @@ import (
 	"github.com/pith/pith/internal/base/atomicfile"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/mcp/oauth"
 )
 
 const (
@@ -28,13 +29,13 @@ const (
 type File string
 
 // FileOf returns where the catalog of a definition is cached. A changed
-// definition has another file.
+// definition has another file, and so has another login.
 func FileOf(home string, definition config.Server) File {
 	if home == "" {
 		return ""
 	}
 	server, _ := definition.Expand(os.LookupEnv)
-	identity := server.Fingerprint()
+	identity := server.Fingerprint() + oauth.LoginID(home, server)
 	if dependsOnFolder(server) {
 		folder, _ := filepath.Abs(server.Cwd)
 		identity += folder
@@ -118,7 +119,7 @@ func (f File) Load() *Catalog {
 	if err != nil {
 		return nil
 	}
-	c, version := new(Catalog), ""
+	c, version := &Catalog{For: []string{"elicitation", "elicitation.url"}}, "" // an entry that does not say was most likely made in the shell
 	err = rawjson.Scan(data, func(s *rawjson.Scanner) error {
 		_, err := s.Members(func(key rawjson.Value) error {
 			if rawjson.Unquote(key) == "tools" {
@@ -141,6 +142,8 @@ func (f File) Load() *Catalog {
 				c.TTL, _ = time.ParseDuration(rawjson.Unquote(value))
 			case "instructions":
 				c.Instructions = rawjson.Unquote(value)
+			case "for":
+				c.For = strings.Fields(rawjson.Unquote(value))
 			case "capabilities":
 				c.Capabilities = value
 			case "extras":
@@ -172,10 +175,11 @@ func (f File) Save(c *Catalog, secrets []string) error {
 		Epoch        string                     `json:"epoch"`
 		Listed       time.Time                  `json:"listed"`
 		TTL          string                     `json:"ttl"`
+		For          string                     `json:"for"`
 		Capabilities rawjson.Value              `json:"capabilities,omitzero"`
 		Lists        map[string][]rawjson.Value `json:"extras,omitzero"`
 		Tools        []rawjson.Value            `json:"tools"`
-	}{Version: rawjson.Value(formatVersion), Epoch: c.Epoch, Listed: c.Listed, TTL: c.TTL.String(), Capabilities: c.Capabilities}
+	}{Version: rawjson.Value(formatVersion), Epoch: c.Epoch, Listed: c.Listed, TTL: c.TTL.String(), For: strings.Join(c.For, " "), Capabilities: c.Capabilities}
 	var spellings []string
 	for _, secret := range secrets {
 		// A variable such as TOOLSET=pull_requests is no secret, and masking it would rename tools.

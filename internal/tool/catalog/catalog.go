@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/tool/schema"
 )
 
@@ -20,6 +21,10 @@ type Catalog struct {
 	// TTL is how long the server says that the list of tools holds, if it does.
 	TTL          time.Duration
 	Capabilities rawjson.Value
+	// Announces says that the server tells this process when its tools change. It is not cached.
+	Announces bool
+	// For names the capabilities of the hosts that were shown these tools. Some servers choose their tools by them.
+	For          []string
 	Instructions string
 	Tools        []*Tool
 	// Lists holds the resources, templates and prompts by the method that lists
@@ -65,6 +70,28 @@ func (c *Catalog) Tool(name string) *Tool {
 // Offers reports whether the server declared a capability.
 func (c *Catalog) Offers(capability string) bool {
 	return c != nil && rawjson.AsObject(c.Capabilities).Has(capability)
+}
+
+// Abilities names what a host can do for a server, as For does.
+func Abilities(host *wire.Host) []string {
+	names := []string{}
+	for _, name := range []string{"elicitation", "roots", "sampling"} {
+		if host.Capabilities.Has(name) {
+			names = append(names, name)
+		}
+	}
+	if host.Capabilities.Object("elicitation").Has("url") {
+		names = append(names, "elicitation.url")
+	}
+	if host.Capabilities.Object("sampling").Has("tools") {
+		names = append(names, "sampling.tools")
+	}
+	return names
+}
+
+// Covers reports whether the server would list no further tools for host.
+func (c *Catalog) Covers(host *wire.Host) bool {
+	return !slices.ContainsFunc(Abilities(host), func(name string) bool { return !slices.Contains(c.For, name) })
 }
 
 // SameTools reports whether two catalogs list the same tools.

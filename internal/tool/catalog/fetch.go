@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -36,7 +37,7 @@ var OtherLists = []List{Resources, Templates, Prompts}
 
 // Fetch reads every page of the list. A server that lacks the method has an empty one.
 func (l List) Fetch(request Requester) (items []rawjson.Value, ttl time.Duration, err error) {
-	params, seen := wire.BodyOf(nil), map[string]bool{}
+	params, cursor, seen, listed := wire.BodyOf(nil), "", map[string]bool{}, map[string]bool{}
 	for range maxPages {
 		response, err := request(l.Method, params)
 		if err != nil {
@@ -45,15 +46,22 @@ func (l List) Fetch(request Requester) (items []rawjson.Value, ttl time.Duration
 		if fault := response.Fault(); fault != nil {
 			if fault.Code == wire.CodeMethodNotFound && len(seen) == 0 {
 				return nil, 0, nil
+			} else if cursor == `"` {
+				return items, ttl, nil // this server means "" as the end, against the specification
 			}
 			return nil, 0, fmt.Errorf("%s failed: %s", l.Method, fault.Message)
 		}
-		items = append(items, response.Body.Array(l.Member)...)
-		if ms, _ := strconv.ParseInt(string(response.Body.Get("ttlMs")), 10, 40); ms > 0 {
-			ttl = time.Duration(ms) * time.Millisecond
+		for _, item := range response.Body.Array(l.Member) {
+			// Such a server may also start over at "", as may one whose cursor repeats.
+			if !listed[string(item)] {
+				items, listed[string(item)] = append(items, item), true
+			}
 		}
-		cursor := response.Body.Text("nextCursor")
-		if cursor == "" || seen[cursor] {
+		if ms, err := strconv.ParseFloat(string(response.Body.Get("ttlMs")), 64); err == nil {
+			page := max(time.Duration(min(max(ms, 0), 1e12))*time.Millisecond, 1) // 0 stands for none
+			ttl = min(cmp.Or(ttl, page), page)
+		}
+		if cursor = wire.Key(response.Body.Get("nextCursor")); !response.Body.Has("nextCursor") || seen[cursor] {
 			return items, ttl, nil
 		}
 		seen[cursor] = true
