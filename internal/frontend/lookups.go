@@ -51,7 +51,7 @@ func (f *Gateway) lookUp(answer func(context.Context, lookup) (wire.Body, error)
 		if err != nil {
 			body = wire.FailedResult(err)
 		}
-		f.Results.Ledger.Record(usage.Event{Kind: usage.Lookup, Sent: shrink.Cost(body.Object)})
+		f.Results.Ledger.Record(usage.Event{Agent: f.AgentOf(call.Caller).ID, Kind: usage.Lookup, Sent: shrink.Cost(body.Object)})
 		return replyOf(body), nil
 	}
 }

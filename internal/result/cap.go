@@ -6,12 +6,24 @@ import (
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result/shrink"
+	"github.com/pith/pith/internal/result/usage"
 )
 
 // Fits reports whether an agent shows all of a result.
 func Fits(result rawjson.Object, limit hosts.Cap) bool {
 	cost := shrink.Cost(result)
 	return shownTokens(result, cost, limit) == cost
+}
+
+// callEvent counts a result and its view as far as the agent shows them.
+func callEvent(call Call, original rawjson.Object, view View, reader Options) usage.Event {
+	event := usage.Event{Server: call.Server, Tool: call.Tool, Agent: reader.Agent, Kind: usage.Call, Handle: view.Handle}
+	event.Original = shownTokens(original, view.TokensBefore, reader.Cap)
+	if event.Sent = event.Original; view.TokensAfter != view.TokensBefore {
+		event.Sent = shownTokens(view.Body.Object, view.TokensAfter, reader.Cap)
+	}
+	event.Doubtful = reader.Cap.Pointer && event.Original < view.TokensBefore
+	return event
 }
 
 // shownTokens returns how many of a result's tokens are within an agent's cap.

@@ -88,7 +88,9 @@ func (p *Presenter) Present(ctx context.Context, call Call, body wire.Body, opti
 	if view.TokensAfter = view.TokensBefore; len(body.Object) > 0 && len(view.Body.Object) > 0 && &body.Object[0] != &view.Body.Object[0] {
 		view.TokensAfter = shrink.Cost(view.Body.Object)
 	}
-	p.Ledger.Record(usage.Event{Server: call.Server, Kind: usage.Call, Original: view.TokensBefore, Sent: view.TokensAfter})
+	if p.Ledger != nil {
+		p.Ledger.Record(callEvent(call, body.Object, view, options))
+	}
 	return view
 }
 

@@ -37,7 +37,7 @@ func (p *Presenter) Page(ctx context.Context, handle string, query excerpt.Query
 	query.Tool, query.PageLines = p.Program+"_retrieve", reader.Cap.Lines
 	page, err := excerpt.Page(ctx, rawjson.AsObject(stored.Result), strings.TrimPrefix(handle, "handle="), query, budget)
 	if err == nil {
-		p.Ledger.Record(usage.Event{Server: stored.Server, Kind: usage.Retrieval, Sent: shrink.Cost(page)})
+		p.Ledger.Record(retrieval(stored, reader.Agent, shrink.Cost(page)))
 	}
 	return wire.BodyOf(page), err
 }
@@ -56,6 +56,10 @@ func (p *Presenter) Select(ctx context.Context, handle string, query excerpt.Que
 			part.Text = string(wire.TextResult(part.Text).JSON())
 		}
 	}
-	p.Ledger.Record(usage.Event{Server: stored.Server, Kind: usage.Retrieval, Sent: tokens.EstimateString(part.Text)})
+	p.Ledger.Record(retrieval(stored, "", tokens.EstimateString(part.Text)))
 	return part, nil
+}
+
+func retrieval(of store.Original, agent string, sent int) usage.Event {
+	return usage.Event{Server: of.Server, Tool: of.Tool, Agent: agent, Kind: usage.Retrieval, Sent: sent, Handle: of.Handle}
 }

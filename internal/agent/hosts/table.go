@@ -33,7 +33,7 @@ func Agents() []Agent {
 	return []Agent{{
 		ID: "claude-code", Name: "Claude Code", Mode: config.ModeHook,
 		hookFile:       claudeDir + "/settings.json",
-		Traits:         Traits{Cap: Cap{Tokens: 25_000, Characters: 50_000}, DescriptionCap: 4096, Defers: true, AlwaysLoad: "anthropic/alwaysLoad", clients: []string{"claudecode"}},
+		Traits:         Traits{Cap: Cap{Tokens: 25_000, Characters: 50_000, Pointer: true}, DescriptionCap: 4096, Defers: true, AlwaysLoad: "anthropic/alwaysLoad", clients: []string{"claudecode"}},
 		signs:          []string{claudeDir, claudeFile},
 		files:          []location{{path: claudeFile}},
 		projectFiles:   []string{".mcp.json"},
@@ -114,7 +114,7 @@ func Agents() []Agent {
 		sources: windsurfSources,
 	}, {
 		ID: "vscode", Name: "VS Code", Mode: config.ModeGateway,
-		Traits:       Traits{Cap: Cap{Characters: 8 << 10}, clients: []string{"visualstudiocode"}},
+		Traits:       Traits{Cap: Cap{Characters: 8 << 10, Pointer: true}, clients: []string{"visualstudiocode"}},
 		signs:        []string{vscodeDir},
 		files:        []location{{path: vscodeDir + "/mcp.json"}, {path: vscodeDir + "/profiles/*/mcp.json", profile: "*"}},
 		projectFiles: []string{".vscode/mcp.json"},
@@ -166,7 +166,7 @@ func Agents() []Agent {
 		skills:       []string{"~/.agents/skills"},
 	}, {
 		ID: "copilot", Name: "Copilot CLI", Mode: config.ModeGateway,
-		Traits:       Traits{Cap: Cap{Characters: 20 << 10}, clients: []string{"copilotcli"}},
+		Traits:       Traits{Cap: Cap{Characters: 20 << 10, Pointer: true}, clients: []string{"copilotcli"}},
 		signs:        []string{copilotDir},
 		files:        []location{{path: copilotDir + "/mcp-config.json"}},
 		projectFiles: []string{".github/mcp.json"},

@@ -23,7 +23,11 @@ type Traits struct {
 }
 
 // Cap bounds one result. A zero is no bound.
-type Cap struct{ Tokens, Characters, Lines int }
+type Cap struct {
+	Tokens, Characters, Lines int
+	// Pointer says that of a longer result the model gets only a preview and the name of a file.
+	Pointer bool
+}
 
 // ForClient returns the agent that gives this name in its clientInfo.
 func ForClient(name string) (Agent, bool) {

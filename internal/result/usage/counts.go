@@ -1,8 +1,11 @@
 package usage
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Counts are sums of events. Tokens are estimates, each capped at HostLimit.
@@ -14,6 +17,12 @@ type Counts struct {
 	RetrievalTokens int64 `json:"retrievalTokens"`
 	Lookups         int64 `json:"lookups"`
 	LookupTokens    int64 `json:"lookupTokens"`
+	// Doubtful is the part of the saving on results for which the agent would have shown
+	// a pointer to a file. Nobody knows how much of that the model would have read.
+	Doubtful int64 `json:"doubtfulTokens,omitzero"`
+	// These are counted for tools only.
+	Views    int64 `json:"views,omitzero"`          // results that were cut
+	Followed int64 `json:"viewsRetrieved,omitzero"` // those that a retrieval followed
 }
 
 // Spent returns the tokens that reached the agent, pith's own answers included.
@@ -22,22 +31,61 @@ func (c Counts) Spent() int64 { return c.Sent + c.RetrievalTokens + c.LookupToke
 // Saved returns the net saving, which may be negative.
 func (c Counts) Saved() int64 { return c.Original - c.Spent() }
 
+// SurelySaved returns the saving without its doubtful part.
+func (c Counts) SurelySaved() int64 { return c.Saved() - c.Doubtful }
+
 // ServerCounts are the counts of one server.
 type ServerCounts struct {
 	Server string `json:"server"`
 	Counts
 }
 
-// Totals is the whole ledger.
+// AgentCounts are the counts of one agent.
+type AgentCounts struct {
+	Agent string `json:"agent"`
+	Counts
+}
+
+// ToolCounts are the counts of one tool.
+type ToolCounts struct {
+	Server string `json:"server"`
+	Tool   string `json:"tool"`
+	Counts
+}
+
+// DayCounts are the counts of one day, in the time zone of whoever counted.
+type DayCounts struct {
+	Day string `json:"day"`
+	Counts
+}
+
+// Totals is the whole ledger. Each list is in the order of its names. Only Servers
+// has what a version counted that knew no agents, tools or days.
 type Totals struct {
 	Since   time.Time      `json:"since,omitzero"` // the first event
 	All     Counts         `json:"all"`            // also holds lookups that named no server
-	Servers []ServerCounts `json:"servers"`        // by name
+	Servers []ServerCounts `json:"servers"`
+	Agents  []AgentCounts  `json:"agents"` // without the shell, and clients that are not known
+	Tools   []ToolCounts   `json:"tools"`
+	Days    []DayCounts    `json:"days"`
 }
 
+// Of returns the counts of one agent.
+func (t Totals) Of(agent string) Counts {
+	for _, row := range t.Agents {
+		if row.Agent == agent {
+			return row.Counts
+		}
+	}
+	return Counts{}
+}
+
+// A server's row is stored with the first serverFields only, which is all that older versions accept.
+const allFields, serverFields = 10, 7
+
 // fields gives the counts in their stored order, which must not change.
-func (c *Counts) fields() [7]*int64 {
-	return [...]*int64{&c.Calls, &c.Original, &c.Sent, &c.Retrievals, &c.RetrievalTokens, &c.Lookups, &c.LookupTokens}
+func (c *Counts) fields() [allFields]*int64 {
+	return [...]*int64{&c.Calls, &c.Original, &c.Sent, &c.Retrievals, &c.RetrievalTokens, &c.Lookups, &c.LookupTokens, &c.Doubtful, &c.Views, &c.Followed}
 }
 
 func (c *Counts) add(other Counts) {
@@ -47,40 +95,110 @@ func (c *Counts) add(other Counts) {
 	}
 }
 
-// These bound the ledger: servers beyond the first maxServers share one row.
+// A breakdown is one way to divide the counts. Its number is stored.
+type breakdown int
+
 const (
-	maxServers = 500
-	maxName    = 100
-	otherRow   = "(other servers)"
+	byServer breakdown = iota
+	byAgent
+	byTool // a row's name is the server's, a tab, and the tool's
+	byDay
+	breakdowns
 )
 
-// tally is counts by server.
+// These bound the ledger. Names beyond the first maxRows share one row, and the oldest days are dropped.
+const (
+	maxRows = 500
+	maxName = 100
+	maxDays = 90
+)
+
+var otherRows = [breakdowns]string{byServer: "(other servers)", byAgent: "(other agents)", byTool: "\t(other tools)"}
+
+// tally is counts by name, in each breakdown.
 type tally struct {
 	since time.Time
-	rows  map[string]*Counts
+	rows  [breakdowns]map[string]*Counts
 }
 
-func (s *tally) row(server string) *Counts {
-	if row := s.rows[server]; row != nil {
+func (s *tally) empty() bool { return len(s.rows[byServer]) == 0 }
+
+func (s *tally) row(by breakdown, name string) *Counts {
+	rows := s.rows[by]
+	if row := rows[name]; row != nil {
 		return row
 	}
-	if server = strings.ToValidUTF8(server[:min(len(server), maxName)], ""); s.rows[server] == nil && server != "" && len(s.rows) >= maxServers {
-		server = otherRow
+	most := maxName
+	if by == byTool {
+		most *= 2
 	}
-	if s.rows == nil {
-		s.rows = map[string]*Counts{}
+	name = strings.ToValidUTF8(name[:min(len(name), most)], "")
+	if by == byTool { // a server chose it, and an escape would take six bytes
+		name = strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) && r != '\t' {
+				return '?'
+			}
+			return r
+		}, name)
 	}
-	if s.rows[server] == nil {
-		s.rows[strings.Clone(server)] = new(Counts)
+	if rows[name] == nil && name != "" && len(rows) >= maxRows && by != byDay {
+		name = otherRows[by]
 	}
-	return s.rows[server]
+	if rows == nil {
+		rows = map[string]*Counts{}
+		s.rows[by] = rows
+	}
+	if rows[name] == nil {
+		rows[strings.Clone(name)] = new(Counts)
+	}
+	return rows[name]
 }
 
 func (s *tally) add(other tally) {
 	if s.since.IsZero() || !other.since.IsZero() && other.since.Before(s.since) {
 		s.since = other.since
 	}
-	for server, counts := range other.rows {
-		s.row(server).add(*counts)
+	for by, rows := range other.rows {
+		for name, counts := range rows {
+			s.row(breakdown(by), name).add(*counts)
+		}
 	}
+}
+
+func (s *tally) names(by breakdown) []string { return slices.Sorted(maps.Keys(s.rows[by])) }
+
+func (s *tally) dropOldDays() {
+	days := s.names(byDay)
+	for _, day := range days[:max(0, len(days)-maxDays)] {
+		delete(s.rows[byDay], day)
+	}
+}
+
+func (s *tally) totals() Totals {
+	totals := Totals{Since: s.since.UTC().Truncate(time.Second), Servers: []ServerCounts{}}
+	doubtful := map[string]int64{} // which a server's row does not store
+	for _, name := range s.names(byAgent) {
+		totals.All.Doubtful += s.rows[byAgent][name].Doubtful
+		totals.Agents = append(totals.Agents, AgentCounts{name, *s.rows[byAgent][name]})
+	}
+	for _, name := range s.names(byTool) {
+		server, tool, _ := strings.Cut(name, "\t")
+		counts := *s.rows[byTool][name]
+		counts.Followed = min(counts.Followed, counts.Views) // each process counts its own first retrieval
+		totals.Tools = append(totals.Tools, ToolCounts{server, tool, counts})
+		doubtful[server] += counts.Doubtful
+	}
+	for _, name := range s.names(byServer) {
+		counts := *s.rows[byServer][name]
+		counts.Doubtful = 0
+		if totals.All.add(counts); name != "" {
+			counts.Doubtful = doubtful[name]
+			totals.Servers = append(totals.Servers, ServerCounts{name, counts})
+		}
+	}
+	s.dropOldDays()
+	for _, name := range s.names(byDay) {
+		totals.Days = append(totals.Days, DayCounts{name, *s.rows[byDay][name]})
+	}
+	return totals
 }

@@ -12,22 +12,34 @@ import (
 	"github.com/pith/pith/internal/result/store/valkey"
 )
 
-// countsKey is a hash: "since", and "N:server" for field N of a server's counts.
 const countsKey = valkey.Prefix + "usage"
 
+// hashes has one for each breakdown, in which "N:name" is field N of a row. The first also has "since".
+var hashes = [breakdowns]string{countsKey, countsKey + ":agents", countsKey + ":tools", countsKey + ":days"}
+
 // addScript enters a batch once. Each writer numbers its batches, since one
-// whose reply was lost is sent again.
+// whose reply was lost is sent again. A full hash without a row for the
+// others, which is that of the days, drops its first row.
 const addScript = `
-local counts, writer, batch, since, most, other = KEYS[1], KEYS[2], ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
+local writer, batch, since = KEYS[#KEYS], ARGV[1], ARGV[2]
 if redis.call('GET', writer) == batch then return 0 end
 redis.call('SET', writer, batch, 'EX', 86400)
-redis.call('HSETNX', counts, 'since', since)
-for at = 5, #ARGV, 8 do
-  local server = ARGV[at]
-  if server ~= '' and redis.call('HEXISTS', counts, '0:' .. server) == 0 and redis.call('HLEN', counts) > most * 7 then
-    server = other
+redis.call('HSETNX', KEYS[1], 'since', since)
+local at = 3
+while at <= #ARGV do
+  local hash, name, other = KEYS[ARGV[at] + 1], ARGV[at + 1], ARGV[at + 2]
+  local most, fields = tonumber(ARGV[at + 3]), tonumber(ARGV[at + 4])
+  if name ~= '' and redis.call('HEXISTS', hash, '0:' .. name) == 0 and redis.call('HLEN', hash) >= most * fields then
+    if other ~= '' then
+      name = other
+    else
+      local names = redis.call('HKEYS', hash)
+      table.sort(names)
+      for field = 0, fields - 1 do redis.call('HDEL', hash, field .. string.sub(names[1], 2)) end
+    end
   end
-  for field = 0, 6 do redis.call('HINCRBY', counts, field .. ':' .. server, ARGV[at + 1 + field]) end
+  for field = 0, fields - 1 do redis.call('HINCRBY', hash, field .. ':' .. name, ARGV[at + 5 + field]) end
+  at = at + 5 + fields
 end
 return 1`
 
@@ -43,11 +55,21 @@ func newSharedStorage(client *valkey.Client) *sharedStorage {
 }
 
 func (b *sharedStorage) add(ctx context.Context, batch tally) error {
-	args := redis.Args{addScript, 2, countsKey, b.writerKey, b.batches, batch.since.Unix(), maxServers, otherRow}
-	for server, counts := range batch.rows {
-		args = append(args, server)
-		for _, field := range counts.fields() {
-			args = append(args, *field)
+	args := redis.Args{addScript, len(hashes) + 1}.AddFlat(hashes[:]).Add(b.writerKey, b.batches, batch.since.Unix())
+	for by := range breakdowns {
+		most, stored := maxRows, allFields
+		switch by {
+		case byServer:
+			stored = serverFields
+		case byDay:
+			most = maxDays
+		}
+		for name, counts := range batch.rows[by] {
+			args = args.Add(int(by), name, otherRows[by], most, stored)
+			fields := counts.fields()
+			for _, field := range fields[:stored] {
+				args = args.Add(*field)
+			}
 		}
 	}
 	return b.client.With(ctx, func(conn redis.Conn) error {
@@ -61,23 +83,28 @@ func (b *sharedStorage) add(ctx context.Context, batch tally) error {
 
 func (b *sharedStorage) read(ctx context.Context) (sum tally, err error) {
 	err = b.client.With(ctx, func(conn redis.Conn) error {
-		values, err := redis.Int64Map(conn.Do("HGETALL", countsKey))
-		sum.rows = map[string]*Counts{}
-		for name, value := range values {
-			number, server, isCount := strings.Cut(name, ":")
-			if !isCount {
-				sum.since = time.Unix(value, 0)
-				continue
+		for by, hash := range hashes {
+			values, err := redis.Int64Map(conn.Do("HGETALL", hash))
+			if err != nil {
+				return err
 			}
-			if sum.rows[server] == nil {
-				sum.rows[server] = new(Counts)
+			rows := map[string]*Counts{}
+			for key, value := range values {
+				number, name, isCount := strings.Cut(key, ":")
+				if !isCount {
+					sum.since = time.Unix(value, 0)
+					continue
+				}
+				if rows[name] == nil {
+					rows[name] = new(Counts)
+				}
+				if i, err := strconv.ParseUint(number, 10, 8); err == nil && i < allFields {
+					*rows[name].fields()[i] = value
+				}
 			}
-			fields := sum.rows[server].fields()
-			if i, err := strconv.ParseUint(number, 10, 8); err == nil && int(i) < len(fields) {
-				*fields[i] = value
-			}
+			sum.rows[by] = rows
 		}
-		return err
+		return nil
 	})
 	return sum, err
 }

@@ -4,7 +4,6 @@ package usage
 
 import (
 	"context"
-	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -29,14 +28,21 @@ const HostLimit = 25_000
 
 // Event is one answer to the agent, in estimated tokens.
 type Event struct {
-	Server         string // may be empty for a lookup
+	Server, Tool   string // empty for a lookup
+	Agent          string // its ID, if it is known
 	Kind           Kind
 	Original, Sent int // Original counts for a Call only
+	// Doubtful says that the agent would have shown a pointer to a file for the original.
+	Doubtful bool
+	// Handle names the original of a result that was cut, or the one that was retrieved.
+	Handle string
 }
 
 const (
 	flushDelay = time.Second
 	closeWait  = 2 * time.Second
+	// maxRetrieved is how many originals are remembered, so that the pages of one count as one view followed.
+	maxRetrieved = 32
 )
 
 // storage is where a ledger's counts are kept.
@@ -52,10 +58,11 @@ type storage interface {
 type Ledger struct {
 	storage storage // nil in memory
 
-	mu      sync.Mutex // never held during I/O
-	pending tally
-	timer   *time.Timer // set while a flush is due
-	closed  bool
+	mu        sync.Mutex // never held during I/O
+	pending   tally
+	retrieved []string
+	timer     *time.Timer // set while a flush is due
+	closed    bool
 
 	flushing sync.Mutex
 	unsent   tally // the batch that the storage has yet to take
@@ -82,24 +89,43 @@ func (l *Ledger) Record(e Event) {
 		return
 	}
 	sent := int64(min(max(e.Sent, 0), HostLimit))
+	var counts Counts
+	switch e.Kind {
+	case Call:
+		counts = Counts{Calls: 1, Original: int64(min(max(e.Original, 0), HostLimit)), Sent: sent}
+		if e.Doubtful {
+			counts.Doubtful = max(0, counts.Saved())
+		}
+	case Retrieval:
+		counts = Counts{Retrievals: 1, RetrievalTokens: sent}
+	case Lookup:
+		counts = Counts{Lookups: 1, LookupTokens: sent}
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.pending.since.IsZero() {
 		l.pending.since = time.Now()
 	}
-	switch row := l.pending.row(e.Server); e.Kind {
-	case Call:
-		row.Calls++
-		row.Original += int64(min(max(e.Original, 0), HostLimit))
-		row.Sent += sent
-	case Retrieval:
-		row.Retrievals++
-		row.RetrievalTokens += sent
-	case Lookup:
-		row.Lookups++
-		row.LookupTokens += sent
+	l.pending.row(byServer, e.Server).add(counts)
+	if e.Agent != "" {
+		l.pending.row(byAgent, e.Agent).add(counts)
+	}
+	if e.Tool != "" {
+		l.countView(e, &counts)
+		l.pending.row(byTool, e.Server+"\t"+e.Tool).add(counts)
 	}
 	l.schedule()
+}
+
+// countView needs mu.
+func (l *Ledger) countView(e Event, counts *Counts) {
+	switch {
+	case e.Handle == "":
+	case e.Kind == Call:
+		counts.Views, l.retrieved = 1, slices.DeleteFunc(l.retrieved, func(handle string) bool { return handle == e.Handle })
+	case !slices.Contains(l.retrieved, e.Handle):
+		counts.Followed, l.retrieved = 1, append(l.retrieved[max(0, len(l.retrieved)-maxRetrieved):], e.Handle)
+	}
 }
 
 // schedule needs mu.
@@ -117,7 +143,7 @@ func (l *Ledger) flushWhenDue() {
 	err := l.flush(ctx)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.timer = nil; err != nil || len(l.pending.rows) > 0 {
+	if l.timer = nil; err != nil || !l.pending.empty() {
 		l.schedule()
 	}
 }
@@ -130,11 +156,14 @@ func (l *Ledger) flush(ctx context.Context) error {
 	l.mu.Lock()
 	l.unsent, l.pending = l.pending, tally{}
 	l.mu.Unlock()
+	for _, counts := range l.unsent.rows[byServer] { // a batch spans a second
+		l.unsent.row(byDay, l.unsent.since.Format(time.DateOnly)).add(*counts)
+	}
 	return l.send(ctx)
 }
 
 func (l *Ledger) send(ctx context.Context) error {
-	if len(l.unsent.rows) > 0 {
+	if !l.unsent.empty() {
 		if err := l.storage.add(ctx, l.unsent); err != nil {
 			return err
 		}
@@ -161,14 +190,7 @@ func (l *Ledger) Totals(ctx context.Context) (Totals, error) {
 	l.mu.Lock()
 	sum.add(l.pending)
 	l.mu.Unlock()
-
-	totals := Totals{Since: sum.since.UTC().Truncate(time.Second), Servers: []ServerCounts{}}
-	for _, name := range slices.Sorted(maps.Keys(sum.rows)) {
-		if totals.All.add(*sum.rows[name]); name != "" {
-			totals.Servers = append(totals.Servers, ServerCounts{name, *sum.rows[name]})
-		}
-	}
-	return totals, nil
+	return sum.totals(), nil
 }
 
 // Close writes what is pending.

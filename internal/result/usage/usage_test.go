@@ -105,26 +105,90 @@ func TestManyServersShareARow(t *testing.T) {
 		for batch := range 12 {
 			ledger := another()
 			for n := range 400 {
-				ledger.Record(Event{Server: fmt.Sprint(batch, "-", n, strings.Repeat("名", 200)), Original: 1})
+				name := fmt.Sprint(batch, "-", n, strings.Repeat("名", 200))
+				ledger.Record(Event{Server: name, Tool: name, Original: 1})
 			}
 			must(t, ledger.Close())
 		}
-		if sum := totals(t, another()); sum.All.Calls != 4800 || len(sum.Servers) < maxServers || len(sum.Servers) > maxServers+1 {
+		if sum := totals(t, another()); sum.All.Calls != 4800 || len(sum.Servers) < maxRows || len(sum.Servers) > maxRows+1 || len(sum.Tools) > maxRows+1 {
 			t.Errorf("%d calls in %d rows", sum.All.Calls, len(sum.Servers))
 		}
 	})
 }
 
-func TestTheFileIsBounded(t *testing.T) {
+func TestCountsAreKeptByAgentToolAndDay(t *testing.T) {
+	eachBook(t, func(t *testing.T, another func() *Ledger) {
+		hook, gateway := another(), another()
+		for _, handle := range []string{"a", "b", ""} {
+			hook.Record(Event{Server: "s", Tool: "list", Agent: "one", Original: 100, Sent: 10, Handle: handle, Doubtful: handle == "b"})
+		}
+		hook.Record(Event{Server: "s", Tool: "get\x1b", Original: 5, Sent: 5})
+		must(t, hook.Close())
+		for range 3 {
+			gateway.Record(Event{Server: "s", Tool: "list", Agent: "one", Kind: Retrieval, Sent: 20, Handle: "a"})
+		}
+		gateway.Record(Event{Agent: "two", Kind: Lookup, Sent: 7})
+		sum := totals(t, gateway)
+		tools := []ToolCounts{
+			{"s", "get?", Counts{Calls: 1, Original: 5, Sent: 5}},
+			{"s", "list", Counts{Calls: 3, Original: 300, Sent: 30, Retrievals: 3, RetrievalTokens: 60, Doubtful: 90, Views: 2, Followed: 1}},
+		}
+		var days Counts
+		for _, day := range sum.Days {
+			days.add(day.Counts)
+		}
+		if !slices.Equal(sum.Tools, tools) || len(sum.Agents) != 2 || sum.Of("one").SurelySaved() != 120 || sum.Servers[0].Doubtful != 90 || sum.All.SurelySaved() != 113 || sum.Of("two").Saved() != -7 || gateway.storage != nil && days != sum.All {
+			t.Errorf("got %+v", sum)
+		}
+	})
+}
+
+func TestOldDaysGoAndTheFilesAreBounded(t *testing.T) {
+	eachBook(t, func(t *testing.T, another func() *Ledger) {
+		ledger := another()
+		if ledger.storage == nil {
+			return
+		}
+		const batches = 3000
+		var batch tally
+		for n := range batches {
+			batch = tally{since: time.Unix(1e9, 0).AddDate(0, 0, n/10)}
+			batch.row(byServer, strings.Repeat("s", maxName)).Calls = 1
+			batch.row(byTool, fmt.Sprint(n, strings.Repeat("t", 500))).Calls = 1
+			batch.row(byDay, batch.since.Format(time.DateOnly)).Calls = 1
+			must(t, ledger.storage.add(t.Context(), batch))
+		}
+		stored, err := ledger.storage.read(t.Context())
+		must(t, err)
+		if disk, ok := ledger.storage.(diskStorage); ok {
+			files, _ := os.ReadDir(disk.dir)
+			for _, file := range files {
+				if info, _ := file.Info(); info.Size() > compactAbove {
+					t.Errorf("%s has %d bytes", file.Name(), info.Size())
+				}
+			}
+		} else if len(stored.rows[byDay]) != maxDays {
+			t.Errorf("%d days are stored", len(stored.rows[byDay]))
+		}
+		sum := stored.totals()
+		if last := (DayCounts{batch.since.Format(time.DateOnly), Counts{Calls: 10}}); sum.All.Calls != batches || sum.Since.Unix() != 1e9 || len(sum.Days) != maxDays || sum.Days[maxDays-1] != last {
+			t.Errorf("%d calls since %v, on the days %v", sum.All.Calls, sum.Since, sum.Days)
+		}
+	})
+}
+
+// An older version reads seven numbers for each server, and replaces that file with their sums.
+func TestAnOlderVersionSharesTheFolder(t *testing.T) {
 	home := t.TempDir()
-	storage, batch := diskStorage{dir: filepath.Join(home, "usage")}, tally{since: time.Unix(1e9, 0)}
-	batch.row(strings.Repeat("s", maxName)).Calls = 1
-	for range 4000 {
-		must(t, storage.add(t.Context(), batch))
+	ledger, path := open(t, home), filepath.Join(home, "usage", "v1.jsonl")
+	ledger.Record(Event{Server: "s", Tool: "t", Agent: "a", Original: 9, Sent: 2, Handle: "h"})
+	must(t, ledger.Close())
+	if written, _ := os.ReadFile(path); !strings.HasSuffix(string(written), `,"servers":{"s":[1,9,2,0,0,0,0]}}`) {
+		t.Errorf("it would not read %s", written)
 	}
-	info, err := os.Stat(storage.path())
-	if sum := totals(t, open(t, home)); err != nil || info.Size() > compactAbove || sum.All.Calls != 4000 || sum.Since.Unix() != 1e9 {
-		t.Errorf("%d calls since %v in %d bytes", sum.All.Calls, sum.Since, info.Size())
+	must(t, os.WriteFile(path, []byte("\n"+`{"since":5,"servers":{"s":[3,19,4,1,1,0,0],"":[0,0,0,0,0,1,2]}}`), 0o600))
+	if sum := totals(t, open(t, home)); sum.All.Saved() != 12 || sum.Since.Unix() != 5 || sum.Of("a").Saved() != 7 || sum.Tools[0].Views != 1 {
+		t.Errorf("got %+v", sum)
 	}
 }
 
@@ -189,15 +253,16 @@ func FuzzTornWrite(f *testing.F) {
 	f.Add("", uint8(0))
 	f.Fuzz(func(t *testing.T, server string, missing uint8) {
 		storage, batch := diskStorage{dir: t.TempDir()}, tally{since: time.Now()}
-		batch.row(server).Calls = 1
-		line := encodeLine(batch)
-		must(t, os.WriteFile(storage.path(), slices.Concat(line, line[:max(0, len(line)-int(missing))], line), 0o600))
+		batch.row(byServer, server).Calls = 1
+		file, _ := diskFiles()
+		line := file.encode(batch)
+		must(t, os.WriteFile(filepath.Join(storage.dir, file.name), slices.Concat(line, line[:max(0, len(line)-int(missing))], line), 0o600))
 		want := int64(2)
 		if missing == 0 {
 			want++
 		}
-		if sum, err := storage.read(t.Context()); err != nil || sum.row(server).Calls != want {
-			t.Errorf("got %+v, %v", sum.row(server), err)
+		if sum, err := storage.read(t.Context()); err != nil || sum.row(byServer, server).Calls != want {
+			t.Errorf("got %+v, %v", sum.row(byServer, server), err)
 		}
 	})
 }
@@ -206,7 +271,7 @@ func BenchmarkRecord(b *testing.B) {
 	ledger := open(b, b.TempDir())
 	b.ReportAllocs()
 	for b.Loop() {
-		ledger.Record(Event{Server: "github", Original: 900, Sent: 300})
+		ledger.Record(Event{Server: "github", Tool: "list_issues", Agent: "codex", Original: 900, Sent: 300})
 	}
 }
 
@@ -214,7 +279,7 @@ func BenchmarkShellCall(b *testing.B) {
 	home := b.TempDir()
 	for b.Loop() {
 		ledger, _ := Open(home)
-		ledger.Record(Event{Server: "github", Original: 900, Sent: 300})
+		ledger.Record(Event{Server: "github", Tool: "list_issues", Agent: "codex", Original: 900, Sent: 300})
 		must(b, ledger.Close())
 	}
 }
