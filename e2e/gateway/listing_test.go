@@ -80,7 +80,7 @@ func TestAnAgentThatDefersStaysCompact(t *testing.T) {
 	// The server's instructions come once, and never into a result that is to stay as it came.
 	equal(t, "a raw result", claude.Call("pith_call", `{"tool":"m/say","text":"hi","raw":true}`).Text(), "hi")
 	equal(t, "a script's result", codex.Call("pith_call", via("m/say", textInput("hi"))).Text(), "hi")
-	equal(t, "the first view", claude.Call("pith_call", via("m/say", textInput("hi"))).Text(), "hi\n[pith: The server m says: Mock instructions.]")
+	equal(t, "the first view", claude.Call("pith_call", via("m/say", textInput("hi"))).Text(), "hi\n[The server m says: Mock instructions.]")
 	lacks(t, claude.Call("pith_call", via("m/say", textInput("hi"))).Text()+claude.Call("pith_search", `{"query":"say"}`).Text(), "Mock instructions")
 	contains(t, codex.Call("pith_search", `{"query":"say"}`).Text(), "Mock instructions.")
 	lacks(t, codex.Call("pith_inspect", `{"tool":"say"}`).Text(), "Mock instructions")
@@ -140,7 +140,7 @@ func TestAWrongCallTeaches(t *testing.T) {
 	contains(t, l.Call("pith_call", via("m/delete_itme", "{}")).Text(), `did you mean "delete_item"`, "m_delete_item(id): Delete an item for good")
 	contains(t, l.Call("pith_call", via("erase_item", "{}")).Text(), "m_delete_item(id)")
 	for _, slip := range []string{`{"tag":["a"]}`, `{"Options":{}}`, `{"txet":"a"}`} {
-		contains(t, l.Call("pith_call", via("m/echo", slip)).Text(), "[pith: echo has no parameter", "did you mean")
+		contains(t, l.Call("pith_call", via("m/echo", slip)).Text(), "echo has no parameter", "did you mean")
 	}
 	contains(t, l.Call("pith_call", `{"tool":"m/echo","arguments":{"n":1},"tag":["a"]}`).Text(), `did you mean "tags"?`)
 	lacks(t, l.Call("pith_call", via("m/echo", `{"colour":"red","tag":"a","tags":[]}`)).Text()+

@@ -36,6 +36,8 @@ type Options struct {
 	LogHome string
 	// ReadOnly neither lists nor runs a tool that is not read-only.
 	ReadOnly bool
+	// Faithful takes nothing in a call's arguments for a reference, as suits a wrapper around one program.
+	Faithful bool
 	// Dedupe says that all calls come from one conversation.
 	Dedupe bool
 	// Unprefixed lists tools under their own names, where those are unique.
@@ -58,7 +60,7 @@ func Identity(program string) wire.Implementation {
 // Open starts nothing and reads no cache yet.
 func Open(options Options) App {
 	identity := Identity(options.Program)
-	calls := gateway.Options{Program: identity.Name, Unprefixed: options.Unprefixed, Reserved: frontend.IsOwnName, Agent: options.Agent, Shell: options.Shell}
+	calls := gateway.Options{Program: identity.Name, Unprefixed: options.Unprefixed, Reserved: frontend.IsOwnName, Agent: options.Agent, Shell: options.Shell, References: !options.Faithful}
 	switch {
 	case options.Wrapped:
 		calls.Describe = frontend.Describe

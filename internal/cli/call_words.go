@@ -18,7 +18,7 @@ type callOptions struct {
 
 	json, raw, quiet, stdin, noDaemon, help bool
 	jq, grep, outputDir                     string
-	full, toon, lossless, readOnly          bool
+	full, toon, lossless, readOnly, store   bool
 	context                                 int
 	head, maxChars                          uint
 }
@@ -41,6 +41,7 @@ func (o *callOptions) flags() *pflag.FlagSet {
 	rest.StringVar(&o.grep, "grep", "", "keep the rows or lines that hold a `PATTERN`")
 	rest.IntVar(&o.context, "context", 0, "keep `N` rows or lines on each side of a match")
 	rest.StringVar(&o.outputDir, "output-dir", "", "save images and other binary blocks in `DIR`")
+	rest.BoolVar(&o.store, "store", false, `print a handle and the shape, for {"$from": "HANDLE"} in a later call`)
 	rest.BoolVar(&o.readOnly, "read-only", false, "refuse a tool that is not read-only")
 	rest.BoolVar(&o.toon, "toon", false, "print JSON as TOON")
 	rest.UintVar(&o.head, "head", 0, "keep the first `N` items of a JSON list, or lines of a text")

@@ -190,7 +190,7 @@ func (a *cli) wrap(ctx context.Context, opts *wrapOptions) error {
 	if err := a.checkWrapped(opts, w); err != nil {
 		return err
 	}
-	options := app.Options{Wrapped: true, Shell: opts.cliMode, ReadOnly: opts.readOnly, LogHome: config.Home(), Dedupe: !opts.http && !opts.cliMode, Options: backend.Options{
+	options := app.Options{Wrapped: true, Faithful: !opts.cliMode, Shell: opts.cliMode, ReadOnly: opts.readOnly, LogHome: config.Home(), Dedupe: !opts.http && !opts.cliMode, Options: backend.Options{
 		Config: userSettings(), Select: func(*config.Config) []config.Server { return w.servers }, KeepRunning: true, Patience: 5 * time.Second,
 	}}
 	if len(w.servers) == 1 { // waiting for it holds up no other

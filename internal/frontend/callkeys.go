@@ -50,6 +50,12 @@ func (f *Gateway) takeFilters(ctx context.Context, keys rawjson.Object, request 
 	return nil
 }
 
+// takeStore reads the key store. Any value but a switch, such as "main-street", is meant for the tool.
+func (f *Gateway) takeStore(ctx context.Context, request *gateway.Request) bool {
+	on, err := strconv.ParseBool(strings.Trim(string(request.Arguments.Flattened.Get("store")), `"`))
+	return err == nil && request.Arguments.Flattened.Get("store").Kind() != '0' && f.takeKey(ctx, request, "store") != nil && on
+}
+
 // noteUnsent says which keys beside a tool's name were neither pith's nor sent to the tool.
 func noteUnsent(reply gateway.Reply, request gateway.Request) gateway.Reply {
 	if reply.Message == nil || request.Arguments.Flattened == nil {

@@ -105,7 +105,7 @@ func (f *Gateway) Call(ctx context.Context, call wire.Call) (gateway.Reply, erro
 	}
 	reply, err := f.CallAndPresent(ctx, request, f.presentation(call.Caller))
 	if err == nil && f.lists(reply.Target.Server, reply.Target.Tool) { // a name that no list has comes from a program
-		reply = f.withNotes(reply)
+		reply = f.withNotes(reply, request)
 	} else if errors.Is(err, gateway.ErrUnknownTool) {
 		return reply, wire.Errorf(wire.CodeInvalidParams, "%s", hint.Text(f.withNearest(err, request)))
 	}
@@ -136,7 +136,7 @@ func (f *Gateway) forward(ctx context.Context, call ownCall) (gateway.Reply, err
 	if err := f.takeFilters(ctx, arguments, &request, &options); err != nil {
 		return gateway.Reply{}, f.Refuse(request, err)
 	}
-	if isSet(arguments, "raw") {
+	if options.Store = f.takeStore(ctx, &request); isSet(arguments, "raw") {
 		options.Mode = shrink.Off
 	}
 	reply, err := f.CallAndPresent(ctx, request, options)
@@ -148,7 +148,7 @@ func (f *Gateway) forward(ctx context.Context, call ownCall) (gateway.Reply, err
 			err = f.withNearest(err, request)
 		}
 	} else if err == nil {
-		reply = f.withNotes(reply)
+		reply = f.withNotes(reply, request)
 	}
 	return noteUnsent(reply, request), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/phrase"
@@ -148,6 +149,12 @@ func (f *Gateway) newListing(caller wire.Caller, sources []source) listing {
 func (f *Gateway) ownListed(caller wire.Caller, index toolindex.Index) (entries []rawjson.Value) {
 	alwaysLoad, hasServers := f.AgentOf(caller).AlwaysLoad, len(f.Servers()) > 0
 	for _, tool := range f.ownTools() {
+		if tool.name == "call" && hasServers {
+			tool.description += ` store keeps it unread, under a handle. Any argument may be {"$from":HANDLE,"jq":FILTER}: move data so, never retype it.`
+		}
+		if strings.HasPrefix(tool.name, "call") && hasServers {
+			tool.properties += `,"store":{"type":"boolean"}`
+		}
 		tool.description += map[string]string{"call": index.Writes, "call_readonly": index.Reads}[tool.name]
 		for _, entry := range listed(f.Identity.Name+"_", tool) {
 			// A view from the hook names the retrieve tool, even where the gateway has no server.

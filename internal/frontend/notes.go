@@ -20,25 +20,22 @@ import (
 )
 
 // withNotes adds what a model should know beside a result, unless that is to stay as it came.
-func (f *Gateway) withNotes(reply gateway.Reply) gateway.Reply {
+func (f *Gateway) withNotes(reply gateway.Reply, request gateway.Request) gateway.Reply {
 	if !f.Notes || !reply.HasResult() || reply.Raw || reply.Body.Get("content").Kind() != '[' {
 		return reply
 	}
-	notes := slips(reply.Target.Tool, slices.Concat(reply.Arguments, reply.Dropped))
+	reply.Notes = append(reply.Notes, slips(reply.Target.Tool, reply.Arguments, request.Arguments.Flattened)...)
 	if text := f.instructionsOnce(reply.Target.Server, math.MaxInt); text != "" {
-		notes = append(notes, text)
-	}
-	if notes != nil {
-		reply.Body = reply.Body.WithText("[" + f.Identity.Name + ": " + strings.Join(notes, "\n") + "]")
+		reply.Notes = append(reply.Notes, text)
 	}
 	return reply
 }
 
 // slips words each argument that the tool does not have, and that nearly is one that it has and did not get.
-func slips(tool *catalog.Tool, arguments rawjson.Object) (notes []string) {
+func slips(tool *catalog.Tool, arguments, beside rawjson.Object) (notes []string) {
 	names := tool.Schema().Names()
-	for _, argument := range arguments {
-		if slices.Contains(names, argument.Name) || len(notes) == 3 {
+	for i, argument := range slices.Concat(arguments, beside) {
+		if slices.Contains(names, argument.Name) || len(notes) == 3 || i >= len(arguments) && arguments.Has(argument.Name) {
 			continue
 		}
 		if near := nearParameter(argument.Name, slices.DeleteFunc(slices.Clone(names), arguments.Has)); near != "" {

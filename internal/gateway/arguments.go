@@ -42,9 +42,8 @@ func (a Arguments) enveloped(shape *schema.Schema) (inner Arguments, found bool)
 	return inner, found
 }
 
-// normalize returns the arguments as the server should get them. Apart from a
-// missing required one, it leaves refusing to the server.
-func (a Arguments) normalize(tool *catalog.Tool) (wire.Body, error) {
+// gather returns the arguments as one object.
+func (a Arguments) gather(tool *catalog.Tool) (wire.Body, error) {
 	value := a.Value
 	if value.Kind() == '"' {
 		value = wire.OneLine(bytes.TrimSpace([]byte(rawjson.Unquote(value))))
@@ -62,7 +61,7 @@ func (a Arguments) normalize(tool *catalog.Tool) (wire.Body, error) {
 	shape, nested := tool.Schema(), len(arguments.Object) > 0
 	if !nested {
 		if inner, found := a.enveloped(shape); found {
-			return inner.normalize(tool)
+			return inner.gather(tool)
 		}
 	}
 	for _, member := range a.Flattened {
@@ -71,6 +70,13 @@ func (a Arguments) normalize(tool *catalog.Tool) (wire.Body, error) {
 			arguments = wire.BodyOf(arguments.With(member.Name, member.Value))
 		}
 	}
+	return arguments, nil
+}
+
+// complete returns the arguments as the server should get them. Apart from a
+// missing required one, it leaves refusing to the server.
+func (a Arguments) complete(tool *catalog.Tool, arguments wire.Body) (wire.Body, error) {
+	shape := tool.Schema()
 	if repaired, changed := shape.Repair(arguments.Object); changed {
 		arguments = wire.BodyOf(repaired)
 	}
@@ -82,11 +88,4 @@ func (a Arguments) normalize(tool *catalog.Tool) (wire.Body, error) {
 		return wire.Body{}, hint.Errorf("%s did not run: required arguments are missing: %s", tool.Name, strings.Join(missing, ", ")).Hintf("%s", advice)
 	}
 	return arguments, nil
-}
-
-// dropped returns the flattened members that are not among the arguments that were sent.
-func (a Arguments) dropped(sent wire.Body) rawjson.Object {
-	return slices.DeleteFunc(slices.Clone(a.Flattened), func(member rawjson.Member) bool {
-		return sent.Get(member.Name) != nil || slices.Contains(envelopes, member.Name)
-	})
 }

@@ -45,8 +45,6 @@ type Reply struct {
 	Notes    []string
 	// Raw says that the result was to pass as it came.
 	Raw bool
-	// Dropped are the members that stood beside the arguments and are none of the tool's.
-	Dropped rawjson.Object
 }
 
 // Call runs a tool at most once. An error means that the server gave no
@@ -107,33 +105,41 @@ func (g *Gateway) call(ctx context.Context, request Request, entry *calllog.Entr
 		return Reply{}, err
 	}
 	describe(entry, target)
-	arguments, err := g.check(request, target)
+	written, arguments, err := g.check(ctx, request, target)
 	if err != nil {
 		return Reply{}, err
 	}
 	call := wire.Call{Method: wire.CallTool, Params: callParams(request, target.Tool.Name, arguments), Caller: request.Caller}
-	g.sending(entry, arguments)
+	g.sending(entry, written)
 	response, err := session.Call(ctx, target.Tool.Name, call)
 	g.options.Counts.Add(calllog.Tool{Server: target.Server.Name, Name: target.Tool.Name})
 	if err == nil && (response.Error != nil || response.Body.IsTrue("isError")) {
 		response = g.explain(request, target, response)
 	}
-	return Reply{Message: response, Target: target, Dropped: request.Arguments.dropped(arguments), Call: result.Call{Server: target.Server.Name, Tool: target.Tool.Name, Arguments: arguments.Object}}, err
+	return Reply{Message: response, Target: target, Call: result.Call{Server: target.Server.Name, Tool: target.Tool.Name, Arguments: arguments.Object}}, err
 }
 
-// check returns the arguments to send, if the call may run.
-func (g *Gateway) check(request Request, target Target) (wire.Body, error) {
+// check returns the arguments to send, if the call may run, and the same with their references as they were written.
+func (g *Gateway) check(ctx context.Context, request Request, target Target) (written, arguments wire.Body, err error) {
 	if err := g.permit(request, target); err != nil {
-		return wire.Body{}, err
+		return written, arguments, err
 	}
-	arguments, err := request.Arguments.normalize(target.Tool)
+	written, err = request.Arguments.gather(target.Tool)
+	if arguments = written; err == nil && g.options.References {
+		if arguments, err = g.resolveReferences(ctx, written, target.Tool); err != nil {
+			return written, arguments, backend.Refusal{Rule: "reference", Err: fmt.Errorf("%s did not run: %w", target.Tool.Name, err)}
+		}
+	}
+	if err == nil {
+		arguments, err = request.Arguments.complete(target.Tool, arguments)
+	}
 	if err != nil {
-		return arguments, backend.Refusal{Rule: "arguments", Err: fmt.Errorf("%w\n\n%s", err, g.signature(target))}
+		return written, arguments, backend.Refusal{Rule: "arguments", Err: fmt.Errorf("%w\n\n%s", err, g.signature(target))}
 	}
 	if request.Mirrored != nil {
 		err = target.Tool.CheckMirrored(request.Mirrored, arguments.Object)
 	}
-	return arguments, err
+	return written, arguments, err
 }
 
 // permit applies the limits that depend on how the call came. Those of the server's definition are part of resolving.

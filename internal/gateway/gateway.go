@@ -1,6 +1,6 @@
 // Package gateway is the one path of a tool call, whichever way it came in:
 //
-//	resolve the name → check limits → connect → repair and check arguments → call → log
+//	resolve the name → check limits → connect → resolve references → repair and check arguments → call → log
 //
 // Showing the result to a model is a step of its own: see CallAndPresent.
 package gateway
@@ -33,6 +33,8 @@ type Options struct {
 	Log *calllog.Log
 	// Counts is told of each call that is sent. It may be nil.
 	Counts *calllog.Counts
+	// References lets {"$from": HANDLE} in arguments stand for a stored original.
+	References bool
 	// Shell says that what a server answers is printed, so its errors have their secrets masked.
 	Shell bool
 }

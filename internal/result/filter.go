@@ -38,7 +38,7 @@ func (p *Presenter) filteredView(ctx context.Context, o *original, options Optio
 	}
 	// What was filtered out of a file is no longer that file.
 	view := p.view(ctx, &original{Call: Call{Server: o.Server, Tool: o.Tool}, body: wire.BodyOf(part)}, options)
-	view.Filtered, view.Notes = true, append(notes, view.Notes...)
+	view.Filtered, view.Notes = !options.Store, append(notes, view.Notes...)
 	// A pattern is a guess, and a wrong one should not cost a second run of the tool.
 	if options.Grep != "" && view.Handle == "" && o.body.Size()-part.Size() > worthKeeping && p.keep(ctx, o) {
 		view.Handle, view.Notes = o.id, append(view.Notes, "without grep: "+p.pointer(o))

@@ -95,7 +95,9 @@ func (p *Presenter) Present(ctx context.Context, call Call, body wire.Body, opti
 }
 
 func (p *Presenter) view(ctx context.Context, o *original, options Options) View {
-	if options.Quiet {
+	if options.Store {
+		return p.stored(ctx, o)
+	} else if options.Quiet {
 		return p.quiet(ctx, o, options.Toon.apply(o.body))
 	}
 	cfg := p.Config()
@@ -182,6 +184,8 @@ type Options struct {
 	Budget int
 	Toon   Toon
 	Quiet  bool
+	// Store shows only the handle and the shape, however small the result is.
+	Store bool
 	// Agent is the ID of the agent that the result is for, and Cap its bound on one, where known.
 	Agent string
 	Cap   hosts.Cap

@@ -16,6 +16,9 @@ func (f flag) value(texts []string) (rawjson.Value, error) {
 	if slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) }) {
 		return nil, hint.Errorf("the value of --%s is not UTF-8 text", f.name).Hintf("convert it with iconv, or encode it as the tool describes")
 	}
+	if value := rawjson.Value(texts[0]); len(texts) == 1 && f.schema.IsReference(rawjson.AsObject(value)) {
+		return rawjson.Minify(value), nil
+	}
 	types := f.schema.Types()
 	if types&^schema.Null == schema.Boolean { // the last of --x and --no-x wins
 		texts = texts[len(texts)-1:]

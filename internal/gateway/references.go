@@ -1,0 +1,84 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/schema"
+)
+
+// resolveReferences replaces each {"$from": HANDLE, "jq": FILTER} in the arguments. What it puts in is not searched again.
+func (g *Gateway) resolveReferences(ctx context.Context, arguments wire.Body, tool *catalog.Tool) (wire.Body, error) {
+	if !slices.ContainsFunc(arguments.Object, func(member rawjson.Member) bool { return member.Name == schema.FromKey || mayRefer(member.Value) }) {
+		return arguments, nil
+	}
+	wire.Yield(ctx)
+	r := resolver{g: g, room: wire.MaxMessage}
+	repaired, _ := tool.Schema().Repair(arguments.Object) // a reference may stand in an object that was sent as a string
+	resolved, err := r.value(ctx, repaired.JSON(), tool.Schema(), "", 0)
+	if err == nil && resolved.Kind() != '{' {
+		err = hint.Errorf("the reference that stands for its arguments is %s", rawjson.KindName(resolved.Kind())).Hintf("put the reference under the name of a parameter, or make an object with jq")
+	}
+	return wire.BodyFrom(resolved), err
+}
+
+func mayRefer(value rawjson.Value) bool {
+	return bytes.Contains(value, []byte(`"$from`)) || bytes.Contains(value, []byte(`"\u0024from`))
+}
+
+// maxReferenceDepth keeps the search linear in the size of the arguments.
+const maxReferenceDepth = 100
+
+type resolver struct {
+	g    *Gateway
+	room int // bytes that references may still add
+}
+
+func (r *resolver) value(ctx context.Context, value rawjson.Value, wanted *schema.Schema, path string, depth int) (_ rawjson.Value, err error) {
+	if value.Kind() == '"' || !mayRefer(value) {
+		return value, nil
+	} else if depth > maxReferenceDepth {
+		return nil, fmt.Errorf("a reference stands more than %d levels deep", maxReferenceDepth)
+	}
+	if items, notList := rawjson.ParseArray(value); notList == nil {
+		for i := range items {
+			if items[i], err = r.value(ctx, items[i], wanted.Item(i), fmt.Sprintf("%s[%d]", path, i), depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return rawjson.Array(items...), nil
+	}
+	members := rawjson.AsObject(value)
+	if wanted.IsReference(members) {
+		if value, err = r.follow(ctx, members, wanted); err != nil {
+			return nil, fmt.Errorf("the reference in %s failed: %w", cmp.Or(strings.TrimPrefix(path, "."), "its arguments"), err)
+		}
+		return value, nil
+	}
+	for i, member := range members {
+		if members[i].Value, err = r.value(ctx, member.Value, wanted.Property(member.Name), path+"."+member.Name, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	return members.JSON(), nil
+}
+
+func (r *resolver) follow(ctx context.Context, reference rawjson.Object, wanted *schema.Schema) (rawjson.Value, error) {
+	if len(reference.Without(schema.FromKey, "jq")) > 0 || reference.Has("jq") && reference.Get("jq").Kind() != '"' {
+		return nil, hint.Errorf("it holds more than a handle and a filter").Hintf(`write {"$from": "HANDLE"} or {"$from": "HANDLE", "jq": "FILTER"}`)
+	}
+	handle := cmp.Or(reference.Text(schema.FromKey), string(reference.Get(schema.FromKey))) // it may look like a number
+	value, err := r.g.Results.Refer(ctx, handle, reference.Text("jq"), wanted.Types())
+	if r.room -= len(value); err == nil && r.room < 0 {
+		err = wire.ErrTooLarge
+	}
+	return value, err
+}

@@ -1,0 +1,153 @@
+package result
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/phrase"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/format"
+	"github.com/pith/pith/internal/result/format/fit"
+	"github.com/pith/pith/internal/result/shrink"
+	"github.com/pith/pith/internal/tool/schema"
+)
+
+// Refer returns the value of a reference: an original, or what a filter makes of it. It is
+// text where a string is among the wanted types and the value is of no other, and else JSON.
+func (p *Presenter) Refer(ctx context.Context, handle, filter string, wanted schema.Types) (rawjson.Value, error) {
+	stored, err := p.Original(ctx, handle)
+	if err != nil {
+		return nil, err
+	}
+	original := rawjson.AsObject(stored.Result)
+	if strings.TrimSpace(filter) == "" {
+		return wholeValue(original, wanted)
+	}
+	if err := (excerpt.Query{JQ: filter}).Check(); err != nil {
+		return nil, err
+	}
+	list, err := excerpt.Select(ctx, original, excerpt.Query{JQ: "[" + filter + "\n]"})
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := rawjson.ParseArray([]byte(list))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the filter's output is not JSON: %w", err)
+	case len(outputs) == 1 && outputs[0].Kind() == 'n' && !wanted.Has(schema.Null), len(outputs) == 0 && !wanted.Has(schema.Array):
+		// That is how a misspelt field shows, and it would overwrite something with nothing.
+		return nil, hint.Errorf("the filter gave nothing").Hintf("try it with %s_retrieve", p.Program)
+	case len(outputs) == 1 && (wanted == 0 || wanted.Has(schema.TypeOf(outputs[0])) || !wanted.Has(schema.String|schema.Array)):
+		return outputs[0], nil
+	case !wanted.Has(schema.String) || wanted.Has(schema.Array):
+		return rawjson.Array(outputs...), nil
+	}
+	lines := make([]string, len(outputs))
+	for i, output := range outputs {
+		if lines[i] = string(output); output.Kind() == '"' {
+			lines[i] = rawjson.Unquote(output)
+		}
+	}
+	return rawjson.Quote(strings.Join(lines, "\n")), nil
+}
+
+func wholeValue(original rawjson.Object, wanted schema.Types) (rawjson.Value, error) {
+	text := excerpt.Text(original)
+	value := rawjson.Value(strings.TrimPrefix(text, "\ufeff"))
+	if !rawjson.Valid(value) {
+		value = original.Get("structuredContent")
+	}
+	switch blocks := original.Array("content"); {
+	case text == "" && len(blocks) > 0 && !slices.ContainsFunc(blocks, func(block rawjson.Value) bool { return rawjson.AsObject(block).Has("text") }):
+		return nil, errors.New("that result holds no text")
+	case value != nil && (wanted == 0 && (value.Kind() == '{' || value.Kind() == '[') || wanted != 0 && wanted&^schema.String&schema.TypeOf(value) != 0):
+		return rawjson.Minify(value), nil
+	case wanted == 0 || wanted.Has(schema.String):
+		return rawjson.Quote(text), nil
+	}
+	if data := format.ReadData(text); data != nil && data.Rows != nil && wanted.Has(schema.Array) && value == nil { // a table
+		return data.Rows.AppendJSON(nil), nil
+	} else if value != nil {
+		return rawjson.Minify(value), nil // the server judges it
+	}
+	return nil, hint.Errorf("that result is text, and the parameter takes %s", strings.Join(wanted.Names(), " or ")).Hintf("make that with a jq filter over $text")
+}
+
+// stored returns, in place of a result, its handle and an account of its shape.
+func (p *Presenter) stored(ctx context.Context, o *original) View {
+	if !p.keep(ctx, o) {
+		return View{Body: o.body, Notes: []string{"The result could not be stored, so it is shown."}}
+	}
+	text := fmt.Sprintf("Stored, not shown: %s\nPass it on as {\"$from\":%q}, with \"jq\" for a part, or read it: %s", shapeOf(o.body.Object), o.id, p.pointer(o))
+	return View{Body: wire.TextResult(text), Handle: o.id, Outcome: shrink.Cut}
+}
+
+// shapeOf says what a filter needs to know of a result: its fields, how many rows, and one of them.
+func shapeOf(body rawjson.Object) string {
+	const most = 300 // bytes of a sample
+	text := excerpt.Text(body)
+	data := format.ReadData(text)
+	if tree, err := rawjson.ParseTree(strings.TrimSpace(text)); err == nil && !tree.IsScalar() && (data == nil || data.Rows == nil) {
+		data = &format.Data{JSON: &tree}
+	}
+	switch {
+	case text == "":
+		return phrase.Count(len(body.Array("content")), "block") + " without text"
+	case data == nil || data.JSON == nil:
+		return fmt.Sprintf("text of %s and %d bytes, which begins: %s", phrase.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line"), len(text), rawjson.Quote(fit.Clip(text, most/2)))
+	}
+	rows, path := data.Rows, ""
+	if data.JSON.Kind() == '[' && (rows == nil || len(rows.Kids) == len(data.JSON.Kids)) {
+		rows, path = data.JSON, "."
+	}
+	var parts []string
+	if path == "" {
+		parts = append(parts, "an object with "+fieldsOf([]rawjson.Node{*data.JSON}))
+		path = cmp.Or(pathTo(data.JSON, rows, 4), "$rows")
+	}
+	if rows == nil || len(rows.Kids) == 0 {
+		return strings.Join(append(parts, fit.Clip(string(data.JSON.AppendJSON(nil)), most)), ": ")
+	}
+	parts = append(parts, phrase.Count(len(rows.Kids), "row")+" at "+path)
+	if fields := fieldsOf(rows.Kids); fields != "" {
+		parts[len(parts)-1] += " with " + fields
+	}
+	return strings.Join(parts, "; ") + "\nThe first: " + fit.Clip(string(rows.Kids[0].AppendJSON(nil)), most)
+}
+
+func fieldsOf(objects []rawjson.Node) string {
+	var names []string
+	seen := map[string]bool{}
+	for _, object := range objects {
+		for _, member := range object.Kids {
+			if object.Kind() == '{' && !seen[member.Name] {
+				seen[member.Name], names = true, append(names, fit.Clip(member.Name, 60))
+			}
+		}
+	}
+	return phrase.Abridge(names, 40)
+}
+
+// pathTo returns the jq path of a list among the members of an object, or "".
+func pathTo(object, list *rawjson.Node, depth int) string {
+	for i := 0; i < len(object.Kids) && list != nil && len(list.Kids) > 0 && depth > 0 && object.Kind() == '{'; i++ {
+		member := &object.Kids[i]
+		step := "." + string(rawjson.Quote(member.Name))
+		if member.Name != "" && strings.Trim(strings.ToLower(member.Name), "abcdefghijklmnopqrstuvwxyz_") == "" {
+			step = "." + member.Name
+		}
+		if member.Kind() == '[' && len(member.Kids) > 0 && &member.Kids[0] == &list.Kids[0] {
+			return step
+		} else if rest := pathTo(member, list, depth-1); rest != "" {
+			return step + rest
+		}
+	}
+	return ""
+}
