@@ -1,2 +1,225 @@
 // Package hosts_test runs pith in real agents, against a scripted model.
 package hosts_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/result/tokens"
+	"github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/internal/testkit/agents"
+)
+
+// host is an agent whose user has allowed the server m, but for its tool delete_item.
+type host struct {
+	agents.Agent
+	mode  config.Mode
+	setUp func(*agents.Home)
+}
+
+func amend(h *agents.Home, old, replacement string) {
+	h.Write(h.Config, strings.Replace(h.Read(h.Config), old, replacement, 1))
+}
+
+var hosts = []host{
+	{Agent: agents.Claude, mode: config.ModeHook, setUp: func(h *agents.Home) {
+		h.Write(".claude/settings.json", `{"permissions": {"allow": ["mcp__m"], "deny": ["mcp__m__delete_item"]}}`)
+	}},
+	{Agent: agents.Codex, mode: config.ModeDirect, setUp: func(h *agents.Home) {
+		amend(h, "[mcp_servers.m]\n", "[mcp_servers.m]\ndefault_tools_approval_mode = \"approve\"\ndisabled_tools = [\"delete_item\"]\n")
+	}},
+	{Agent: agents.Gemini, mode: config.ModeGateway, setUp: func(h *agents.Home) { amend(h, `"m":{`, `"m":{"excludeTools":["delete_item"],`) }},
+	{Agent: agents.OpenCode, mode: config.ModeGateway, setUp: func(h *agents.Home) { amend(h, `"mcp":`, `"permission": {"m_delete_item": "deny"}, "mcp":`) }},
+	{Agent: agents.Copilot, mode: config.ModeGateway, setUp: func(h *agents.Home) { amend(h, `"m":{`, `"m":{"tools":["say","rows","raw_file","echo","big"],`) }},
+}
+
+// call reaches a tool of m as the model does once pith is set up.
+func (a host) call(tool, arguments string) agents.Step {
+	if a.mode == config.ModeGateway {
+		return agents.Call("pith", "pith_call", `{"tool":"m_`+tool+`","arguments":`+arguments+`}`)
+	}
+	return agents.Call("m", tool, arguments)
+}
+
+func referenceServers(t *testing.T) map[string]agents.Server {
+	return map[string]agents.Server{
+		"filesystem": {Command: testkit.Tool(t, "mcp-server-filesystem"), Args: []string{t.TempDir()}},
+		"memory":     {Command: testkit.Tool(t, "mcp-server-memory")},
+	}
+}
+
+// promised returns the change in tokens for each turn that quickstart printed.
+func promised(t *testing.T, quickstart string) int {
+	t.Helper()
+	figures := regexp.MustCompile(`before (\d+) +after (\d+)`).FindStringSubmatch(quickstart)
+	if figures == nil {
+		t.Fatalf("quickstart gave no figures:\n%s", quickstart)
+	}
+	before, _ := strconv.Atoi(figures[1])
+	after, _ := strconv.Atoi(figures[2])
+	return after - before
+}
+
+// compareFirst holds the first request to the direct one, and to what quickstart said of it.
+func compareFirst(t *testing.T, direct, with agents.Transcript, quickstart string) {
+	t.Helper()
+	before, after := tokens.Count(direct.First()), tokens.Count(with.First())
+	if after*100 > before*103 {
+		t.Errorf("the first request grew from %d to %d tokens", before, after)
+	}
+	// An agent may add to each tool, so pith may save more than it says.
+	said, measured := promised(t, quickstart), after-before
+	if t.Logf("first request: %d, then %d; quickstart said %+d", before, after, said); measured > said+max(100, -said/20) || measured < min(2*said, 0)-100 {
+		t.Errorf("quickstart said %+d tokens, and the agent sent %+d", said, measured)
+	}
+}
+
+func TestThereAndBack(t *testing.T) {
+	t.Parallel()
+	for _, a := range hosts {
+		t.Run(a.ID, func(t *testing.T) {
+			t.Parallel()
+			servers, journal := referenceServers(t), filepath.Join(t.TempDir(), "journal")
+			servers["m"] = agents.Server{Command: "mockserver", Args: []string{"-journal", journal}}
+			h := agents.NewHome(t, a.Agent, servers)
+			a.setUp(h)
+			// An object, because Gemini CLI refuses a result that is a JSON array.
+			large := `{"text":` + testkit.Quote(h.Write("large.json", `{"content":[`+textBlock(`{"orders": `+orders(250)+`}`)+`]}`)) + `}`
+			directly := []agents.Step{agents.Call("m", "raw_file", large), agents.Call("m", "delete_item", `{"id":"doomed"}`)}
+			direct := h.Run(directly...)
+			expect(t, "directly", direct.Results[0], "Order 157", "!pith")
+
+			quickstart := h.Pith("quickstart", "--yes")
+			expect(t, "quickstart", quickstart, "mode: "+string(a.mode), "!stays direct")
+			steps := []agents.Step{a.call("raw_file", large), a.call("delete_item", `{"id":"doomed"}`), directly[1]}
+			if a.mode != config.ModeDirect {
+				steps = append(steps, retrieve(`"grep":"Order 157"`), retrieve(`"jq":"[.orders[200,201].title]"`), retrieve(`"jq":".orders | length"`), retrieve(`"offset":120,"limit":3`))
+			}
+			with := h.Run(steps...)
+			compareFirst(t, direct, with, quickstart)
+			if a.mode == config.ModeDirect {
+				expect(t, "the result", with.Results[0], "Order 157", "!"+pointer)
+			} else {
+				expect(t, "the view", with.Results[0], pointer)
+				for i, want := range []string{"Order 157", "Order 201", "250", "Order 122"} {
+					expect(t, "a retrieval", with.Results[3+i], want, "!rror")
+				}
+			}
+			if a.mode == config.ModeGateway {
+				for _, tool := range []string{"read_text_file", "list_allowed_directories", "create_entities", "open_nodes", "raw_file"} {
+					expect(t, "the index", with.First(), tool)
+				}
+				expect(t, "the index", with.First(), "!delete_item")
+			}
+
+			h.Pith("restore")
+			restored := h.Run(directly...)
+			expect(t, "directly again", restored.Results[0], "Order 157", "!pith")
+			expect(t, "its first request", restored.First(), "!pith_")
+			sent, _ := os.ReadFile(journal)
+			expect(t, "the server's journal", string(sent), "raw_file", "!doomed")
+		})
+	}
+}
+
+// catalog writes one whose index fills the listing.
+func catalog(t *testing.T) agents.Server {
+	var tools []string
+	for _, thing := range strings.Fields("order parcel depot route driver invoice refund customer address carrier label pallet shelf supplier contract quote claim audit shift truck") {
+		for _, verb := range strings.Fields("list get create update archive approve reject export merge assign copy watch") {
+			tools = append(tools, fmt.Sprintf(`{"name":"%[1]s_%[2]s","description":"Ask the service to %[1]s one %[2]s.","annotations":{"readOnlyHint":%[3]t},"inputSchema":{"type":"object",`+
+				`"properties":{"%[2]s_id":{"type":"string"},"%[1]s_reason":{"type":"string"},"page":{"type":"integer"}},"required":["%[2]s_id"]}}`, verb, thing, len(verb) < 5))
+		}
+	}
+	path := filepath.Join(t.TempDir(), "catalog.json")
+	if err := os.WriteFile(path, []byte(`{"tools":[`+strings.Join(tools, ",")+`]}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return agents.Server{Command: "mockserver", Args: []string{"-catalog", path}}
+}
+
+func TestTheWholeIndexReachesTheModel(t *testing.T) {
+	t.Parallel()
+	for _, agent := range []agents.Agent{agents.Gemini, agents.OpenCode, agents.Copilot} {
+		t.Run(agent.ID, func(t *testing.T) {
+			t.Parallel()
+			h := agents.NewHome(t, agent, map[string]agents.Server{"depot": catalog(t), "m": {Command: "mockserver"}})
+			h.Pith("quickstart", "--yes")
+			serve := exec.Command(testkit.Binary(t, "pith"), "serve", "--agent", agent.ID)
+			serve.Dir, serve.Env = h.Project, h.Env
+			listed := rawjson.AsObject(rawjson.Value(testkit.Connect(t, serve).Request("tools/list", "{}").Result)).Array("tools")
+			got := h.Run(
+				agents.Call("pith", "pith_call_readonly", `{"tool":"m_rows","arguments":{"n":9},"jq":"[.[3,4].title]"}`),
+				agents.Call("pith", "pith_call_readonly", `{"tool":"m_rows","arguments":{"n":9},"jq":"length * 111"}`),
+				agents.Call("pith", "pith_call_readonly", `{"tool":"m_rows","arguments":{"n":900}}`),
+			)
+			size := 0
+			for _, tool := range listed {
+				description := rawjson.AsObject(tool).Text("description")
+				size += tokens.Count(description)
+				expect(t, "the first request", got.First(), strings.Trim(string(rawjson.Quote(description)), `"`))
+			}
+			if size < 2000 {
+				t.Errorf("an index of %d tokens proves little", size)
+			}
+			for i, want := range []string{"Order 4", "999", pointer} {
+				expect(t, "an answer", got.Results[i], want, "!rror")
+			}
+		})
+	}
+}
+
+func TestCodexsScriptsGetResultsAsTheyCame(t *testing.T) {
+	t.Parallel()
+	h := agents.NewHome(t, agents.Codex, map[string]agents.Server{"m": {Command: "mockserver"}})
+	h.Pith("quickstart", "--yes", "--mode", "gateway")
+	amend(h, "[mcp_servers.pith]\n", "[mcp_servers.pith]\ndefault_tools_approval_mode = \"approve\"\n")
+	structured := answer(h, `"content":[],"structuredContent":{"orders":`+orders(400)+`}`)
+	const call = "const r = await tools.mcp__pith__pith_call(%s); text(%s)"
+	got := h.Run(
+		agents.Step{Code: fmt.Sprintf(call, `{tool: "m_rows", arguments: {n: 900}}`, `JSON.parse(r.content[0].text)[777].title + "/" + r.content.length`)},
+		agents.Step{Code: fmt.Sprintf(call, `{tool: "m_rows", arguments: {n: 900}}`, `JSON.parse(r.content[0].text)[778].title`)},
+		agents.Step{Code: fmt.Sprintf(call, `{tool: "m_raw_file", arguments: `+string(structured.Arguments)+`}`, `r.structuredContent.orders[333].title`)},
+		agents.Step{Code: fmt.Sprintf(call, `{tool: "m_rows", arguments: {n: 9}, jq: "[.[3,4].title]"}`, `JSON.parse(r.content[0].text)[1]`)},
+		agents.Step{Code: `text(await tools.mcp__pith__pith_retrieve({handle: "` + handleIn(t, h.Pith("call", "m", "rows", `{"n":900}`)) + `", jq: "[.[500].title]"}))`},
+	)
+	for i, want := range []string{"Order 777/1", "Order 778", "Order 333", "Order 4", "Order 500"} {
+		expect(t, "a script", got.Results[i], want, "Script completed")
+	}
+}
+
+func handleIn(t *testing.T, view string) string {
+	found := regexp.MustCompile(`(?:handle=|retrieve )([0-9a-f]{16})`).FindStringSubmatch(view)
+	if found == nil {
+		t.Fatalf("no handle in %s", view)
+	}
+	return found[1]
+}
+
+func TestClaudeCodeLoadsTheToolsThatItNeedsFirst(t *testing.T) {
+	t.Parallel()
+	h := agents.NewHome(t, agents.Claude, referenceServers(t))
+	direct := h.Run()
+	quickstart := h.Pith("quickstart", "--yes", "--mode", "gateway")
+	h.Pith("add", "m", "--", "mockserver")
+	h.Args = []string{"--allowedTools", "mcp__pith"}
+	got := h.Run(agents.Call("pith", "pith_call_readonly", `{"tool":"m_rows","arguments":{"n":900}}`), retrieve(`"jq":"[.[500].title]"`))
+	compareFirst(t, direct, got, quickstart)
+	var loaded []string
+	for _, tool := range rawjson.AsObject(got.Requests[0]).Array("tools") {
+		if fields := rawjson.AsObject(tool); !fields.IsTrue("defer_loading") {
+			loaded = append(loaded, fields.Text("name")+" ")
+		}
+	}
+	expect(t, "the loaded tools", strings.Join(loaded, ""), "pith_search ", "pith_call ", "pith_call_readonly ", "pith_retrieve ", "!pith_usage")
+	expect(t, "the view", got.Results[0], pointer)
+	expect(t, "its retrieval", got.Results[1], "Order 500")
+}

@@ -22,7 +22,8 @@ func (a *cli) benchCommand() *cobra.Command {
 		Short: "Count the tokens of your catalogs and skills, with and without pith",
 		Long: `Count, with the o200k_base tokenizer, what your servers' tools cost on every turn:
 connected directly, behind the wrapper at each level, and behind the gateway in
-each exposure. A tool counts as its name, description and input schema.`,
+each exposure. A tool counts as its name, description and input schema. Then the
+same for each agent that has pith, in its mode and as it sends tools to its model.`,
 		Example: "  pith bench\n  pith bench --roots ~/skills --json",
 		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.bench(cmd.Context(), roots, asJSON) },
@@ -51,6 +52,7 @@ type benchFigures struct {
 	Exposures map[frontend.Exposure]int `json:"exposures"`
 	Servers   []catalogCost             `json:"servers"`
 	Skills    skillCost                 `json:"skills"`
+	Agents    []agentCost               `json:"agents"`
 }
 
 func catalogCosts(servers []*backend.Server) (costs []catalogCost, all catalogCost) {
@@ -108,11 +110,15 @@ func (a *cli) bench(ctx context.Context, roots []string, asJSON bool) error {
 		figures.Exposures[exposure] = g.Frontend(exposure).Tokens()
 		rows = append(rows, row("gateway "+string(exposure), figures.Exposures[exposure]))
 	}
-	if asJSON {
+	if figures.Agents = agentCosts(g.Config()); asJSON {
 		return printJSON(a.stdout, figures)
 	}
 	fmt.Fprintf(a.stdout, "Tokens per turn for %s on %s (exact, %s):\n", phrase.Count(all.Tools, "tool"), phrase.Count(len(costs), "server"), figures.Tokenizer)
 	printRows(a.stdout, []string{"LISTING", "TOKENS", "CHANGE"}, rows)
+	fmt.Fprintln(a.stdout, "That is for an agent that loads every schema.")
+	for _, cost := range figures.Agents {
+		fmt.Fprintf(a.stdout, "%s.\n", cost)
+	}
 	fmt.Fprintln(a.stdout, figures.Skills)
 	return nil
 }

@@ -188,10 +188,3 @@ func unmatched(server config.Server, known *catalog.Catalog) []string {
 	}
 	return server.Unmatched(catalog.Names(known.Tools))
 }
-
-// gatewayTokens returns what the listing and instructions of pith serve cost, by the cached catalogs.
-func gatewayTokens(servers []config.Server, settings config.Settings) int {
-	g := app.Open(app.Options{Options: backend.Options{Config: &config.Config{Servers: slices.Clone(servers), Settings: settings}, Home: config.Home()}})
-	defer g.Close()
-	return g.Frontend("").Tokens()
-}

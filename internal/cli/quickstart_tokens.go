@@ -8,26 +8,32 @@ import (
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/takeover"
+	"github.com/pith/pith/internal/config"
 )
 
 // count sets the tokens of each agent whose listing the change alters. Servers
 // that were not checked cost the same before and after, and are left out.
 func (c *checkup) count(change *takeover.Change) {
+	earlier, err := config.Load(config.Options{Dir: c.dir})
+	if err != nil {
+		return
+	}
 	for _, file := range change.Files {
-		if i := slices.IndexFunc(change.Files, func(f *takeover.Outcome) bool { return f.Agent == file.Agent }); change.Files[i] != file || file.Gateway == "" {
+		agent, err := hosts.Find(file.Agent)
+		if i := slices.IndexFunc(change.Files, func(f *takeover.Outcome) bool { return f.Agent == file.Agent }); change.Files[i] != file || file.Gateway == "" || err != nil {
 			continue
 		}
-		offered := takeover.Offered(change.Config, file.Agent, c.dir)
-		tokens := takeover.Tokens{After: gatewayTokens(offered, change.Config.Settings)}
+		tokens := takeover.Tokens{After: gatewayTokens(change.Config, file.Agent, agent, c.dir)}
 		if file.Gateway != takeover.Added {
-			tokens.Before = tokens.After
+			tokens.Before = gatewayTokens(earlier, file.Agent, agent, c.dir)
 		}
-		for _, s := range offered {
-			if entry, ok := c.entryFor(change, file.Agent, s.Name); ok {
-				direct := c.results[entryKey(entry)].Tokens
-				if tokens.Before += direct; entry.State != takeover.Moved {
-					tokens.After += direct
-				}
+		for name, direct := range directTokens(change.Config, file.Agent, agent, c.dir) {
+			entry, ok := c.entryFor(change, file.Agent, name)
+			if ok && entry.State != takeover.Restored {
+				tokens.Before += direct
+			}
+			if ok && entry.State != takeover.Moved {
+				tokens.After += direct
 			}
 		}
 		if tokens.Before != tokens.After {
@@ -60,6 +66,9 @@ func printTokens(w io.Writer, change *takeover.Change) {
 			verdict := fmt.Sprintf("%d more", t.After-t.Before)
 			if t.After < t.Before {
 				verdict = fmt.Sprintf("%d%% fewer", 100*(t.Before-t.After)/t.Before)
+			}
+			if agent, _ := hosts.Find(file.Agent); agent.Defers {
+				verdict += " (it loads schemas on demand by itself)"
 			}
 			fmt.Fprintf(table, "  %s\tbefore %d\tafter %d\t%s\n", file.Label, t.Before, t.After, verdict)
 		}

@@ -8,9 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/phrase"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/result/shrink"
 	"github.com/pith/pith/internal/result/usage"
 )
 
@@ -21,7 +25,8 @@ func (a *cli) reportCommand() *cobra.Command {
 		Short: "Show the tokens saved on catalogs, skills and results",
 		Long: `Show the tokens saved. Catalogs and skills are counted exactly, per turn. Results
 are estimated and add up over time, net of searches and retrievals; a result
-counts for at most 25,000 tokens, since a host would have cut the rest.`,
+counts only as far as its agent would have shown it. Each agent has its own line.
+On a terminal, the savings on results are drawn by day and by tool.`,
 		Example: "  pith report\n  pith report --json",
 		Args:    argCount(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.report(cmd.Context(), asJSON) },
@@ -40,8 +45,23 @@ type savings struct {
 	Results struct {
 		Estimated bool  `json:"estimated"`
 		Saved     int64 `json:"saved"`
+		Sure      int64 `json:"surelySaved"`
 		usage.Totals
 	} `json:"results"`
+	Agents []agentSavings `json:"agents"`
+	// Retrieved are the tools whose views a retrieval follows most often.
+	Retrieved []retrievedTool `json:"oftenRetrieved"`
+}
+
+type agentSavings struct {
+	agentCost
+	Calls        int64 `json:"calls"`
+	ResultsSaved int64 `json:"resultsSaved"`
+}
+
+type retrievedTool struct {
+	usage.ToolCounts
+	Command string `json:"command"`
 }
 
 func (a *cli) report(ctx context.Context, asJSON bool) error {
@@ -61,10 +81,11 @@ func (a *cli) report(ctx context.Context, asJSON bool) error {
 	withPith := g.Frontend("").Tokens()
 	s.Catalog.Tools, s.Catalog.Direct, s.Catalog.WithPith, s.Catalog.Saved, s.Catalog.Servers = all.Tools, all.Direct, withPith, all.Direct-withPith, costs
 	s.Results.Estimated, s.Results.Saved = true, s.Results.All.Saved()
+	s.Results.Sure, s.Agents, s.Retrieved = s.Results.All.SurelySaved(), savingsByAgent(g.Config(), s.Results.Totals), oftenRetrieved(g.Config(), s.Results.Tools)
 	if asJSON {
 		return printJSON(a.stdout, s)
 	}
-	fmt.Fprintf(a.stdout, "Catalog: %s cost %d tokens per turn directly and %d through pith%s.\n", phrase.Count(all.Tools, "tool"), all.Direct, withPith, aside(change(all.Direct, withPith)))
+	fmt.Fprintf(a.stdout, "Catalog: %s cost %d tokens per turn directly and %d through pith%s, in an agent that loads every schema.\n", phrase.Count(all.Tools, "tool"), all.Direct, withPith, aside(change(all.Direct, withPith)))
 	if uncached := len(g.Servers()) - len(costs); uncached > 0 {
 		fmt.Fprintf(a.stdout, "  Not counted: %s never listed; pith manifest lists them.\n", phrase.Count(uncached, "server"))
 	}
@@ -73,13 +94,78 @@ func (a *cli) report(ctx context.Context, asJSON bool) error {
 	if !s.Results.Since.IsZero() {
 		since = " since " + s.Results.Since.Local().Format(time.DateOnly)
 	}
-	fmt.Fprintf(a.stdout, "Results (estimated): %d tokens saved over %s%s%s.\n", counts.Saved(), phrase.Count(int(counts.Calls), "call"), since, aside(change(counts.Original, counts.Spent())))
+	fmt.Fprintf(a.stdout, "Results (estimated): %d tokens saved over %s%s%s.\n", counts.SurelySaved(), phrase.Count(int(counts.Calls), "call"), since, aside(change(counts.Original-counts.Doubtful, counts.Spent())))
 	fmt.Fprintf(a.stdout, "  %d came in and %d went out; retrievals cost %d and searches %d.\n", counts.Original, counts.Sent, counts.RetrievalTokens, counts.LookupTokens)
-	if rows := s.rows(isTerminal(a.stdout)); rows != nil {
-		fmt.Fprintln(a.stdout)
-		printRows(a.stdout, []string{"SERVER", "CATALOG/TURN", "CALLS", "RESULTS SAVED", ""}, rows)
+	if counts.Doubtful > 0 {
+		fmt.Fprintf(a.stdout, "  Not counted: up to %d more, on results for which the agent would have named a file.\n", counts.Doubtful)
+	}
+	for _, agent := range s.Agents {
+		fmt.Fprintln(a.stdout, agent)
+	}
+	terminal := isTerminal(a.stdout)
+	table := func(rows [][]string, heading ...string) {
+		if rows != nil {
+			fmt.Fprintln(a.stdout)
+			printRows(a.stdout, heading, rows)
+		}
+	}
+	if table(s.rows(terminal), "SERVER", "CATALOG/TURN", "CALLS", "RESULTS SAVED"); terminal {
+		table(dayRows(s.Results.Days), "DAY", "CALLS", "RESULTS SAVED")
+		table(toolRows(s.Results.Tools), "TOOL", "CALLS", "RESULTS SAVED")
+	}
+	if s.Retrieved != nil {
+		fmt.Fprintln(a.stdout, "\nA retrieval, which costs a turn, most often follows the views of these tools. To show their results whole:")
+	}
+	for _, tool := range s.Retrieved {
+		fmt.Fprintf(a.stdout, "  %s  # %d of %s\n", phrase.Printable(tool.Command), tool.Followed, phrase.Count(int(tool.Views), "view"))
 	}
 	return nil
+}
+
+// savingsByAgent also has the agents that only the ledger knows, as with the plugin alone.
+func savingsByAgent(cfg *config.Config, totals usage.Totals) (all []agentSavings) {
+	costs, counted := agentCosts(cfg), map[string]bool{}
+	for _, row := range totals.Agents {
+		agent, err := hosts.Find(row.Agent)
+		if err == nil && !slices.ContainsFunc(costs, func(cost agentCost) bool { return strings.HasPrefix(cost.Agent+":", agent.ID+":") }) {
+			costs = append(costs, agentCost{Agent: agent.ID, Defers: agent.Defers, label: agent.Name})
+		}
+	}
+	for _, cost := range costs {
+		line := agentSavings{agentCost: cost}
+		if id, _, _ := strings.Cut(cost.Agent, ":"); !counted[id] { // the ledger knows no profiles
+			line.Calls, line.ResultsSaved, counted[id] = totals.Of(id).Calls, totals.Of(id).SurelySaved(), true
+		}
+		all = append(all, line)
+	}
+	return all
+}
+
+func (s agentSavings) String() string {
+	results := fmt.Sprintf("%d saved on %s.", s.ResultsSaved, phrase.Count(int(s.Calls), "result"))
+	switch {
+	case s.Mode == "":
+		return s.label + ": " + results
+	case s.Mode == config.ModeDirect && s.Calls == 0:
+		results = "pith saves it nothing by itself."
+	}
+	return s.agentCost.String() + "; " + results
+}
+
+// oftenRetrieved leaves out the tools that are no longer cut.
+func oftenRetrieved(cfg *config.Config, tools []usage.ToolCounts) (often []retrievedTool) {
+	for _, tool := range tools {
+		if mode, _ := shrink.ParseMode(cfg.Mode(tool.Server, tool.Tool)); tool.Followed > 0 && tool.Server != "" && mode == shrink.Smart {
+			words := []string{"pith", "policy", "set", "--", tool.Server, tool.Tool, string(shrink.Lossless)}
+			if !strings.HasPrefix(tool.Server, "-") && !strings.HasPrefix(tool.Tool, "-") {
+				words = slices.Delete(words, 3, 4)
+			}
+			often = append(often, retrievedTool{tool, shellquote.Join(words...)})
+		}
+	}
+	// One view more in the divisor puts nine of ten before one of one.
+	slices.SortStableFunc(often, func(a, b retrievedTool) int { return cmp.Compare(b.Followed*(a.Views+1), a.Followed*(b.Views+1)) })
+	return often[:min(len(often), 5)]
 }
 
 func aside(text string) string {
@@ -87,30 +173,4 @@ func aside(text string) string {
 		return ""
 	}
 	return " (" + text + ")"
-}
-
-// rows lists the servers that matter most, so that the report fits one screen.
-func (s savings) rows(bars bool) (rows [][]string) {
-	const most, barWidth = 15, 24
-	servers, direct := slices.Clone(s.Results.Servers), map[string]int{}
-	for _, cost := range s.Catalog.Servers {
-		direct[cost.Server] = cost.Direct
-		if !slices.ContainsFunc(servers, func(counted usage.ServerCounts) bool { return counted.Server == cost.Server }) {
-			servers = append(servers, usage.ServerCounts{Server: cost.Server})
-		}
-	}
-	slices.SortStableFunc(servers, func(a, b usage.ServerCounts) int {
-		return cmp.Or(cmp.Compare(b.Saved(), a.Saved()), cmp.Compare(direct[b.Server], direct[a.Server]))
-	})
-	for _, server := range servers[:min(len(servers), most)] {
-		bar := ""
-		if bars && server.Saved() > 0 {
-			bar = strings.Repeat("█", int(max(1, barWidth*server.Saved()/servers[0].Saved())))
-		}
-		rows = append(rows, []string{server.Server, fmt.Sprint(direct[server.Server]), fmt.Sprint(server.Calls), fmt.Sprint(server.Saved()), bar})
-	}
-	if len(servers) > most {
-		rows = append(rows, []string{fmt.Sprintf("and %d more (see --json)", len(servers)-most)})
-	}
-	return rows
 }

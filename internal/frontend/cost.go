@@ -1,14 +1,20 @@
 package frontend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/pith/pith/internal/agent/hosts"
+	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/tokens"
+	"github.com/pith/pith/internal/result/usage"
 	"github.com/pith/pith/internal/tool/catalog"
 )
 
@@ -34,30 +40,73 @@ func listingCost(tools []rawjson.Value, count func(string) int) int {
 	return total
 }
 
-// DirectTokens is what tools cost when their server is connected without pith.
-func DirectTokens(tools []*catalog.Tool) int {
+func definitions(tools []*catalog.Tool) []rawjson.Value {
 	listed := make([]rawjson.Value, len(tools))
 	for i, tool := range tools {
 		listed[i] = tool.Raw
 	}
-	return ListingTokens(listed)
+	return listed
 }
 
-// Tokens is what the gateway costs on every turn.
-func (f *Gateway) Tokens() int {
-	return ListingTokens(f.Tools(wire.Nobody{})) + tokens.Count(f.Instructions(wire.Nobody{}))
+// DirectTokens is what tools cost when their server is connected without pith, in an agent that loads every schema.
+func DirectTokens(tools []*catalog.Tool) int { return ListingTokens(definitions(tools)) }
+
+// TokensIn is what a server costs on every turn when an agent has it directly.
+func TokensIn(agent hosts.Traits, server *backend.Server) int {
+	return directCost(agent, server, tokens.Count)
+}
+
+func directCost(agent hosts.Traits, server *backend.Server, count func(string) int) int {
+	switch {
+	case server.Catalog() == nil:
+		return 0
+	case !agent.Defers: // not every such agent shows the instructions
+		return listingCost(definitions(server.Tools()), count)
+	}
+	return deferredCost(agent, server.Name, server.Catalog().Instructions, definitions(server.Tools()), count)
+}
+
+// deferredCost counts what an agent that loads schemas on demand says of a server
+// before that. For scripts it gives one line, and otherwise the name of each tool.
+func deferredCost(agent hosts.Traits, server, instructions string, tools []rawjson.Value, count func(string) int) (total int) {
+	prefix := "mcp__" + config.SafeName(server)
+	if agent.Scripts {
+		first, _, _ := strings.Cut(instructions, "\n")
+		return count("- " + prefix + ": " + first + "\n")
+	}
+	for _, raw := range tools {
+		tool := rawjson.AsObject(raw)
+		if name := prefix + "__" + tool.Text("name"); tool.Object("_meta").IsTrue(agent.AlwaysLoad) {
+			total += listingCost([]rawjson.Value{tool.With("name", rawjson.Quote(name)).JSON()}, count)
+		} else {
+			total += count(name + "\n")
+		}
+	}
+	return total + count(instructions[:min(len(instructions), cmp.Or(agent.DescriptionCap, len(instructions)))])
+}
+
+// Tokens is what the gateway costs on every turn, in the agent that it was started for.
+func (f *Gateway) Tokens() int { return f.cost(wire.Nobody{}, tokens.Count) }
+
+func (f *Gateway) cost(caller wire.Caller, count func(string) int) int {
+	if agent := f.AgentOf(caller); agent.Defers {
+		return deferredCost(agent.Traits, f.Identity.Name, f.Instructions(caller), f.Tools(caller), count)
+	}
+	return listingCost(f.Tools(caller), count) + count(f.Instructions(caller))
 }
 
 // listingChange compares the gateway's listing with the servers' own. The tokenizer
 // would double a gateway's memory, and in a ratio the estimator's bias cancels.
-func (f *Gateway) listingChange() string {
-	var tools []rawjson.Value
-	for _, entry := range f.Index().Entries {
-		tools = append(tools, entry.Tool.Raw)
+func (f *Gateway) listingChange(caller wire.Caller) string {
+	agent, direct, own := f.AgentOf(caller), 0, f.cost(caller, tokens.EstimateString)
+	for _, server := range f.Servers() {
+		direct += directCost(agent.Traits, server, tokens.EstimateString)
 	}
-	direct := listingCost(tools, tokens.EstimateString)
-	own := listingCost(f.Tools(wire.Nobody{}), tokens.EstimateString) + tokens.EstimateString(f.Instructions(wire.Nobody{}))
 	switch {
+	case agent.Defers && own >= direct:
+		return fmt.Sprintf("; tool lists: no saving, since it loads schemas on demand (about %d more tokens a turn)", own-direct)
+	case agent.Defers:
+		return fmt.Sprintf("; tool lists: about %d fewer tokens a turn, since it loads schemas on demand anyway", direct-own)
 	case direct == 0:
 		return ""
 	case own > direct:
@@ -66,19 +115,30 @@ func (f *Gateway) listingChange() string {
 	return fmt.Sprintf("; tool lists: about %d%% shorter", 100*(direct-own)/direct)
 }
 
-func (f *Gateway) usage(ctx context.Context, _ lookup) (wire.Body, error) {
+func (f *Gateway) usage(ctx context.Context, input lookup) (wire.Body, error) {
 	totals, err := f.Results.Ledger.Totals(ctx)
 	if err != nil {
 		return wire.Body{}, err
 	}
-	saved, verdict := totals.All.Saved(), "saved about %d"
-	if saved < 0 {
-		saved, verdict = -saved, "cost about %d more"
+	verdict := func(counts usage.Counts) string {
+		results := phrase.Count(int(counts.Calls), "result")
+		if counts.SurelySaved() < 0 {
+			return fmt.Sprintf("cost about %d more tokens on %s", -counts.SurelySaved(), results)
+		}
+		return fmt.Sprintf("saved about %d tokens on %s", counts.SurelySaved(), results)
 	}
-	since := "so far"
+	agent, figure, since, compression := f.AgentOf(input.caller), verdict(totals.All), "so far", f.Config().Settings.Compress
 	if !totals.Since.IsZero() {
 		since = "since " + totals.Since.Local().Format(time.DateOnly)
 	}
-	return textAnswer(fmt.Sprintf("%s "+verdict+" tokens on %s %s (estimated, net of its own searches and retrievals)%s; compression: %s.",
-		f.Identity.Name, saved, phrase.Count(int(totals.All.Calls), "result"), since, f.listingChange(), f.Config().Settings.Compress))
+	if own := totals.Of(agent.ID); agent.ID != "" && own.Calls == totals.All.Calls {
+		figure = verdict(own) + " in " + agent.Name
+	} else if agent.ID != "" {
+		figure = verdict(own) + " in " + agent.Name + ", and in all " + figure
+	}
+	if agent.Scripts {
+		compression = "off, for its scripts"
+	}
+	return textAnswer(fmt.Sprintf("%s %s %s (estimated, net of its own searches and retrievals)%s; compression: %s.",
+		f.Identity.Name, figure, since, f.listingChange(input.caller), compression))
 }

@@ -57,6 +57,9 @@ func (f *Gateway) Greet(_ context.Context, caller wire.Caller) (mcpserver.Greeti
 // Instructions tells the model what is there and how to reach it.
 func (f *Gateway) Instructions(caller wire.Caller) string {
 	program, text := f.Identity.Name, "No servers are configured yet; the user can add one with: pith add NAME -- COMMAND."
+	if f.Config().Agents[f.AgentOf(caller).ID].Mode.KeepsServers() {
+		text = "Your MCP servers are connected directly."
+	}
 	if servers := f.Servers(); len(servers) > 0 {
 		namesBudget := 200 // tokens
 		if f.indexes(caller) {

@@ -45,6 +45,7 @@ var (
 		env: []string{
 			"ANTHROPIC_API_KEY=" + madeUpKey, "ANTHROPIC_BASE_URL=" + modelURL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 			"DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "DISABLE_ERROR_REPORTING=1",
+			"CLAUDE_CODE_MCP_STARTUP_WAIT_MS=60000", // or a slow server is missing from the first request
 		},
 		toolName: "mcp__%s__%s", protocol: messages,
 		config: func(servers map[string]Server) string { return `{"mcpServers": ` + encode(servers) + "}\n" },
@@ -102,7 +103,7 @@ wire_api = "responses"
 	}
 	Copilot = Agent{
 		ID: "copilot", Config: ".copilot/mcp-config.json", program: "@github/copilot-linux-x64/copilot",
-		args: []string{"-p", "--allow-all-tools"},
+		args: []string{"--allow-all-tools", "-p"},
 		env: []string{
 			"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL=" + modelURL + "/v1",
 			"COPILOT_PROVIDER_API_KEY=" + madeUpKey, "COPILOT_MODEL=mock-model",

@@ -1,0 +1,78 @@
+package hosts_test
+
+import (
+	"flag"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/tokens"
+	"github.com/pith/pith/internal/testkit"
+	"github.com/pith/pith/internal/testkit/agents"
+)
+
+var figures = flag.Bool("figures", false, "measure the figures of docs/performance.md, which takes minutes")
+
+func eachForFigures(t *testing.T, measure func(*testing.T, host)) {
+	if !*figures {
+		t.Skip("runs with -figures")
+	}
+	for _, a := range hosts {
+		t.Run(a.ID, func(t *testing.T) { measure(t, a) })
+	}
+}
+
+func TestFiguresOfTheFirstRequest(t *testing.T) {
+	eachForFigures(t, func(t *testing.T, a host) {
+		servers := map[string]agents.Server{}
+		for _, name := range []string{"filesystem", "memory", "playwright", "github", "slack"} {
+			servers[name] = agents.Server{Command: "mockserver", Args: []string{"-catalog", testkit.Corpus(t, "catalogs", name+".json")}}
+		}
+		h := agents.NewHome(t, a.Agent, servers)
+		direct := h.Run()
+		quickstart := h.Pith("quickstart", "--yes")
+		compareFirst(t, direct, h.Run(), quickstart)
+	})
+}
+
+func TestFiguresOfResults(t *testing.T) {
+	eachForFigures(t, func(t *testing.T, a host) {
+		files, _ := filepath.Glob(filepath.Join(testkit.Corpus(t, "results"), "*.json"))
+		files = slices.DeleteFunc(files, func(file string) bool { return strings.Contains(file, "image") }) // its tokens are not text
+		h := agents.NewHome(t, a.Agent, map[string]agents.Server{"m": {Command: "mockserver"}})
+		a.setUp(h)
+		sent := func(a host) (results []string) {
+			for some := range slices.Chunk(files, 6) { // a longer conversation would be compacted
+				var steps []agents.Step
+				for _, file := range some {
+					steps = append(steps, a.call("raw_file", `{"text":`+testkit.Quote(file)+`}`))
+				}
+				results = append(results, h.Run(steps...).Results...)
+			}
+			return results
+		}
+		direct := sent(host{})
+		h.Pith("quickstart", "--yes")
+		with := sent(a)
+		sums := map[string][3]int{}
+		for i, result := range direct {
+			kind := "shown"
+			if head := result[:min(len(result), 300)]; strings.Contains(result, "expected record") {
+				kind = "refused"
+			} else if strings.Contains(head, "saved to") || strings.Contains(head, "Saved to") {
+				kind = "named as a file"
+			}
+			sum := sums[kind]
+			sums[kind] = [3]int{sum[0] + 1, sum[1] + tokens.Count(result), sum[2] + tokens.Count(with[i])}
+		}
+		for kind, sum := range sums {
+			t.Logf("%d results %s by the agent: %d tokens directly, %d with pith", sum[0], kind, sum[1], sum[2])
+		}
+		if shown := sums["shown"]; shown[2] > shown[1] || slices.Contains(with, "") {
+			t.Errorf("the results grew, or one is missing")
+		}
+		t.Logf("pith report: %s", rawjson.Minify(rawjson.AsObject(rawjson.Value(h.Pith("report", "--json"))).Get("agents")))
+	})
+}
