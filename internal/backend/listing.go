@@ -127,7 +127,7 @@ func (p *Pool) queue(ctx context.Context) (release func()) {
 func (c *conn) listWithin(caller wire.Caller) error {
 	options, began := c.pool.options, time.Now()
 	limit, advice := listLimit, "run its command by hand to see what it waits for"
-	if given := mcpclient.Timeout(c.definition); given > 0 {
+	if given := mcpclient.StartTimeout(c.definition); given > 0 {
 		limit = 2 * given // one to connect, one to list
 	}
 	if options.ListLimit > 0 && options.ListLimit < limit {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
-	mcpclient "github.com/pith/pith/internal/mcp/client"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/tool/catalog"
 )
@@ -35,19 +34,6 @@ func (s *Server) Absence() error {
 
 // Is reports whether other is the same server, perhaps of another version of the config.
 func (s *Server) Is(other *Server) bool { return s.conn == other.conn }
-
-// Begin opens a call: until end, the server stays up even if it leaves the
-// config. The context has the definition's timeout, if there is one.
-func (s *Server) Begin(ctx context.Context) (_ context.Context, end func()) {
-	s.calls.Add(1)
-	limit := mcpclient.Timeout(s.Server)
-	if limit == 0 {
-		return ctx, func() { s.calls.Add(-1) }
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, hint.Errorf("it did not answer within its timeout of %v", limit).
-		Hintf("the call was cancelled but may have taken effect; raise the timeout for long calls"))
-	return ctx, func() { cancel(); s.calls.Add(-1) }
-}
 
 // Session starts the server if need be.
 func (s *Server) Session(ctx context.Context, caller wire.Caller) (Session, error) {

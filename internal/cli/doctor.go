@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
@@ -89,7 +90,7 @@ func configFindings(cfg *config.Config, servers int) []finding {
 }
 
 func (a *cli) serverFindings(ctx context.Context, servers []config.Server) (findings []finding) {
-	for _, result := range a.probe(ctx, servers) {
+	for _, result := range a.probe(ctx, servers, func(s config.Server) bool { return s.ImportedFrom != "" }) {
 		name := result.Server.Name
 		_, unset := result.Server.Expand(os.LookupEnv)
 		switch {
@@ -161,14 +162,19 @@ type probeResult struct {
 
 // probe connects to each server, a few at a time, caches its catalog and stops
 // it. The results are in the order of servers, whose names may repeat.
-func (a *cli) probe(ctx context.Context, servers []config.Server) []probeResult {
+// Those that are an agent's are asked for the views that they would offer it.
+func (a *cli) probe(ctx context.Context, servers []config.Server, ofAgent func(config.Server) bool) []probeResult {
 	results := make([]probeResult, len(servers))
 	g, err := a.openShellOn(userSettings(), shell{servers: append([]config.Server{}, servers...)})
 	var started []*backend.Server
 	if err == nil {
 		defer g.Close()
 		started = g.Servers()
-		g.Await(ctx, a.listingCaller(), started, backend.NeedFresh)
+		for _, surveys := range []bool{true, false} {
+			caller := a.listingCaller()
+			caller.host.Surveys = surveys
+			g.Await(ctx, caller, slices.DeleteFunc(slices.Clone(started), func(s *backend.Server) bool { return ofAgent(s.Server) != surveys }), backend.NeedFresh)
+		}
 	}
 	for i, server := range servers {
 		results[i] = probeResult{Server: server, Err: cmp.Or(err, server.Refusal, errors.New("it is disabled"))}
@@ -176,9 +182,22 @@ func (a *cli) probe(ctx context.Context, servers []config.Server) []probeResult 
 			results[i].Tools, results[i].Tokens, results[i].Err = len(started[0].Tools()), frontend.DirectTokens(started[0].Tools()), started[0].Fault()
 			results[i].Unmatched = unmatched(started[0].Server, started[0].Catalog())
 			results[i].Catalog, started = started[0].Catalog(), started[1:]
+			results[i].Err = withUnset(results[i].Err, server)
 		}
 	}
 	return results
+}
+
+// withUnset adds to a server's fault the variables that it went without, which are often the cause.
+func withUnset(err error, server config.Server) error {
+	if err == nil {
+		return nil
+	}
+	unset := slices.DeleteFunc(hosts.Variables(server), func(name string) bool { return os.Getenv(name) != "" || strings.Contains(err.Error(), name) })
+	if len(unset) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w (not set here: %s)", err, phrase.Abridge(unset, 10))
 }
 
 // unmatched returns the patterns of a server's tool lists that fit none of its known tools.

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/agent/hosts"
@@ -28,12 +26,13 @@ func entryKey(entry takeover.Server) string {
 // offer, under the agent's name for it, by which its catalog is cached.
 func (a *cli) checkServers(ctx context.Context, change *takeover.Change, dir string) *checkup {
 	var servers []config.Server
+	included := map[string]int{}
 	include := func(s config.Server) int {
-		i := slices.IndexFunc(servers, func(other config.Server) bool { return reflect.DeepEqual(other, s) })
-		if i < 0 {
-			i, servers = len(servers), append(servers, s)
+		key := entryKey(takeover.Server{Name: s.Name, Definition: s})
+		if _, seen := included[key]; !seen {
+			included[key], servers = len(servers), append(servers, s)
 		}
-		return i
+		return included[key]
 	}
 	entries := map[string]int{}
 	for _, file := range change.Files {
@@ -54,7 +53,11 @@ func (a *cli) checkServers(ctx context.Context, change *takeover.Change, dir str
 			include(s)
 		}
 	}
-	results := a.probe(ctx, servers)
+	ofAgents := map[string]bool{}
+	for _, s := range servers[:inAgents] {
+		ofAgents[s.Name] = true
+	}
+	results := a.probe(ctx, config.KeepKeysApart(servers, servers), func(s config.Server) bool { return ofAgents[s.Name] })
 	for _, result := range results[inAgents:] {
 		if result.Err != nil && ctx.Err() == nil {
 			a.warn(result.Err)

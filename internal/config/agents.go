@@ -73,7 +73,7 @@ func (c *Config) mergeAgents(source string, agents rawjson.Object) {
 func (c *Config) ForAgent(agent, dir string) []Server {
 	dir = cmp.Or(os.Getenv(ProjectVariable), dir)
 	if agent == "" {
-		return c.forShell(dir)
+		return KeepKeysApart(c.forShell(dir), c.Servers)
 	}
 	own := c.Agents[agent].in(dir)
 	maps.DeleteFunc(own, func(_, name string) bool { return name != "" && c.sources[name] == "" }) // removed since
@@ -96,6 +96,26 @@ func (c *Config) ForAgent(agent, dir string) []Server {
 			s := c.Servers[i]
 			s.Name = name
 			servers = append(servers, c.limited(s))
+		}
+	}
+	return KeepKeysApart(servers, append(c.InProjects(agent), servers...))
+}
+
+// InProjects returns the servers that an agent's gateway has in some project or other, under the agent's names.
+func (c *Config) InProjects(agent string) (servers []Server) {
+	own := c.Agents[agent]
+	if own.Mode.KeepsServers() {
+		return nil
+	}
+	names := map[string][]string{}
+	for _, project := range own.Projects {
+		for name, pithName := range project {
+			names[pithName] = append(names[pithName], name)
+		}
+	}
+	for _, s := range c.Servers {
+		for _, s.Name = range names[s.Name] {
+			servers = append(servers, s)
 		}
 	}
 	return servers
@@ -187,6 +207,25 @@ func (c *Config) ExtendPath(path string) string {
 // SetAgentServers records an agent's servers.
 func (d *Document) SetAgentServers(agent string, own AgentServers) error {
 	return d.apply(jsonc.Set(d.Data, []string{"agents", agent}, rawjson.Marshal(own)))
+}
+
+// AddServers adds entries whose names are free.
+func (d *Document) AddServers(servers []Server) error {
+	if len(servers) == 0 {
+		return nil
+	}
+	// The first makes the section, in whatever spelling the file has.
+	if _, err := d.SetServer(servers[0]); err != nil {
+		return err
+	}
+	var entries rawjson.Object
+	for _, s := range servers[1:] {
+		if s.Type == Stdio {
+			s.Type = ""
+		}
+		entries = append(entries, rawjson.Member{Name: s.Name, Value: rawjson.Marshal(s)})
+	}
+	return d.apply(jsonc.AddAll(d.Data, d.find(serversSection, equals(servers[0].Name))[0][:1], entries))
 }
 
 // SetSearchPath records the folders in which servers' programs are found.

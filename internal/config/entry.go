@@ -57,7 +57,7 @@ func parseServer(name string, value rawjson.Value, base Server) (s Server, notes
 		}
 		names := []string{
 			"command", "args", "headers", "description", "includeTools", "excludeTools", "timeout", "disabled",
-			"envFile", "inheritEnv", "listTools", "readOnlyTools", "writeTools", "readOnly",
+			"envFile", "inheritEnv", "inheritKeys", "startTimeout", "listTools", "readOnlyTools", "writeTools", "readOnly",
 		}
 		if near := nearest(field.Name, names); near != "" {
 			notes = append(notes, hint.Errorf("unknown field %q", field.Name).Hintf("did you mean %q?", near))
@@ -92,6 +92,13 @@ func (s *Server) readField(field rawjson.Member) (known bool, err error) {
 	case "inheritenv":
 		s.InheritEnv = new(bool)
 		*s.InheritEnv, err = asSwitch(field)
+	case "inheritkeys":
+		s.InheritKeys = new(bool)
+		*s.InheritKeys, err = asSwitch(field)
+	case "starttimeout":
+		s.StartTimeout, err = asNumber(field)
+	case "progressresetstimeout":
+		s.ProgressResetsTimeout, err = asSwitch(field)
 	case "listtools":
 		s.ListTools, err = asNames(field)
 	case "readonlytools":

@@ -35,7 +35,11 @@ func readEnvFile(path string) (map[string]string, error) {
 
 // Inherits reports whether the server's program gets a variable of pith's own environment.
 func (s Server) Inherits(name string) bool {
-	if s.InheritEnv == nil || *s.InheritEnv {
+	return (s.InheritEnv == nil || *s.InheritEnv) && !s.bare && !s.isOthersKey(name) || anyProgramNeeds(name)
+}
+
+func anyProgramNeeds(name string) bool {
+	if slices.Contains(strings.Fields("CURL_CA_BUNDLE GIT_SSL_CAINFO NODE_EXTRA_CA_CERTS PIP_CERT REQUESTS_CA_BUNDLE SSL_CERT_FILE npm_config_cafile"), name) {
 		return true
 	}
 	if runtime.GOOS == "windows" {

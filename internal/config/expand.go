@@ -73,20 +73,25 @@ func (e *expander) text(text string, keep map[string]string) string {
 			out.WriteString(ref.text)
 			continue
 		}
-		value, set := e.lookup(ref.name)
-		// An agent that forwards a variable it does not have may pass on the reference.
-		if value == "${env:"+ref.name+"}" || value == "${"+ref.name+"}" {
-			value, set = "", false
-		}
+		value, set := e.variable(ref.name)
 		switch {
 		case value == "" && ref.hasDefault:
 			value = e.text(ref.fallback, keep)
-		case !set:
+		case !set && !ref.optional:
 			value, e.unset = ref.text, append(e.unset, ref.name)
 		}
 		out.WriteString(value)
 	}
 	return out.String()
+}
+
+func (e *expander) variable(name string) (value string, set bool) {
+	value, set = e.lookup(name)
+	// An agent that forwards a variable it does not have may pass on the reference.
+	if value == "${env:"+name+"}" || value == "${"+name+"}" {
+		return "", false
+	}
+	return value, set
 }
 
 func (e *expander) path(path string) string {
@@ -112,14 +117,22 @@ func (e *expander) values(texts map[string]string) map[string]string {
 	texts = maps.Clone(texts)
 	for name, text := range texts {
 		texts[name] = e.text(text, nil)
+		for _, ref := range references(text) {
+			if !ref.optional {
+				continue
+			} else if _, set := e.variable(ref.name); !set {
+				delete(texts, name)
+			}
+		}
 	}
 	return texts
 }
 
-// reference is one ${NAME}, ${env:NAME} or ${NAME:-fallback}.
+// reference is one ${NAME}, ${env:NAME}, ${NAME:-fallback} or ${NAME?}.
 type reference struct {
 	text, name, fallback string
 	hasDefault           bool
+	optional             bool // without the variable, the header or variable that holds it is left out
 }
 
 // references yields each reference with the literal text before it, and last
@@ -156,7 +169,9 @@ func parseReference(text string) (reference, bool) {
 		return r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
 	})
 	ref := reference{name: body[:len(body)-len(rest)]}
-	rest, ref.hasDefault = strings.CutPrefix(rest, ":-")
+	if rest, ref.hasDefault = strings.CutPrefix(rest, ":-"); !ref.hasDefault {
+		rest, ref.optional = strings.CutPrefix(rest, "?")
+	}
 	if ref.name == "" || ref.name[0] <= '9' || !ref.hasDefault && !strings.HasPrefix(rest, "}") {
 		return reference{}, false
 	}

@@ -25,32 +25,38 @@ const (
 // Server is one server's definition as the user wrote it: variables in it are
 // not expanded.
 type Server struct {
-	Name          string            `json:"-"`
-	Type          Transport         `json:"type,omitempty"`
-	Command       string            `json:"command,omitempty"`
-	Args          []string          `json:"args,omitempty"`
-	Env           map[string]string `json:"env,omitempty"`
-	EnvFile       string            `json:"envFile,omitempty"`
-	InheritEnv    *bool             `json:"inheritEnv,omitempty"` // nil means true
-	Cwd           string            `json:"cwd,omitempty"`
-	URL           string            `json:"url,omitempty"`
-	Headers       map[string]string `json:"headers,omitempty"`
-	OAuth         OAuth             `json:"oauth,omitzero"`
-	Description   string            `json:"description,omitempty"`
-	IncludeTools  []string          `json:"includeTools,omitempty"`
-	ExcludeTools  []string          `json:"excludeTools,omitempty"`
-	ListTools     []string          `json:"listTools,omitempty"`
-	ReadOnlyTools []string          `json:"readOnlyTools,omitempty"`
-	WriteTools    []string          `json:"writeTools,omitempty"`
-	ReadOnly      bool              `json:"readOnly,omitzero"`
-	Timeout       float64           `json:"timeout,omitzero"` // seconds
-	Disabled      bool              `json:"disabled,omitzero"`
-	ImportedFrom  string            `json:"importedFrom,omitempty"` // if set, only agents whose AgentServers names it get it
+	Name                  string            `json:"-"`
+	Type                  Transport         `json:"type,omitempty"`
+	Command               string            `json:"command,omitempty"`
+	Args                  []string          `json:"args,omitempty"`
+	Env                   map[string]string `json:"env,omitempty"`
+	EnvFile               string            `json:"envFile,omitempty"`
+	InheritEnv            *bool             `json:"inheritEnv,omitempty"`  // nil means true
+	InheritKeys           *bool             `json:"inheritKeys,omitempty"` // those of other servers; nil means true
+	Cwd                   string            `json:"cwd,omitempty"`
+	URL                   string            `json:"url,omitempty"`
+	Headers               map[string]string `json:"headers,omitempty"`
+	OAuth                 OAuth             `json:"oauth,omitzero"`
+	Description           string            `json:"description,omitempty"`
+	IncludeTools          []string          `json:"includeTools,omitempty"`
+	ExcludeTools          []string          `json:"excludeTools,omitempty"`
+	ListTools             []string          `json:"listTools,omitempty"`
+	ReadOnlyTools         []string          `json:"readOnlyTools,omitempty"`
+	WriteTools            []string          `json:"writeTools,omitempty"`
+	ReadOnly              bool              `json:"readOnly,omitzero"`
+	Timeout               float64           `json:"timeout,omitzero"`      // seconds
+	StartTimeout          float64           `json:"startTimeout,omitzero"` // seconds
+	ProgressResetsTimeout bool              `json:"progressResetsTimeout,omitzero"`
+	Disabled              bool              `json:"disabled,omitzero"`
+	ImportedFrom          string            `json:"importedFrom,omitempty"` // if set, only agents whose AgentServers names it get it
 
 	// Refusal, if set, is why the server may not be used just now: a limit on it could not be read.
 	// On a disabled server, it is the agent's reason.
 	Refusal error `json:"-"`
 
+	keys         map[string]bool // the variables that the servers beside it refer to, and whether as keys
+	bare         bool            // it inherits as with inheritEnv off
+	ownVariables []string
 	agentRules   []agentRule
 	envFileErr   error
 	alsoIncluded [][]string // further lists that a tool must be in, as in IncludeTools
@@ -99,11 +105,15 @@ func TransportOf(url string) Transport {
 	return HTTP
 }
 
+// StartsApart reports whether a call's timeout leaves out the server's start, as every agent's does.
+func (s Server) StartsApart() bool { return s.StartTimeout > 0 || s.ImportedFrom != "" }
+
 // Fingerprint is a hash of what decides which server is reached, and as whom.
 // The name, description, tool lists, timeout and switch do not count.
 func (s Server) Fingerprint() string {
 	s.Description, s.IncludeTools, s.ExcludeTools, s.Timeout, s.Disabled = "", nil, nil, 0, false
 	s.ImportedFrom, s.ListTools, s.ReadOnlyTools, s.WriteTools, s.ReadOnly = "", nil, nil, nil, false
+	s.StartTimeout, s.ProgressResetsTimeout = 0, false
 	sum := sha256.Sum256(rawjson.Marshal(s))
 	return hex.EncodeToString(sum[:16])
 }

@@ -111,6 +111,8 @@ func (g *Gateway) call(ctx context.Context, request Request, entry *calllog.Entr
 	}
 	call := wire.Call{Method: wire.CallTool, Params: callParams(request, target.Tool.Name, arguments), Caller: request.Caller}
 	g.sending(entry, written)
+	ctx, stop := target.Server.Timed(ctx, &call)
+	defer stop()
 	response, err := session.Call(ctx, target.Tool.Name, call)
 	g.options.Counts.Add(calllog.Tool{Server: target.Server.Name, Name: target.Tool.Name})
 	if err == nil && (response.Error != nil || response.Body.IsTrue("isError")) {

@@ -43,7 +43,9 @@ func (w *Watch) Restrict(servers []config.Server, own config.AgentServers) []con
 		} else {
 			s = r.deny(s, s.ImportedFrom != "" && !ofUser)
 		}
-		s.Name = servers[i].Name
+		if s.Name = servers[i].Name; w.agent.bareEnv {
+			s = s.ForBareAgent()
+		}
 		servers[i] = s
 	}
 	return servers

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,6 +71,15 @@ func (m Machine) translate(e *Entry, fields rawjson.Object) {
 		e.stay("%v", err)
 	}
 	r.variables.check(server)
+	// It gets what the agent would have passed, although the gateway has the variables of all.
+	switch {
+	case server.Type != config.Stdio:
+		server.EnvFile = "" // agents read one only for a program
+	case e.File.Agent.bareEnv:
+		server.InheritEnv = new(false)
+	default:
+		server.InheritKeys = new(false)
+	}
 	if e.Server, e.Server.Name = server, e.Name(); e.amends {
 		e.Server.Type, e.Server.Command = "", ""
 	}
@@ -97,13 +107,15 @@ type entryReader struct {
 
 func (r *entryReader) set(name string, value rawjson.Value) { r.out = r.out.With(name, value) }
 
+func (r *entryReader) setSeconds(name string, value rawjson.Value, perSecond float64) {
+	if number, err := strconv.ParseFloat(strings.Trim(string(value), `"`), 64); err == nil && number > 0 && number <= math.MaxInt32 && perSecond > 0 {
+		r.set(name, rawjson.Marshal(number/perSecond))
+	}
+}
+
 // merge adds texts to the environment or the headers.
 func (r *entryReader) merge(name string, texts rawjson.Object) {
-	all := r.out.Object(name)
-	for _, m := range texts {
-		all = all.With(m.Name, m.Value)
-	}
-	r.set(name, all.JSON())
+	r.set(name, append(r.out.Object(name), texts...).JSON()) // the last of a name counts
 }
 
 func (r *entryReader) read(fields rawjson.Object) {
@@ -116,6 +128,7 @@ func (r *entryReader) read(fields rawjson.Object) {
 
 func (r *entryReader) readConnection(key string, value rawjson.Value) bool {
 	object := rawjson.AsObject(value)
+	r.variables.key = key
 	switch key {
 	case "transport", "command":
 		if value.Kind() != '{' {
@@ -144,14 +157,19 @@ func (r *entryReader) readConnection(key string, value rawjson.Value) bool {
 		if strings.HasSuffix(key, "headers") {
 			name = "headers"
 		}
-		r.merge(name, rawjson.AsObject(r.variables.translate(value)))
-	case "env_vars":
-		names, _ := rawjson.ParseArray(value)
-		for _, item := range names {
-			if name := rawjson.Unquote(item); !r.out.Object("env").Has(name) { // a value in "env" wins
-				r.merge("env", rawjson.Object{{Name: name, Value: r.variables.byName("", item, true)}})
-			}
+		texts := rawjson.AsObject(r.variables.translate(value))
+		if name == "env" && r.File.Agent.namesInEnv {
+			texts = r.variables.named(texts)
 		}
+		r.merge(name, texts)
+	case "envFile":
+		return r.File.Agent.envFile && value.Kind() == '"' && r.readEnvFile(rawjson.Unquote(r.variables.translate(value)))
+	case "env_vars":
+		var env rawjson.Object
+		for _, item := range items(value) {
+			env = append(env, rawjson.Member{Name: rawjson.Unquote(item), Value: r.variables.byName("", item, true)})
+		}
+		r.set("env", append(env, r.out.Object("env")...).JSON()) // a value in "env" wins
 	case "env_http_headers":
 		for _, header := range object {
 			r.merge("headers", rawjson.Object{{Name: header.Name, Value: r.variables.byName("", header.Value, true)}})
@@ -167,6 +185,20 @@ func (r *entryReader) readConnection(key string, value rawjson.Value) bool {
 	default:
 		return false
 	}
+	return true
+}
+
+func (r *entryReader) readEnvFile(path string) bool {
+	switch {
+	case path == "":
+		return true
+	case filepath.IsAbs(path) || strings.HasPrefix(path, "${") || strings.HasPrefix(path, "~"):
+	case r.Project != "":
+		path = filepath.Join(r.Project, path)
+	default:
+		r.stay("only %s knows the folder of its envFile", r.File.Agent.Name)
+	}
+	r.set("envFile", rawjson.Quote(path))
 	return true
 }
 
@@ -210,11 +242,16 @@ func (r *entryReader) readPolicy(key string, value rawjson.Value) bool {
 		r.out = append(r.out, rawjson.Member{Name: "excludeTools", Value: value}) // repeats add up
 	case agent.timeout.key:
 		if value.Kind() == '{' {
+			r.setSeconds("startTimeout", rawjson.AsObject(value).Get("startup"), agent.timeout.perSecond)
 			value = rawjson.AsObject(value).Get("execution")
 		}
-		if number, err := strconv.ParseFloat(strings.Trim(string(value), `"`), 64); err == nil && number > 0 && number <= math.MaxInt32 && agent.timeout.perSecond > 0 {
-			r.set("timeout", rawjson.Marshal(number/agent.timeout.perSecond))
+		if r.setSeconds("timeout", value, agent.timeout.perSecond); agent.timeout.resets && r.out.Has("timeout") {
+			r.set("progressResetsTimeout", rawjson.Marshal(true))
 		}
+	case "startup_timeout_sec":
+		r.setSeconds("startTimeout", value, 1)
+	case "startup_timeout_ms":
+		r.setSeconds("startTimeout", value, 1000)
 	case "default_tools_approval_mode", "approval_mode":
 		if mode := rawjson.Unquote(value); mode != "auto" && mode != "approve" {
 			r.stay("%s asks before it runs a tool of this server (%s)", agent.Name, key)
@@ -245,8 +282,7 @@ func (r *entryReader) readOther(key string, value rawjson.Value) {
 	harmless := []string{
 		// Without these the agent asks more often, never less.
 		"autoApprove", "alwaysAllow", "trust",
-		// The gateway answers at once, and has its own limits for a start.
-		"timeout", "startup_timeout_sec", "startup_timeout_ms",
+		"timeout", // where the agent reads none
 		"name", "title", "icon", "source", "gallery", "version", "comment", "note", "notes",
 	}
 	isNote := slices.ContainsFunc([]string{"_", "$", "//", "x-"}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })

@@ -11,13 +11,13 @@ import (
 func translated(agentID, entry string) *Entry {
 	agent, _ := Find(agentID)
 	e := &Entry{File: &File{Agent: agent}, Path: []string{"s"}, Value: rawjson.Value(entry)}
-	Machine{OS: "linux"}.translate(e, rawjson.AsObject(e.Value))
+	Machine{OS: "linux", Getenv: func(string) string { return "" }}.translate(e, rawjson.AsObject(e.Value))
 	return e
 }
 
 // meaning is the definition without its punctuation, or the reason that it stays.
 func meaning(e *Entry) string {
-	return cmp.Or(e.Stays, strings.NewReplacer(`"type":"stdio",`, "", `"`, "").Replace(string(rawjson.Marshal(e.Server))))
+	return cmp.Or(e.Stays, strings.NewReplacer(`"type":"stdio",`, "", `,"inheritKeys":false`, "", `"`, "").Replace(string(rawjson.Marshal(e.Server))))
 }
 
 var entries = []struct{ agent, entry, want string }{
@@ -27,23 +27,29 @@ var entries = []struct{ agent, entry, want string }{
 	{"claude-code", `{"command":"x","disabled":true}`, `it is marked as off with "disabled", which Claude Code may not honour`},
 	{"claude-code", `{"command":"x","_why":"mine","alwaysLoad":false,"env":{"PORT":80}}`, `{command:x,env:{PORT:80}}`},
 	{"claude-code", `{"command":"x","novelty":1}`, `pith has nothing like its setting "novelty"`},
-	{"claude-desktop", `{"command":"x","args":["H:${A}"],"env":{"A":"1"}}`, `{command:x,args:[H:${A}],env:{A:1}}`},
+	{"claude-desktop", `{"command":"x","args":["H:${A}"],"env":{"A":"1"}}`, `{command:x,args:[H:${A}],env:{A:1},inheritEnv:false}`},
 	{"claude-desktop", `{"command":"x","env":{"A":"${HOME}"}}`, "Claude Desktop passes ${HOME} on as text, and pith would expand it"},
 	{"cursor", `{"url":"https://h","headers":{"A":"Bearer ${env:T}"}}`, `{type:http,url:https://h,headers:{A:Bearer ${T}}}`},
 	{"cursor", `{"command":"${userHome}${/}x","args":["$5","%X%"]}`, `{command:${HOME}/x,args:[$5,%X%]}`},
-	{"cursor", `{"command":"x","envFile":".env"}`, `pith has nothing like its setting "envFile"`},
+	{"cursor", `{"command":"x","envFile":".env"}`, "only Cursor knows the folder of its envFile"},
+	{"vscode", `{"command":"x","envFile":"${userHome}/.env","args":["${env:A}"]}`, `{command:x,args:[${A:-}],envFile:${HOME}/.env}`},
+	{"claude-code", `{"command":"x","envFile":"/.env"}`, `pith has nothing like its setting "envFile"`},
+	{"cline", `{"command":"x","args":["${env:A}"]}`, `{command:x,args:[${env:A}]}`},
+	{"gemini", `{"command":"x","args":["${A}","{print $NF}"],"env":{"B":"$B"}}`, `{command:x,args:[${A},{print ${NF:-$NF}}],env:{B:${B:-}}}`},
+	{"copilot", `{"command":"x","env":{"KEY":"KEY","LEVEL":"INFO"},"tools":["*"]}`, `{command:x,env:{KEY:${KEY:-KEY},LEVEL:INFO}}`},
+	{"codex", `{"command":"x","startup_timeout_ms":20000,"tool_timeout_sec":2}`, `{command:x,inheritEnv:false,timeout:2,startTimeout:20}`},
 	{"vscode", `{"command":"x","env":{"A":"${input:key}"}}`, "only VS Code can fill in ${input:key}"},
-	{"codex", `{"command":"x","env":{"A":"1"},"env_vars":["A","B"],"enabled":false}`, `{command:x,env:{A:1,B:${B:-}},disabled:true}`},
+	{"codex", `{"command":"x","env":{"A":"1"},"env_vars":["A","B"],"enabled":false}`, `{command:x,env:{A:1,B:${B?}},inheritEnv:false,disabled:true}`},
 	{"codex", `{"url":"https://h/sse","bearer_token_env_var":"T","enabled_tools":[]}`, `{type:http,url:https://h/sse,headers:{Authorization:Bearer ${T}},excludeTools:[*]}`},
-	{"codex", `{"command":"x","tools":{"t":{"approval_mode":"approve"}}}`, `{command:x}`},
+	{"codex", `{"command":"x","tools":{"t":{"approval_mode":"approve"}}}`, `{command:x,inheritEnv:false}`},
 	{"cline", `{"url":"https://h/mcp","autoApprove":["t"]}`, `{type:sse,url:https://h/mcp}`},
 	{"cline", `{"transport":{"type":"streamableHttp","url":"https://h"}}`, `{type:http,url:https://h}`},
-	{"gemini", `{"httpUrl":"$BASE/sse","headers":{"A":"${B}$C"}}`, `{type:http,url:${BASE}/sse,headers:{A:${B}${C}}}`},
+	{"gemini", `{"httpUrl":"$BASE/sse","headers":{"A":"${B}$C"}}`, `{type:http,url:${BASE}/sse,headers:{A:${B:-}${C:-}}}`},
 	{"gemini", `{"command":"x","env":{"P":"pa$sword"}}`, "it has a $ that may start a variable or be plain text"},
 	{"gemini", `{"command":"x","env":{"P":"PA$SWORD"}}`, "it has a $ that may start a variable or be plain text"},
 	{"gemini", `{"command":"x","includeTools":["a(b)"],"excludeTools":["c"]}`, `{command:x,includeTools:[a],excludeTools:[c]}`},
 	{"gemini", `{"url":"https://h","authProviderType":"google_credentials"}`, `pith has nothing like its setting "authProviderType"`},
-	{"opencode", `{"type":"local","command":["x","{env:A}"],"timeout":{"execution":9000}}`, `{command:x,args:[${A}],timeout:9}`},
+	{"opencode", `{"type":"local","command":["x","{env:A}"],"timeout":{"execution":9000}}`, `{command:x,args:[${A:-}],timeout:9,progressResetsTimeout:true}`},
 	{"opencode", `{"type":"remote","url":"https://h","headers":{"A":"{file:key}"}}`, "only OpenCode can fill in {file:key}"},
 	{"zed", `{"command":{"path":"x","args":["a"],"env":null},"source":"custom"}`, `{command:x,args:[a]}`},
 

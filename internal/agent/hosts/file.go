@@ -24,6 +24,8 @@ type File struct {
 	Err      error // why it cannot be read
 
 	borrowed bool // it is another agent's, and never edited for this one
+	named    map[string][]*Entry
+	gateway  *Entry
 	values   rawjson.Object
 	projects []project // that a user's file lists
 	rules    []rule
@@ -180,6 +182,7 @@ func (m Machine) creatable(agent Agent, pattern string) (paths []string) {
 }
 
 func (m Machine) read(f *File, path string) *File {
+	f.named = map[string][]*Entry{}
 	if f.File, f.Err = m.load(path); f.Err == nil {
 		f.values, f.Err = Decode(path, f.Data)
 	}
@@ -211,7 +214,10 @@ func (m Machine) readEntries(f *File, entries rawjson.Object, root []string, pro
 		}
 		e := &Entry{File: f, Path: path, Project: project, Value: member.Value}
 		m.translate(e, fields)
-		f.Entries = append(f.Entries, e)
+		f.Entries, f.named[member.Name] = append(f.Entries, e), append(f.named[member.Name], e)
+		if f.gateway == nil && project == f.Project && e.IsGateway() {
+			f.gateway = e
+		}
 	}
 }
 
@@ -230,7 +236,7 @@ func (m Machine) File(agent Agent, path, project string) *File {
 
 // Has reports whether the file has an entry at path.
 func (f *File) Has(path []string) bool {
-	return slices.ContainsFunc(f.Entries, func(e *Entry) bool { return slices.Equal(e.Path, path) })
+	return slices.ContainsFunc(f.named[path[len(path)-1]], func(e *Entry) bool { return slices.Equal(e.Path, path) })
 }
 
 // ProjectAt returns the folder of the project that a path in the user's file leads into, or "".

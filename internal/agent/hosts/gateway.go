@@ -84,14 +84,7 @@ func (e *Entry) IsGateway() bool {
 }
 
 // Gateway returns the file's gateway entry for all its projects, or nil.
-func (f *File) Gateway() *Entry {
-	for _, e := range f.Entries {
-		if e.Project == f.Project && e.IsGateway() {
-			return e
-		}
-	}
-	return nil
-}
+func (f *File) Gateway() *Entry { return f.gateway }
 
 // GatewayPath returns where the gateway's entry is, or else would go.
 func (f *File) GatewayPath() []string {
@@ -99,7 +92,7 @@ func (f *File) GatewayPath() []string {
 		return e.Path
 	}
 	name := gatewayName
-	for slices.ContainsFunc(f.Entries, func(e *Entry) bool { return e.Name() == name }) {
+	for f.named[name] != nil {
 		name += "-gateway"
 	}
 	return append(slices.Clip(f.Agent.roots[0]), name)
@@ -124,9 +117,39 @@ func (f *File) Barred() string {
 	return ""
 }
 
-// GatewayEntry returns the entry that starts program with env, so that it can
-// run the given servers. It keeps what the user added to the present entry.
-func (f *File) GatewayEntry(program string, env map[string]string, servers []config.Server) rawjson.Value {
+// proxyVariables are how pith reaches a remote server where the agent would have used a proxy.
+var proxyVariables = []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "https_proxy", "http_proxy", "no_proxy"}
+
+// passedOn returns the variables that a gateway needs from its agent, to run the servers and to find the agent's files.
+func (m Machine) passedOn(agent Agent, servers []config.Server) []string {
+	names := Variables(servers...)
+	if slices.ContainsFunc(servers, func(s config.Server) bool { return s.URL != "" }) {
+		for _, name := range proxyVariables {
+			// A list passes on a variable only where it is set, so it can name those that are set later.
+			if agent.forwardList != "" || m.Getenv(name) != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	recorder := m
+	recorder.Getenv = func(name string) string {
+		if m.Getenv(name) != "" && !strings.HasSuffix(name, "APPDATA") && !strings.HasPrefix(name, "Program") { // which every agent passes on
+			names = append(names, name)
+		}
+		return m.Getenv(name)
+	}
+	for _, l := range agent.files {
+		recorder.path(l.path + l.override)
+	}
+	for _, s := range agent.allSources() {
+		recorder.path(s.path)
+	}
+	return names
+}
+
+// GatewayEntry returns the entry for a file that starts program with env, so that it
+// can run the given servers. It keeps what the user added to the present entry.
+func (m Machine) GatewayEntry(f *File, program string, env map[string]string, servers []config.Server) rawjson.Value {
 	d := f.Agent.dialect
 	var entry rawjson.Object
 	if e := f.Gateway(); e != nil {
@@ -144,30 +167,53 @@ func (f *File) GatewayEntry(program string, env map[string]string, servers []con
 	}
 
 	envKey := cmp.Or(d.env, "env")
-	variables, listed := entry.Object(envKey), texts(entry.Get(d.forwardList))
+	variables, listed := entry.Object(envKey), entry.Array(d.forwardList)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		variables = variables.With(name, rawjson.Quote(env[name]))
 	}
-	for _, name := range Variables(servers...) {
+	passed := map[string]bool{"HOME": true, "USERPROFILE": true, "PATH": true} // by every agent
+	for _, name := range append(namesOf(variables), texts(entry.Get(d.forwardList))...) {
+		passed[name] = true
+	}
+	for _, name := range m.passedOn(f.Agent, servers) {
 		switch {
-		case variables.Has(name) || slices.Contains(listed, name):
-		case name == "HOME" || name == "USERPROFILE" || name == "PATH": // every agent passes these on
+		case passed[name]:
 		case d.forward != "":
-			variables = variables.With(name, rawjson.Quote(fmt.Sprintf(d.forward, name)))
+			variables = append(variables, rawjson.Member{Name: name, Value: rawjson.Quote(fmt.Sprintf(d.forward, name))})
 		case d.forwardList != "":
-			entry = entry.With(d.forwardList, rawjson.Array(append(entry.Array(d.forwardList), rawjson.Quote(name))...))
+			listed = append(listed, rawjson.Quote(name))
 		}
+		passed[name] = true
+	}
+	if len(listed) > 0 {
+		entry = entry.With(d.forwardList, rawjson.Array(listed...))
 	}
 	if len(variables) > 0 {
 		entry = entry.With(envKey, variables.JSON())
 	}
-
-	// The agent must wait for the gateway as long as it did for the slowest server.
-	own, _ := strconv.ParseFloat(string(entry.Get(d.timeout.key)), 64)
-	for _, s := range servers {
-		if wait := math.Ceil(s.Timeout * d.timeout.perSecond); d.timeout.standard > 0 && s.Timeout > d.timeout.standard && wait > own {
-			entry, own = entry.With(d.timeout.key, rawjson.Marshal(wait)), wait
-		}
-	}
-	return entry.JSON()
+	return d.timeout.fit(entry, servers).JSON()
 }
+
+// fit makes the agent wait for the gateway as long as it did for the slowest server, whose start is now part of a call.
+func (t timeout) fit(entry rawjson.Object, servers []config.Server) rawjson.Object {
+	if t.standard == 0 {
+		return entry
+	}
+	own, _ := strconv.ParseFloat(string(entry.Get(t.key)), 64)
+	longest, copied := t.standard, false
+	for _, s := range servers {
+		if s.Timeout > 0 || s.StartTimeout > t.standard {
+			longest = max(longest, cmp.Or(s.Timeout, t.standard)+s.StartTimeout)
+		}
+		copied = copied || s.ImportedFrom != "" && s.Timeout > minute && math.Ceil(s.Timeout*t.perSecond) == own
+	}
+	switch wait := math.Ceil(longest * t.perSecond); {
+	case longest > t.standard && wait > own:
+		return entry.With(t.key, rawjson.Marshal(wait))
+	case copied && own < wait: // an earlier pith took a minute for the agent's default, and so lowered that for all
+		return entry.Without(t.key)
+	}
+	return entry
+}
+
+const minute = 60

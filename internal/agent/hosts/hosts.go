@@ -62,6 +62,12 @@ type dialect struct {
 	remote                    config.Transport // what a URL with no type is, if it is not inferred
 	off                       string           // the keys that it honours for switching a server off
 	timeout                   timeout
+	// emptyIn are the keys of an entry in which a variable that is not set becomes "", or "*". Elsewhere its reference stays.
+	emptyIn       string
+	keepsSpelling bool // a reference that stays does so as it was written
+	namesInEnv    bool // a value in "env" that is a variable's name stands for the variable
+	envFile       bool // it reads an entry's "envFile"
+	bareEnv       bool // a server gets only a few variables beside those that its entry names
 
 	stdio       string // the "type" of the gateway's entry
 	toolList    string // the key of an entry's list of tools, if it must have one
@@ -76,6 +82,7 @@ type timeout struct {
 	key       string
 	perSecond float64
 	standard  float64 // seconds; 0 where the agent waits without limit
+	resets    bool    // a report of progress starts it anew
 }
 
 // Find returns the agent with the given ID or name, in any letter case. A

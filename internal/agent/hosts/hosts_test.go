@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
 )
 
 // machine makes a home with the given files, and stands in its folder "shop".
@@ -91,6 +94,41 @@ func TestAProgramInACacheIsTemporary(t *testing.T) {
 	} {
 		if isTemporary(path) != want {
 			t.Errorf("%s: want %v", path, want)
+		}
+	}
+}
+
+func TestTheGatewaysTimeout(t *testing.T) {
+	for _, c := range []struct {
+		present string
+		server  config.Server
+		want    string
+	}{
+		{"", config.Server{Timeout: 90}, ""},
+		{"", config.Server{Timeout: 290, StartTimeout: 20}, "310"},
+		{"", config.Server{StartTimeout: 20}, ""},
+		{"tool_timeout_sec = 90", config.Server{Timeout: 90, ImportedFrom: "codex"}, ""},
+		{"tool_timeout_sec = 100", config.Server{Timeout: 90, ImportedFrom: "codex"}, "100"},
+		{"tool_timeout_sec = 900", config.Server{Timeout: 600}, "900"},
+	} {
+		m := machine(t, "linux", map[string]string{".codex/config.toml": "[mcp_servers.pith]\ncommand = 'pith'\nargs = ['serve']\n" + c.present})
+		entry := m.GatewayEntry(filesOf(t, m, "codex")[0], "pith", nil, []config.Server{c.server})
+		if got := string(rawjson.AsObject(entry).Get("tool_timeout_sec")); got != c.want {
+			t.Errorf("with %q and %+v: %q", c.present, c.server, got)
+		}
+	}
+}
+
+func TestTheGatewayGetsTheVariablesThatItNeeds(t *testing.T) {
+	for _, c := range []struct{ agent, variable, file, want string }{
+		{"codex", "CODEX_HOME", "moved/config.toml", `"env_vars":["HTTPS_PROXY","HTTP_PROXY","NO_PROXY","https_proxy","http_proxy","no_proxy","CODEX_HOME"]`},
+		{"gemini", "GEMINI_CLI_HOME", "moved/.gemini/settings.json", `"env":{"GEMINI_CLI_HOME":"${GEMINI_CLI_HOME}"}`},
+		{"cursor", "HTTPS_PROXY", ".cursor/mcp.json", `"env":{"HTTPS_PROXY":"${env:HTTPS_PROXY}"}`},
+	} {
+		m := machine(t, "linux", map[string]string{c.file: ""}, c.variable, "moved")
+		f := filesOf(t, m, c.agent)[0]
+		if entry := m.GatewayEntry(f, "pith", nil, []config.Server{{URL: "https://h"}}); !f.Exists || !strings.Contains(string(entry), c.want) {
+			t.Errorf("%s in %s: %s", c.agent, f.Path, entry)
 		}
 	}
 }

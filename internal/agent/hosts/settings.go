@@ -138,10 +138,13 @@ func claudeRules(settings rawjson.Object) []rule {
 	if settings.IsTrue("enableAllProjectMcpServers") {
 		rules = append(rules, rule{effect: approve, tools: everyServer})
 	}
-	return append(rules,
-		rule{shared: true, what: "the list disabledMcpjsonServers", tools: named(texts(settings.Get("disabledMcpjsonServers"))...)},
-		rule{effect: approve, tools: named(texts(settings.Get("enabledMcpjsonServers"))...)},
-	)
+	if names := texts(settings.Get("disabledMcpjsonServers")); names != nil {
+		rules = append(rules, rule{shared: true, what: "the list disabledMcpjsonServers", tools: named(names...)})
+	}
+	if names := texts(settings.Get("enabledMcpjsonServers")); names != nil {
+		rules = append(rules, rule{effect: approve, tools: named(names...)})
+	}
+	return rules
 }
 
 // serverLists reads an administrator's lists, whose items give a server's name, command or URL.

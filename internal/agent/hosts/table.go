@@ -52,6 +52,7 @@ func Agents() []Agent {
 		signs:      []string{"${APP}/Claude", msixDir},
 		files:      []location{{path: "${APP}/Claude/claude_desktop_config.json"}, {path: msixDir + "/claude_desktop_config.json", profile: "msix"}},
 		roots:      mcpServers,
+		dialect:    dialect{bareEnv: true},
 		rulesInApp: true,
 	}, {
 		ID: "cursor", Name: "Cursor", Mode: config.ModeGateway,
@@ -60,7 +61,7 @@ func Agents() []Agent {
 		files:        []location{{path: "~/.cursor/mcp.json"}},
 		projectFiles: []string{".cursor/mcp.json"},
 		roots:        mcpServers,
-		dialect:      dialect{variable: editorVariable, editor: true, off: "disabled", stdio: "stdio", forward: "${env:%s}"},
+		dialect:      dialect{envFile: true, emptyIn: "env args", variable: editorVariable, editor: true, off: "disabled", stdio: "stdio", forward: "${env:%s}"},
 		skills:       []string{"~/.cursor/skills", "~/.agents/skills", "~/.claude/skills", "~/.codex/skills"},
 		sources:      cursorSources,
 	}, {
@@ -73,7 +74,8 @@ func Agents() []Agent {
 		projects:     "projects",
 		approves:     true,
 		dialect: dialect{
-			remote: config.HTTP, off: "enabled", forwardList: "env_vars",
+			bareEnv: true,
+			remote:  config.HTTP, off: "enabled", forwardList: "env_vars",
 			timeout: timeout{key: "tool_timeout_sec", perSecond: 1, standard: 300},
 		},
 		rules:      codexRules,
@@ -90,7 +92,7 @@ func Agents() []Agent {
 			{path: oldClineDir + "/settings/cline_mcp_settings.json", profile: "extension"},
 		},
 		roots:   mcpServers,
-		dialect: dialect{variable: editorVariable, remote: config.SSE, off: "disabled", timeout: seconds, stdio: "stdio", forward: "${env:%s}"},
+		dialect: dialect{keepsSpelling: true, variable: editorVariable, remote: config.SSE, off: "disabled", timeout: seconds, stdio: "stdio", forward: "${env:%s}"},
 		skills:  []string{clineDir + "/skills", "~/.agents/skills"},
 		sources: clineSources,
 	}, {
@@ -100,7 +102,7 @@ func Agents() []Agent {
 		files:        []location{{path: rooDir + "/settings/mcp_settings.json"}},
 		projectFiles: []string{".roo/mcp.json"},
 		roots:        mcpServers,
-		dialect:      dialect{variable: editorVariable, editor: true, off: "disabled", timeout: seconds, forward: "${env:%s}"},
+		dialect:      dialect{bareEnv: true, keepsSpelling: true, variable: editorVariable, editor: true, off: "disabled", timeout: seconds, forward: "${env:%s}"},
 		skills:       []string{"~/.roo/skills", "~/.agents/skills"},
 		commands:     "~/.roo/commands",
 	}, {
@@ -109,7 +111,7 @@ func Agents() []Agent {
 		signs:   []string{"~/.codeium/windsurf", "~/.codeium/mcp_config.json"},
 		files:   []location{{path: "~/.codeium/windsurf/mcp_config.json"}, {path: "~/.codeium/mcp_config.json", profile: "plugin"}},
 		roots:   mcpServers,
-		dialect: dialect{variable: editorVariable, off: "disabled", forward: "${env:%s}"},
+		dialect: dialect{emptyIn: "*", variable: editorVariable, off: "disabled", forward: "${env:%s}"},
 		skills:  []string{"~/.codeium/windsurf/skills"},
 		sources: windsurfSources,
 	}, {
@@ -119,7 +121,7 @@ func Agents() []Agent {
 		files:        []location{{path: vscodeDir + "/mcp.json"}, {path: vscodeDir + "/profiles/*/mcp.json", profile: "*"}},
 		projectFiles: []string{".vscode/mcp.json"},
 		roots:        [][]string{{"servers"}},
-		dialect:      dialect{variable: editorVariable, editor: true, stdio: "stdio"},
+		dialect:      dialect{envFile: true, emptyIn: "*", variable: editorVariable, editor: true, stdio: "stdio"},
 		skills:       []string{"~/.copilot/skills", "~/.claude/skills", "~/.agents/skills"},
 		sources:      vscodeSources,
 	}, {
@@ -130,6 +132,7 @@ func Agents() []Agent {
 		projectFiles: []string{".gemini/settings.json"},
 		roots:        mcpServers,
 		dialect: dialect{
+			emptyIn:  "env headers",
 			variable: shellVariable + "|" + bareVariable, windowsVariable: `%([A-Za-z_]\w*)%`, forward: "${%s}",
 			timeout: timeout{key: "timeout", perSecond: 1000, standard: 600},
 		},
@@ -144,8 +147,9 @@ func Agents() []Agent {
 		projectFiles: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
 		roots:        [][]string{{"mcp"}, {"mcp", "servers"}},
 		dialect: dialect{
+			emptyIn:  "*",
 			variable: `\{env:([A-Za-z_]\w*)\}`, off: "enabled disabled", stdio: "local", commandList: true, env: "environment",
-			timeout: timeout{key: "timeout", perSecond: 1000, standard: 60},
+			timeout: timeout{key: "timeout", perSecond: 1000, standard: 60, resets: true},
 		},
 		rules:    opencodeRules,
 		skills:   []string{opencodeDir + "/skills", "~/.claude/skills", "~/.agents/skills"},
@@ -172,8 +176,9 @@ func Agents() []Agent {
 		projectFiles: []string{".github/mcp.json"},
 		roots:        mcpServers,
 		dialect: dialect{
-			variable: shellVariable + "|" + bareVariable, remote: config.HTTP, stdio: "local", toolList: "tools",
-			timeout: timeout{key: "timeout", perSecond: 1000, standard: 180},
+			namesInEnv: true,
+			variable:   shellVariable + "|" + bareVariable, remote: config.HTTP, stdio: "local", toolList: "tools",
+			timeout: timeout{key: "timeout", perSecond: 1000, standard: 180, resets: true},
 		},
 		skills:        []string{copilotDir + "/skills", "~/.agents/skills"},
 		climbs:        true,

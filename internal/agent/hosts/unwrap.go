@@ -80,6 +80,10 @@ func unwrap(outer config.Server, args []string, vars *variables) (config.Server,
 		s = config.Server{URL: backend[0]}
 	}
 	s.Description, s.Timeout, s.Disabled = outer.Description, outer.Timeout, outer.Disabled
+	s.StartTimeout, s.ProgressResetsTimeout = outer.StartTimeout, outer.ProgressResetsTimeout
+	if s.EnvFile = outer.EnvFile; s.EnvFile != "" && s.URL != "" {
+		return outer, errors.New("mcp-compressor has an envFile for a remote server")
+	}
 	env, headers := map[string]string{}, map[string]string{}
 	maps.Copy(env, outer.Env)
 	maps.Copy(env, s.Env)

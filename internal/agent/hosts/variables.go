@@ -17,6 +17,7 @@ import (
 type variables struct {
 	machine  Machine
 	entry    *Entry
+	key      string          // of the part of the entry that is being read
 	expanded map[string]bool // the names that the agent expands
 	literal  map[string]bool // the names in a ${NAME} that the agent passes on as text
 }
@@ -76,8 +77,27 @@ func (v *variables) text(text string) string {
 			v.entry.stay("it has a %c that may start a variable or be plain text", reference[0])
 		}
 		v.expanded[name] = true
+		switch emptyIn := strings.Fields(agent.emptyIn); {
+		case body != name:
+		case agent.emptyIn == "*" || slices.Contains(emptyIn, v.key):
+			body += ":-"
+		case agent.keepsSpelling:
+			return reference
+		case !strings.HasSuffix(reference, "}") && (v.key == "args" || v.key == "env"): // as in an awk program's $NF
+			body += ":-" + reference
+		}
 		return "${" + body + "}"
 	})
+}
+
+// named rewrites the values of "env" that stand for a variable by its bare name.
+func (v *variables) named(env rawjson.Object) rawjson.Object {
+	for i, m := range env {
+		if name := rawjson.Unquote(m.Value); compiled(`^[A-Za-z_]\w*$`).MatchString(name) && (name == m.Name || v.machine.Getenv(name) != "") {
+			env[i].Value = rawjson.Quote("${" + name + ":-" + name + "}")
+		}
+	}
+	return env
 }
 
 // other handles a reference that is not to a variable in the agent's own syntax.
@@ -106,14 +126,14 @@ func (v *variables) other(reference string) string {
 	return reference
 }
 
-// byName makes a reference from a variable's name. An optional one may be unset.
+// byName makes a reference from a variable's name. Without an optional one, what holds it is left out.
 func (v *variables) byName(prefix string, name rawjson.Value, optional bool) rawjson.Value {
 	body := rawjson.Unquote(name)
 	if !compiled(`^[A-Za-z_]\w*$`).MatchString(body) {
 		v.entry.stay("it names a variable in a way that pith cannot")
 	}
 	if optional {
-		body += ":-"
+		body += "?"
 	}
 	return rawjson.Quote(prefix + "${" + body + "}")
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -59,6 +60,8 @@ func (f File) unchanged() error {
 type Write struct {
 	File
 	New []byte
+	// CopyOf, if set, is the file whose owner it gets.
+	CopyOf string
 	// Mask, if set, hides the secrets in a text before it is shown.
 	Mask func(text []byte) string
 }
@@ -72,10 +75,10 @@ func (w Write) String() string {
 
 // Apply writes the file.
 func (w Write) Apply() error {
-	if err := os.MkdirAll(filepath.Dir(w.Path), 0o700); err != nil {
+	if err := atomicfile.MkdirAll(filepath.Dir(w.Path)); err != nil {
 		return err
 	}
-	return atomicfile.WriteIf(w.Path, w.New, w.Mode, w.unchanged)
+	return atomicfile.WriteLike(w.Path, cmp.Or(w.CopyOf, w.Path), w.New, w.Mode, w.unchanged)
 }
 
 // Diff returns the description and a unified diff.

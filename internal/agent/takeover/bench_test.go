@@ -49,3 +49,38 @@ func BenchmarkLargeFile(b *testing.B) {
 	w.apply(w.takeover)
 	measure("restore", w.restore)
 }
+
+// BenchmarkManyServers shows each operation's time for one server, which should not grow with their number.
+func BenchmarkManyServers(b *testing.B) {
+	b.Setenv("MCPTOON_HOME", b.TempDir())
+	for _, format := range []struct{ name, file, around, entry, comma string }{
+		{"jsonc", cursorFile, "{\"mcpServers\": {%s\n}}", "\n  // Server %[1]d.\n  \"s%[1]d\": {\"command\": \"run\", \"env\": {\"KEY\": \"secret-%[1]d-value\", \"V\": \"${env:V%[1]d}\"}}", ","},
+		{"toml", codexFile, "%s", "\n# Server %[1]d.\n[mcp_servers.s%[1]d]\ncommand = 'run'\nenv_vars = ['V%[1]d']\n", ""},
+		{"projects", ".claude.json", `{"projects": {%s}}`, `"/src/p%[1]d": {"mcpServers": {"s%[1]d": {"command": "run", "args": ["%[1]d"]}}}`, ","},
+	} {
+		for _, servers := range []int{30, 300, 1500} {
+			entries := make([]string, servers)
+			for i := range entries {
+				entries[i] = fmt.Sprintf(format.entry, i)
+			}
+			w := worldIn(b, b.TempDir(), map[string]string{format.file: fmt.Sprintf(format.around, strings.Join(entries, format.comma))})
+			measure := func(name string, operation func() (*Change, error)) {
+				b.Run(fmt.Sprintf("%s/%s/%d", format.name, name, servers), func(b *testing.B) {
+					for b.Loop() {
+						_, err := operation()
+						w.must(err)
+					}
+					b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*servers), "µs/server")
+				})
+			}
+			measure("takeover", w.takeover)
+			change, err := w.takeover()
+			w.must(err)
+			measure("diff", func() (*Change, error) { change.Print(io.Discard); return nil, nil })
+			w.apply(w.takeover)
+			measure("again", w.takeover)
+			measure("doctor", func() (*Change, error) { _, err := Inspect(w.Scope, w.config()); return nil, err })
+			measure("restore", w.restore)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package takeover
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/config"
@@ -30,7 +31,7 @@ func objection(f *hosts.File, project string, server config.Server, known *catal
 		// The second is the first's older spelling, which servers still send.
 		case meta.Object("ui").Text("resourceUri") != "" || meta.Text("ui/resourceUri") != "":
 			return fmt.Sprintf("its tool %q has an MCP App view, which pith does not relay", tool.Name)
-		case meta.IsTrue("anthropic/requiresUserInteraction"):
+		case tool.MustAsk():
 			return fmt.Sprintf("its tool %q must ask its user at each call, which the agent can do only if it sees the tool", tool.Name)
 		default:
 			names = append(names, tool.Name)
@@ -41,7 +42,7 @@ func objection(f *hosts.File, project string, server config.Server, known *catal
 
 // cached returns the later of a server's cached catalogs: under the agent's name for it and under pith's.
 func cached(home string, server config.Server, names ...string) (latest *catalog.Catalog) {
-	for _, server.Name = range names {
+	for _, server.Name = range slices.Compact(names) {
 		if known := catalog.FileOf(home, server).Load(); known != nil && (latest == nil || known.Listed.After(latest.Listed)) {
 			latest = known
 		}
@@ -50,13 +51,13 @@ func cached(home string, server config.Server, names ...string) (latest *catalog
 }
 
 // misplaced says why a server that was taken from a file can no longer be behind the gateway, or returns "".
-func (s Scope) misplaced(cfg *config.Config, f *hosts.File, e edit) string {
-	project, own := cmp.Or(f.Project, f.Agent.ProjectAt(e.Path)), cfg.Agents[f.Selector]
+func (s Scope) misplaced(servers map[string]config.Server, own config.AgentServers, f *hosts.File, e edit) string {
+	project := cmp.Or(f.Project, f.Agent.ProjectAt(e.Path))
 	if reason := f.Guard(e.name(), project); reason != "" {
 		return reason
 	}
-	server, err := cfg.Server(cmp.Or(own.Projects[project][e.name()], own.Servers[e.name()], e.name()))
-	if err != nil || server.Disabled {
+	server, ok := servers[cmp.Or(own.Projects[project][e.name()], own.Servers[e.name()], e.name())]
+	if !ok || server.Disabled {
 		return ""
 	}
 	known := cached(s.Home, server, e.name(), server.Name)

@@ -20,24 +20,21 @@ import (
 // draft is a file being edited in memory, and its record.
 type draft struct {
 	journal *journal
+	agent   hosts.Agent
 	file    plan.File
 	data    []byte
 	old     record // as the journal has it
 	record  record
 }
 
-func (j *journal) draft(file plan.File, fresh record) *draft {
-	old, found := j.find(file.Path)
+func (j *journal) draftOf(f *hosts.File) *draft {
+	old, found := j.find(f.Path)
 	if !found {
-		old = fresh
+		old = record{Path: f.Path, Agent: f.Agent.ID, Label: f.Label(), Project: f.Project}
 	}
-	d := &draft{journal: j, file: file, data: file.Data, old: old, record: old}
+	d := &draft{journal: j, agent: f.Agent, file: f.File, data: f.Data, old: old, record: old}
 	d.record.Edits = slices.Clone(old.Edits)
 	return d
-}
-
-func (j *journal) draftOf(f *hosts.File) *draft {
-	return j.draft(f.File, record{Path: f.Path, Agent: f.Agent.ID, Label: f.Label(), Project: f.Project})
 }
 
 func (d *draft) add(path []string, value rawjson.Value) error {
@@ -46,6 +43,18 @@ func (d *draft) add(path []string, value rawjson.Value) error {
 
 func (d *draft) cut(path []string, value rawjson.Value) error {
 	return d.keep(cut(d.file.Path, d.data, path, value))
+}
+
+func (d *draft) cutAll(entries []edit) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	data, edits, err := cutAll(d.file.Path, d.data, entries)
+	if err != nil {
+		return fmt.Errorf("%s: %w", d.file.Path, err)
+	}
+	d.data, d.record.Edits = data, append(d.record.Edits, edits...)
+	return nil
 }
 
 func (d *draft) keep(data []byte, e edit, err error) error {
@@ -103,7 +112,7 @@ func (d *draft) forward() (plan.Step, error) {
 	untouched := len(d.old.Edits) == 0 || d.old.Backup == hash(d.file.Data) // a kill came before the backup
 	if d.file.Exists && untouched && !exists(d.backupPath()) {
 		d.record.Backup = hash(d.file.Data)
-		backup := plan.Write{File: plan.File{Path: d.backupPath(), Mode: d.file.Mode}, New: d.file.Data}
+		backup := plan.Write{File: plan.File{Path: d.backupPath(), Mode: d.file.Mode}, New: d.file.Data, CopyOf: d.file.Path}
 		steps = append(steps, plan.Do("back up "+d.file.Path+" as "+filepath.Base(backup.Path), backup.Apply))
 	}
 	return journaled{append(steps, write), func(apply func() error) error {

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/agent/plan"
@@ -26,6 +28,9 @@ type importer struct {
 	servers  map[string]config.Server
 	agents   map[string]config.AgentServers
 	added    []string
+	fresh    []config.Server     // those of added that are still to be written
+	taken    map[string]bool     // the names in use, in lower case
+	imports  map[string][]string // pith's names of the imported servers, by definition
 	err      error
 }
 
@@ -37,13 +42,17 @@ func newImporter(home string) (*importer, error) {
 	im := &importer{home: home, document: document, before: document.Data, old: document.Config(), servers: map[string]config.Server{}}
 	im.agents = map[string]config.AgentServers{}
 	maps.Copy(im.agents, document.Config().Agents) // read anew, so that old stays as it is
+	im.taken, im.imports = map[string]bool{}, map[string][]string{}
 	for _, s := range im.old.Servers {
 		// A new config starts from mcptoon's, which may list a gateway.
 		if document.Inherited != nil && hosts.ProxyIn(s) != "" {
 			im.err = cmp.Or(im.err, document.RemoveServer(s.Name))
 		} else {
-			im.servers[s.Name] = s
+			im.index(s)
 		}
+	}
+	for _, name := range document.ServerNames() {
+		im.taken[strings.ToLower(name)] = true
 	}
 	return im, im.err
 }
@@ -54,11 +63,17 @@ func definition(s config.Server) string {
 	return strings.ReplaceAll(string(rawjson.Marshal(s)), "${env:", "${")
 }
 
-// sameConnection reports whether two definitions reach one server, as one user.
+// sameConnection reports whether two definitions reach one server, as one user. It goes by what an agent's entry
+// can say, and not by how it treats a variable that is not set, so that an earlier import stands.
 func sameConnection(a, b config.Server) bool {
-	a.Description, a.IncludeTools, a.ExcludeTools, a.Timeout, a.Disabled = b.Description, b.IncludeTools, b.ExcludeTools, b.Timeout, b.Disabled
-	return definition(a) == definition(b)
+	connection := func(s config.Server) string {
+		s = config.Server{Type: s.Type, Command: s.Command, Args: s.Args, Env: s.Env, EnvFile: s.EnvFile, Cwd: s.Cwd, URL: s.URL, Headers: s.Headers, OAuth: s.OAuth}
+		return unsetForms().ReplaceAllString(definition(s), "$1}")
+	}
+	return connection(a) == connection(b)
 }
+
+var unsetForms = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\$\{\w+)(\?|:-(\$\w+|%\w+%)?)\}`) })
 
 // serves reports whether pith's server can stand in for the agent's: it is the
 // same, or the user has restricted it further.
@@ -136,6 +151,7 @@ func (im *importer) bind(at slot, own config.Server) string {
 	if !ok || !serves(s, own) {
 		if ok && sameConnection(s, own) { // pith's own lists must hold too
 			own.ExcludeTools = union(own.ExcludeTools, s.ExcludeTools)
+			own.WriteTools, own.ReadOnly = s.WriteTools, s.ReadOnly
 			if own.IncludeTools == nil {
 				own.IncludeTools = s.IncludeTools
 			}
@@ -171,9 +187,20 @@ func (im *importer) withhold(at slot) {
 // ensure returns the imported server with exactly this definition, adding it
 // under the first free name if there is none.
 func (im *importer) ensure(at slot, own config.Server) config.Server {
-	for _, name := range slices.Sorted(maps.Keys(im.servers)) {
+	// Agents that pass on more and fewer variables can share the wider form, which the gateway narrows for the second.
+	wide, narrow := own, own
+	if own.InheritEnv != nil || own.InheritKeys != nil {
+		wide.InheritEnv, wide.InheritKeys, narrow.InheritEnv, narrow.InheritKeys = nil, new(false), new(false), nil
+	}
+	for _, name := range slices.Concat(im.imports[definition(wide)], im.imports[definition(narrow)]) {
 		s := im.servers[name]
-		if (name == at.name || strings.HasPrefix(name, at.name+"-")) && s.ImportedFrom != "" && definition(s) == definition(own) {
+		if name != at.name && !strings.HasPrefix(name, at.name+"-") {
+			continue
+		} else if s.InheritEnv == nil || own.InheritEnv != nil {
+			return s
+		} else if i := slices.IndexFunc(im.fresh, func(s config.Server) bool { return s.Name == name }); i >= 0 {
+			s.InheritEnv, s.InheritKeys = nil, own.InheritKeys
+			im.fresh[i], im.servers[name] = s, s
 			return s
 		}
 	}
@@ -183,19 +210,21 @@ func (im *importer) ensure(at slot, own config.Server) config.Server {
 		suffix = strings.Join(strings.Fields(filepath.Base(at.project)), "-")
 	}
 	own.Name = at.name
-	for n := 1; im.taken(own.Name); n++ {
+	for n := 1; im.taken[strings.ToLower(own.Name)]; n++ {
 		own.Name = strings.TrimSuffix(fmt.Sprintf("%s-%s-%d", at.name, suffix, n), "-1")
 	}
 	return im.add(own)
 }
 
-func (im *importer) taken(name string) bool {
-	return slices.ContainsFunc(im.document.ServerNames(), func(other string) bool { return strings.EqualFold(other, name) })
+func (im *importer) index(s config.Server) {
+	if im.servers[s.Name] = s; s.ImportedFrom != "" {
+		im.imports[definition(s)] = append(im.imports[definition(s)], s.Name)
+	}
 }
 
 func (im *importer) add(s config.Server) config.Server {
-	_, err := im.document.SetServer(s)
-	im.err, im.servers[s.Name], im.added = cmp.Or(im.err, err), s, append(im.added, s.Name)
+	im.index(s)
+	im.fresh, im.added, im.taken[strings.ToLower(s.Name)] = append(im.fresh, s), append(im.added, s.Name), true
 	return s
 }
 
@@ -218,7 +247,7 @@ func (im *importer) mcptoon(write bool) (outcomes []*Outcome) {
 			if server.InPith = s.Name; write && im.document.Inherited != nil {
 				im.added = append(im.added, s.Name)
 			}
-		case write && im.taken(s.Name):
+		case write && im.taken[strings.ToLower(s.Name)]:
 			server.InPith = im.ensure(slot{selector: "mcptoon", name: s.Name}, s).Name
 		case write:
 			server.InPith = im.add(s).Name
@@ -243,6 +272,7 @@ func (im *importer) remember(path string) {
 
 // finish writes each agent's servers, and returns the step that saves the config if it changed.
 func (im *importer) finish() (plan.Step, error) {
+	im.err = cmp.Or(im.err, im.document.AddServers(im.fresh))
 	for _, agent := range slices.Sorted(maps.Keys(im.agents)) {
 		own := im.agents[agent]
 		maps.DeleteFunc(own.Projects, func(_ string, names map[string]string) bool { return len(names) == 0 })

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -86,6 +87,75 @@ func cut(file string, data []byte, path []string, value rawjson.Value) ([]byte, 
 	return data, edit{Path: path, Value: value, JSONCut: &clip}, err
 }
 
+// cutAll is cut for each of the entries, which are given without a way back.
+func cutAll(file string, data []byte, entries []edit) (_ []byte, edits []edit, err error) {
+	var paths [][]string
+	values := map[string]rawjson.Value{}
+	for _, e := range entries {
+		paths, values[pathKey(e.Path)] = append(paths, e.Path), e.Value
+	}
+	if hosts.IsTOML(file) {
+		data, cuts, err := tomledit.CutAll(data, paths)
+		for _, c := range cuts {
+			edits = append(edits, edit{Path: c.Path, Value: values[pathKey(c.Path)], TOMLCut: &c.Clipping})
+		}
+		return data, edits, err
+	}
+	data, cuts, err := jsonc.CutAll(data, paths)
+	for _, c := range cuts {
+		edits = append(edits, edit{Path: c.Path, Value: values[pathKey(c.Path)], JSONCut: &c.Clipping})
+	}
+	return data, edits, err
+}
+
+// pasteAll undoes cuts in the given order, if the file is still as they left it.
+func pasteAll(data []byte, cuts []edit) ([]byte, error) {
+	var inJSON []jsonc.Placed
+	var inTOML []tomledit.Placed
+	for _, e := range cuts {
+		if e.JSONCut != nil {
+			inJSON = append(inJSON, jsonc.Placed{Path: e.Path, Clipping: *e.JSONCut})
+		} else if e.TOMLCut != nil {
+			inTOML = append(inTOML, tomledit.Placed{Path: e.Path, Clipping: *e.TOMLCut})
+		}
+	}
+	switch len(cuts) {
+	case len(inJSON):
+		return jsonc.PasteAll(data, inJSON)
+	case len(inTOML):
+		return tomledit.PasteAll(data, inTOML)
+	}
+	return nil, errDamaged
+}
+
+func pathKey(path []string) string { return strings.Join(path, "\x00") }
+
+// tree is a file's values, in which many paths can be looked up at the cost of one pass.
+type tree struct {
+	value   rawjson.Value
+	members map[string]*tree
+}
+
+func treeOf(file string, data []byte) *tree {
+	values, _ := hosts.Decode(file, data) // what does not parse has no entries
+	return &tree{value: values.JSON()}
+}
+
+func (t *tree) at(path []string) rawjson.Value {
+	for _, name := range path {
+		if t.members == nil {
+			t.members = map[string]*tree{}
+			for _, m := range rawjson.AsObject(t.value) {
+				t.members[m.Name] = &tree{value: m.Value}
+			}
+		}
+		if t = t.members[name]; t == nil {
+			return nil
+		}
+	}
+	return t.value
+}
+
 // lookup returns the entry at path, or nil.
 func lookup(file string, data []byte, path []string) (rawjson.Value, error) {
 	if hosts.IsTOML(file) {
@@ -106,8 +176,10 @@ func (e edit) undo(data []byte) ([]byte, error) {
 	case e.TOMLCut != nil:
 		return tomledit.Paste(data, e.Path, *e.TOMLCut)
 	}
-	return nil, errors.New("the journal's record of it is damaged")
+	return nil, errDamaged
 }
+
+var errDamaged = errors.New("the journal's record of it is damaged")
 
 func loadJournal(home string) (*journal, error) {
 	j := &journal{Version: journalVersion, path: filepath.Join(home, "takeover.json")}

@@ -23,6 +23,7 @@ func masker(path string) func([]byte) string {
 		values, _ := hosts.Decode(path, data)
 		found := plainTexts{shown: map[string]bool{}, numbers: map[string]bool{}}
 		found.walk("", "", values.JSON())
+		secrets := byStart(found.secrets)
 		longID := regexp.MustCompile(`[\w+=-]{20,}`)
 		return regexp.MustCompile(tokens+`|\b\d+\b`).ReplaceAllStringFunc(string(data), func(token string) string {
 			text := rawjson.Unquote(rawjson.Value(token))
@@ -39,7 +40,7 @@ func masker(path string) func([]byte) string {
 			case !found.shown[text] || token[0] != '\'' && (token[0] != '"' || !rawjson.Valid([]byte(token))):
 				return `"***"`
 			}
-			shown := longID.ReplaceAllStringFunc(config.Redact(text, found.secrets), func(word string) string {
+			shown := longID.ReplaceAllStringFunc(config.Redact(text, secrets.mayBeIn(text)), func(word string) string {
 				if strings.ContainsAny(word, "0123456789") && !isPath(text) { // a key passed with no flag to name it
 					return "***"
 				}
@@ -51,6 +52,31 @@ func masker(path string) func([]byte) string {
 			return string(rawjson.Quote(shown))
 		})
 	}
+}
+
+// secretIndex holds secrets by their first bytes, so that a text is searched for few of them.
+type secretIndex map[string][]string
+
+const startLength = 3
+
+func byStart(secrets []string) secretIndex {
+	index := secretIndex{}
+	for _, secret := range slices.Compact(slices.Sorted(slices.Values(secrets))) {
+		start := secret[:min(len(secret), startLength)]
+		index[start] = append(index[start], secret)
+	}
+	return index
+}
+
+// mayBeIn returns the known secrets that text may hold, and whatever looks like one in it.
+func (index secretIndex) mayBeIn(text string) []string {
+	secrets := config.SecretsIn(text)
+	for at := range len(text) {
+		for end := at + 1; end <= min(len(text), at+startLength); end++ {
+			secrets = append(secrets, index[text[at:end]]...)
+		}
+	}
+	return secrets
 }
 
 func isPath(text string) bool { return strings.HasPrefix(text, "/") || strings.Contains(text, `:\`) }
@@ -83,7 +109,7 @@ func (p *plainTexts) walk(parent, key string, value rawjson.Value) {
 			p.hide(config.Server{Env: map[string]string{key: text}})
 		}
 	case slices.Contains([]string{
-		"type", "command", "path", "args", "cwd", "url", "serverUrl", "httpUrl", "importedFrom", "searchPath", "env_vars", "bearer_token_env_var",
+		"type", "command", "path", "args", "cwd", "envFile", "url", "serverUrl", "httpUrl", "importedFrom", "searchPath", "env_vars", "bearer_token_env_var",
 		"includeTools", "excludeTools", "disabledTools", "enabled_tools", "disabled_tools", "autoApprove", "alwaysAllow", "tools", "mode", "matcher", "allow",
 	}, key):
 		items, _ := rawjson.ParseArray(value)
@@ -107,5 +133,5 @@ func onlyReference(text string) bool {
 }
 
 var referencePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(Bearer )?(\$?\{(env:)?\w+(:-)?\}|\$[A-Z_]+)$`)
+	return regexp.MustCompile(`^(Bearer )?(\$?\{(env:)?\w+(:-|\?)?\}|\$[A-Z_]+)$`)
 })

@@ -89,7 +89,7 @@ func (s *syncer) putBack(c *Change, files []*hosts.File) {
 	for _, f := range s.editedFiles(s.journal, files) {
 		choice, d := s.choices[f.Selector], s.journal.draftOf(f)
 		returning := slices.DeleteFunc(d.old.taken(), func(e edit) bool {
-			return f.Has(e.Path) || !choice.mode.KeepsServers() && s.misplaced(s.importer.old, f, e) == ""
+			return f.Has(e.Path) || !choice.mode.KeepsServers() && s.misplaced(s.importer.servers, s.importer.old.Agents[f.Selector], f, e) == ""
 		})
 		if len(returning) == 0 || choice.refusal != nil {
 			continue
@@ -115,23 +115,21 @@ func (s *syncer) putBack(c *Change, files []*hosts.File) {
 
 // putBack undoes every edit and makes the others anew, since only the reverse order restores every byte.
 func (d *draft) putBack(f *hosts.File, returning []edit, out *Outcome) (plan.Step, error) {
-	returns := func(name string) bool {
-		return slices.ContainsFunc(returning, func(e edit) bool { return e.name() == name })
+	returns := map[string]bool{}
+	for _, e := range returning {
+		returns[e.name()] = true
 	}
 	if err := d.undoAll(out); err != nil {
 		return nil, err
 	}
-	out.Servers = slices.DeleteFunc(out.Servers, func(s Server) bool { return !returns(s.Name) })
+	out.Servers = slices.DeleteFunc(out.Servers, func(s Server) bool { return !returns[s.Name] })
 	if out.Names(Restored) == nil {
 		return nil, nil
 	}
-	for _, e := range d.old.taken() {
-		present, _ := lookup(f.Path, d.data, e.Path)
-		if !returns(e.name()) && !f.Has(e.Path) && sameValue(present, e.Value) {
-			if err := d.cut(e.Path, e.Value); err != nil {
-				return nil, err
-			}
-		}
+	values := treeOf(f.Path, d.data)
+	staying := slices.DeleteFunc(d.old.taken(), func(e edit) bool { return returns[e.name()] || f.Has(e.Path) || !sameValue(values.at(e.Path), e.Value) })
+	if err := d.cutAll(staying); err != nil {
+		return nil, err
 	}
 	if gateway := f.Gateway(); gateway != nil && f.Project != "" && d.record.taken() == nil {
 		out.Gateway = Removed

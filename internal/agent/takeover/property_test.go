@@ -44,7 +44,7 @@ func drawJSON(t *rapid.T, names []string) string {
 	}
 	var entries []string
 	for _, name := range names {
-		entries = append(entries, gap()+fmt.Sprintf(`%q:%s{"command": "run-%s"%s}`, name, gap(), name, pick(t, "", `, "envFile": "e"`, ", // inner\n"))+gap())
+		entries = append(entries, gap()+fmt.Sprintf(`%q:%s{"command": "run-%s"%s}`, name, gap(), name, pick(t, "", `, "sandboxEnabled": true`, ", // inner\n"))+gap())
 	}
 	trailing := pick(t, "", ",")
 	if len(names) == 0 {
@@ -145,7 +145,7 @@ func TestEditsToTheServersSurviveRestore(t *testing.T) {
 			case rapid.IntRange(0, 4).Draw(t, "kind") == 0 && s.file == cursorFile: // the agent saves it in its own layout
 				plain, _ := jsonc.Standardize(data)
 				data, notes = rawjson.Indent(plain), 0
-			case here && strings.Contains(present, "envFile"):
+			case here && strings.Contains(present, "sandboxEnabled"):
 				data, err = jsonc.Delete(data, path)
 				delete(want, name)
 				notes = 0

@@ -62,22 +62,13 @@ func (s Scope) editedFiles(j *journal, files []*hosts.File) []*hosts.File {
 
 // taken returns the last edit that cut each server.
 func (r record) taken() (edits []edit) {
-	for i, e := range r.Edits {
-		if e.tookServer() && len(r.recuts(i)) == 0 {
-			edits = append(edits, e)
+	seen := map[string]bool{}
+	for _, e := range slices.Backward(r.Edits) {
+		if !seen[pathKey(e.Path)] && e.tookServer() {
+			edits, seen[pathKey(e.Path)] = append(edits, e), true
 		}
 	}
 	return edits
-}
-
-// recuts returns the servers that were cut later under the name that edit i cut.
-func (r record) recuts(i int) (values []rawjson.Value) {
-	for _, later := range r.Edits[i+1:] {
-		if later.tookServer() && slices.Equal(later.Path, r.Edits[i].Path) {
-			values = append(values, later.Value)
-		}
-	}
-	return values
 }
 
 // away returns the servers that were taken from the file and are not back.
@@ -123,14 +114,24 @@ func (d *draft) undoAll(out *Outcome) error {
 	if converted {
 		d.data = withLineEnd(d.data, d.old.LineEnd)
 	}
-	for i, e := range slices.Backward(d.old.Edits) {
-		if e.tookServer() && slices.ContainsFunc(d.old.recuts(i), func(later rawjson.Value) bool { return sameValue(later, e.Value) }) {
+	var cuts []edit // that wait to be undone together
+	later := map[string][]rawjson.Value{}
+	for _, e := range slices.Backward(d.old.Edits) {
+		key, took := pathKey(e.Path), e.tookServer()
+		if took && slices.ContainsFunc(later[key], func(value rawjson.Value) bool { return sameValue(value, e.Value) }) {
 			continue // it came back, and the later edit restores it
 		}
-		if err := d.undo(e, out); err != nil {
+		if !took || later[key] != nil {
+			d.undoCuts(cuts, out)
+			cuts = nil
+		}
+		if took {
+			cuts, later[key] = append(cuts, e), append(later[key], e.Value)
+		} else if err := d.undoGateway(e); err != nil {
 			return fmt.Errorf("%s: %w", d.file.Path, err)
 		}
 	}
+	d.undoCuts(cuts, out)
 	if converted {
 		d.data = withLineEnd(d.data, now)
 	}
@@ -160,33 +161,57 @@ func (d *draft) restore(scope Scope, f *hosts.File, out *Outcome) (plan.Step, er
 	return d.backward()
 }
 
-// undo reverses one edit, unless it is undone already or the user's own edit is in its way.
-func (d *draft) undo(e edit, out *Outcome) error {
+// undoGateway reverses an edit of the gateway's entry, unless it is undone already or the name is the user's now.
+func (d *draft) undoGateway(e edit) error {
 	// A lookup fails where a parent is no object now, and then the undo says so.
-	present, _ := lookup(d.file.Path, d.data, e.Path)
-	switch {
-	case present == nil:
-	case e.tookServer() && !sameValue(present, e.Value):
-		d.conflict(out, e, "another server has its name now, and is kept; to have both, rename that one and run pith restore again")
-		return nil
-	case e.Value != nil: // it is back already
-		return nil
-	case !isGateway(present): // the name is the user's now
+	if present, _ := lookup(d.file.Path, d.data, e.Path); present != nil && (e.Value != nil || !isGateway(present)) {
 		return nil
 	}
 	data, err := e.undo(d.data)
-	switch {
-	case err != nil && !e.tookServer():
-		return err
-	case err != nil:
-		d.conflict(out, e, hint.Text(err))
-	case e.tookServer():
-		out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), Project: d.projectOf(e), State: Restored})
-		fallthrough
-	default:
+	if err == nil {
 		d.data = data
 	}
-	return nil
+	return err
+}
+
+// undoCuts puts back servers of distinct paths, but for those that are back already or whose names are taken.
+func (d *draft) undoCuts(cuts []edit, out *Outcome) {
+	if len(cuts) == 0 {
+		return
+	}
+	values := treeOf(d.file.Path, d.data)
+	d.paste(slices.DeleteFunc(cuts, func(e edit) bool {
+		present := values.at(e.Path)
+		if present != nil && !sameValue(present, e.Value) {
+			d.conflict(out, e, "another server has its name now, and is kept; to have both, rename that one and run pith restore again")
+		}
+		return present != nil
+	}), out)
+}
+
+// paste undoes the cuts at once. Where the user's edits are in the way of some, it finds those by halving.
+func (d *draft) paste(cuts []edit, out *Outcome) {
+	var data []byte
+	var err error
+	switch half := len(cuts) / 2; len(cuts) {
+	case 0:
+		return
+	case 1:
+		if data, err = cuts[0].undo(d.data); err != nil {
+			d.conflict(out, cuts[0], hint.Text(err))
+			return
+		}
+	default:
+		if data, err = pasteAll(d.data, cuts); err != nil {
+			d.paste(cuts[:half], out)
+			d.paste(cuts[half:], out)
+			return
+		}
+	}
+	d.data = data
+	for _, e := range cuts {
+		out.Servers = append(out.Servers, Server{Name: e.name(), Project: cmp.Or(d.old.Project, d.agent.ProjectAt(e.Path)), State: Restored})
+	}
 }
 
 // removeStrayGateways removes the gateways of pith's making that undoing the
@@ -220,16 +245,10 @@ func (d *draft) removeStrayGateways(f *hosts.File, out *Outcome) error {
 	return nil
 }
 
-// projectOf returns the folder that an edit's server is for, if not for all.
-func (d *draft) projectOf(e edit) string {
-	agent, _ := hosts.Find(d.old.Agent)
-	return cmp.Or(d.old.Project, agent.ProjectAt(e.Path))
-}
-
 // conflict keeps an edit in the journal, for another restore to try.
 func (d *draft) conflict(out *Outcome, e edit, reason string) {
 	d.record.Edits = slices.Insert(d.record.Edits, 0, e)
-	out.Servers = slices.Insert(out.Servers, 0, Server{Name: e.name(), State: Conflict, Reason: reason})
+	out.Servers = append(out.Servers, Server{Name: e.name(), State: Conflict, Reason: reason})
 }
 
 func (d *draft) sameValues() bool {
@@ -310,8 +329,9 @@ func (s Scope) checkHookHome(j *journal, f *hosts.File) error {
 // They are named, never put back: the backup may be older than pith's first edit.
 func (s Scope) onlyInBackup(f *hosts.File, data []byte) (servers []Server) {
 	backup := s.Machine.File(f.Agent, f.Path+hosts.BackupSuffix, f.Project)
+	values := treeOf(f.Path, data)
 	for _, e := range backup.Entries {
-		if present, _ := lookup(f.Path, data, e.Path); present == nil && !e.IsGateway() {
+		if values.at(e.Path) == nil && !e.IsGateway() {
 			servers = append(servers, Server{
 				Name: e.Name(), Project: e.Project, State: Conflict,
 				Reason: "pith's record of this file is gone; if you want the server, copy it from " + backup.Path,

@@ -70,10 +70,11 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 		}
 	}
 	var away, back, lost []string
+	known := knownNames(cfg, f.Selector)
 	for _, e := range r.taken() {
 		if f.Has(e.Path) {
 			back = append(back, e.name())
-		} else if away = append(away, e.name()); !known(cfg, f.Selector, e.name()) {
+		} else if away = append(away, e.name()); !known[e.name()] {
 			lost = append(lost, e.name())
 		}
 	}
@@ -97,7 +98,7 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 	program, _, _ := hosts.GatewayIn(gateway.Value)
 	if _, err := exec.LookPath(program); err != nil {
 		s.drift(true, "pith sync"+flags+" corrects the path", "its gateway starts %s, which is not there", program)
-	} else if !sameValue(gateway.Value, f.GatewayEntry(program, scope.gatewayEnv(f), offeredAnywhere(cfg, f.Selector))) {
+	} else if !sameValue(gateway.Value, scope.Machine.GatewayEntry(f, program, scope.gatewayEnv(f), offeredAnywhere(cfg, f.Selector))) {
 		s.drift(false, "pith sync"+flags+" updates it", "its gateway's entry lacks an argument, a variable or a timeout that the servers need")
 	}
 	if reason := f.Barred(); reason != "" {
@@ -119,14 +120,16 @@ func (s *Status) inspectRules(scope Scope, cfg *config.Config, f *hosts.File, r 
 	} else if reason := f.Unreadable(); reason != "" && f.Primary && r.taken() != nil {
 		s.Drift = append(s.Drift, Drift{false, "a rule may not hold behind the gateway, since its file cannot be read: " + reason, "mend that file"})
 	}
+	taken, servers := map[string]bool{}, serversByName(cfg)
 	for _, e := range r.taken() {
-		if reason := scope.misplaced(cfg, f, e); reason != "" && !f.Has(e.Path) {
+		taken[e.name()] = true
+		if reason := scope.misplaced(servers, cfg.Agents[f.Selector], f, e); reason != "" && !f.Has(e.Path) {
 			s.drift(true, "pith sync --takeover --agent "+f.Agent.ID, "%s belongs back in this file, since behind the gateway %s", e.name(), reason)
 		}
 	}
 	for _, server := range offered {
 		// A rule about every server, as a hook may be, was never about these.
-		if reason := f.Guard(server.Name, ""); server.ImportedFrom == "" && f.Primary && reason != "" && reason != f.Guard("no one's server", "") && !slices.ContainsFunc(r.taken(), func(e edit) bool { return e.name() == server.Name }) {
+		if reason := f.Guard(server.Name, ""); server.ImportedFrom == "" && f.Primary && !taken[server.Name] && reason != "" && reason != f.Guard("any other server", "") {
 			s.drift(true, "put the tools in that server's excludeTools in pith's config, or give "+f.Agent.Name+" its own entry for it",
 				"%s was added to pith, and behind the gateway %s", server.Name, reason)
 		}
@@ -181,8 +184,9 @@ func (s *Status) inspectMode(scope Scope, cfg *config.Config, f *hosts.File, j *
 // inspectBackup looks for servers that went with a deleted PITH_HOME.
 func (s *Status) inspectBackup(scope Scope, cfg *config.Config, f *hosts.File) {
 	var gone []string
+	known := knownNames(cfg, f.Selector)
 	for _, server := range scope.onlyInBackup(f, f.Data) {
-		if !known(cfg, f.Selector, server.Name) {
+		if !known[server.Name] {
 			gone = append(gone, server.Name)
 		}
 	}
@@ -192,7 +196,19 @@ func (s *Status) inspectBackup(scope Scope, cfg *config.Config, f *hosts.File) {
 	}
 }
 
-// known reports whether pith's config has a server of this name for the agent, in any project.
-func known(cfg *config.Config, selector, name string) bool {
-	return slices.ContainsFunc(offeredAnywhere(cfg, selector), func(s config.Server) bool { return s.Name == name })
+// knownNames returns the names of the servers that pith's config has for the agent, in any project.
+func knownNames(cfg *config.Config, selector string) map[string]bool {
+	known := map[string]bool{}
+	for _, s := range offeredAnywhere(cfg, selector) {
+		known[s.Name] = true
+	}
+	return known
+}
+
+func serversByName(cfg *config.Config) map[string]config.Server {
+	servers := map[string]config.Server{}
+	for _, s := range cfg.Servers {
+		servers[s.Name] = s
+	}
+	return servers
 }

@@ -99,6 +99,7 @@ type syncer struct {
 	read     []*hosts.File
 	entries  []*hosts.Entry // every server
 	verdicts map[*hosts.Entry]*verdict
+	direct   map[slot]bool     // of the entries judged so far
 	choices  map[string]choice // by selector
 }
 
@@ -111,7 +112,7 @@ type verdict struct {
 }
 
 func (s *syncer) decide(files []*hosts.File) {
-	s.read = files
+	s.read, s.direct = files, map[slot]bool{}
 	for _, f := range files {
 		s.entries = append(s.entries, slices.DeleteFunc(slices.Clone(f.Entries), (*hosts.Entry).IsGateway)...)
 	}
@@ -127,6 +128,7 @@ func (s *syncer) decide(files []*hosts.File) {
 	slices.SortStableFunc(s.entries, func(a, b *hosts.Entry) int { return rank(a) - rank(b) })
 	for _, e := range s.entries {
 		s.verdicts[e] = s.judge(e)
+		s.direct[slotOf(e)] = s.direct[slotOf(e)] || s.verdicts[e].State == Direct
 	}
 }
 
@@ -161,9 +163,7 @@ func (s *syncer) judge(e *hosts.Entry) *verdict {
 		return v
 	}
 	// Taking a project's entry away would uncover the user's of the same name.
-	if e.Project != "" && slices.ContainsFunc(s.entries, func(user *hosts.Entry) bool {
-		return slotOf(user) == slot{e.File.Selector, "", e.Name()} && s.verdicts[user].State == Direct
-	}) {
+	if e.Project != "" && s.direct[slot{e.File.Selector, "", e.Name()}] {
 		v.offer, v.Reason = false, "it hides your server of the same name, which stays direct"
 		return v
 	}
@@ -308,10 +308,12 @@ func (s *syncer) edit(f *hosts.File, moved []*hosts.Entry, registers bool, cfg *
 		return nil, toMend(err)
 	}
 	d := s.journal.draftOf(f)
+	var cuts []edit
 	for _, e := range moved {
-		if err := d.cut(e.Path, e.Value); err != nil {
-			return nil, err
-		}
+		cuts = append(cuts, edit{Path: e.Path, Value: e.Value})
+	}
+	if err := d.cutAll(cuts); err != nil {
+		return nil, err
 	}
 	if registers {
 		if err := s.register(d, f, cfg, out); err != nil {
@@ -330,7 +332,7 @@ func misshapen(f *hosts.File) error {
 }
 
 func (s *syncer) register(d *draft, f *hosts.File, cfg *config.Config, out *Outcome) error {
-	want := f.GatewayEntry(s.Program, s.gatewayEnv(f), offeredAnywhere(cfg, f.Selector))
+	want := s.Machine.GatewayEntry(f, s.Program, s.gatewayEnv(f), offeredAnywhere(cfg, f.Selector))
 	out.Gateway = Added
 	if present := f.Gateway(); present != nil {
 		if out.Gateway = Present; sameValue(present.Value, want) {
@@ -360,9 +362,5 @@ func Offered(cfg *config.Config, selector, dir string) []config.Server {
 }
 
 func offeredAnywhere(cfg *config.Config, selector string) []config.Server {
-	servers := Offered(cfg, selector, "")
-	for project := range cfg.Agents[selector].Projects {
-		servers = append(servers, Offered(cfg, selector, project)...)
-	}
-	return servers
+	return slices.DeleteFunc(append(cfg.InProjects(selector), cfg.ForAgent(selector, "")...), func(s config.Server) bool { return s.Disabled })
 }

@@ -40,6 +40,7 @@ func (s Scope) files() (files []*hosts.File) {
 			wanted[files[i]] = wanted[files[i]] || s.has(agent.ID)
 			for _, e := range files[i].Entries {
 				same := func(other *hosts.Entry) bool {
+					other.Server.InheritEnv, other.Server.InheritKeys = e.Server.InheritEnv, e.Server.InheritKeys // which the file does not say
 					return other.Name() == e.Name() && other.Stays == "" && other.InProject == nil && definition(other.Server) == definition(e.Server)
 				}
 				if e.Stays == "" && !slices.ContainsFunc(f.Entries, same) {

@@ -3,12 +3,15 @@
 package atomicfile
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -27,6 +30,16 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 // WriteIf is Write, but calls check just before the file is replaced, and
 // leaves the file alone if check fails.
 func WriteIf(path string, data []byte, mode fs.FileMode, check func() error) error {
+	return write(path, path, data, mode, check, false)
+}
+
+// WriteLike is WriteIf for somebody else's text file, which gets the owner and attributes of the
+// one at like. Where a new file could not stand in for it, as with a hard link, it is overwritten.
+func WriteLike(path, like string, data []byte, mode fs.FileMode, check func() error) error {
+	return write(path, like, data, mode, check, path == like)
+}
+
+func write(path, like string, data []byte, mode fs.FileMode, check func() error, mayOverwrite bool) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -36,13 +49,18 @@ func WriteIf(path string, data []byte, mode fs.FileMode, check func() error) err
 	}
 	defer os.Remove(temp.Name())
 	defer temp.Close()
+	replace := func() error { return robustio.Rename(temp.Name(), path) } // Windows refuses while anybody reads the file
+	if !resemble(temp, like) && mayOverwrite {
+		// The copy has shown that there is room.
+		replace = func() error { return errors.Join(os.Remove(temp.Name()), overwrite(path, data)) }
+	}
 	for _, step := range []func() error{
 		func() error { _, err := temp.Write(data); return err },
 		func() error { return temp.Chmod(mode) },
 		temp.Sync,
 		temp.Close,
 		check,
-		func() error { return robustio.Rename(temp.Name(), path) }, // Windows refuses while anybody reads the file
+		replace,
 	} {
 		if err := step(); err != nil {
 			return fmt.Errorf("write %s: %w", path, err)
@@ -51,10 +69,43 @@ func WriteIf(path string, data []byte, mode fs.FileMode, check func() error) err
 	return nil
 }
 
+// overwrite pads the text with spaces to the old length first, so that the file parses at every moment.
+func overwrite(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err == nil {
+		_, err = file.WriteAt(slices.Concat(data, bytes.Repeat([]byte(" "), max(0, int(size)-len(data)))), 0)
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Truncate(int64(len(data))), file.Sync())
+}
+
+// MkdirAll makes a private folder and those above it.
+func MkdirAll(dir string) error {
+	var missing []string
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if _, err := os.Lstat(at); err == nil {
+			break
+		}
+		missing = append(missing, at)
+	}
+	err := os.MkdirAll(dir, 0o700)
+	for _, made := range slices.Backward(missing) {
+		adopt(made)
+	}
+	return err
+}
+
 // WritePrivate writes a file of pith's own state, making its folders, for the
 // user's eyes only.
 func WritePrivate(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := MkdirAll(filepath.Dir(path)); err != nil {
 		return err
 	}
 	return Write(path, data, 0o600)
@@ -63,7 +114,7 @@ func WritePrivate(path string, data []byte) error {
 // Lock waits for the exclusive lock held in the file at path. The system
 // releases it if the process dies.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := MkdirAll(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	lock := flock.New(path)
@@ -72,5 +123,6 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
+	adopt(path)
 	return func() { _ = lock.Close() }, nil
 }

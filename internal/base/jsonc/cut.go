@@ -31,7 +31,7 @@ func Delete(data []byte, path []string) ([]byte, error) {
 // Clipping is a member that was cut out, and where it stood.
 type Clipping struct {
 	Text     []byte   `json:"text"`              // the member and the white space that went with it
-	After    []string `json:"after,omitempty"`   // the names of the members before it
+	After    []string `json:"after,omitempty"`   // the names of the nearest members before it
 	Lead     []byte   `json:"lead,omitempty"`    // the comments and white space left before it
 	ToComma  []byte   `json:"toComma,omitempty"` // what stood between the comma that went and its value
 	Trailing bool     `json:"trailing,omitzero"` // the object had a trailing comma
@@ -43,20 +43,30 @@ func Cut(data []byte, path []string) ([]byte, Clipping, error) {
 	if err != nil || i < 0 {
 		return data, Clipping{}, err
 	}
-	m, before := o.members[i], data
-	clip := Clipping{Trailing: o.trailingComma()}
-	for _, earlier := range o.members[:i] {
+	before := data
+	data, clip := o.cut(slices.Clone(data), i)
+	if _, err := checked(o.textIn(data, before)); err != nil {
+		return nil, clip, err
+	}
+	return data, clip, nil
+}
+
+// cut removes member i from data, which it changes. It keeps the offsets of the members before that one.
+func (o *object) cut(data []byte, i int) ([]byte, Clipping) {
+	const remembered = 16
+	m, clip := o.members[i], Clipping{Trailing: o.trailingComma()}
+	for _, earlier := range o.members[max(0, i-remembered):i] {
 		clip.After = append(clip.After, earlier.name)
 	}
 	// Its own comma goes with it; a last member without one takes the one before.
-	owner := m
+	owner := &o.members[i]
 	if m.comma < 0 && i > 0 {
-		owner = o.members[i-1]
+		owner = &o.members[i-1]
 		m.start, m.end = m.start-1, m.end-1
 	}
 	if owner.comma >= 0 {
-		clip.ToComma = data[owner.end:owner.comma]
-		data = splice(data, owner.comma, owner.comma+1, "")
+		clip.ToComma = slices.Clone(data[owner.end:owner.comma])
+		data, owner.comma = slices.Delete(data, owner.comma, owner.comma+1), -1
 	}
 	start := len(bytes.TrimRight(data[:m.start], blanks))
 	end := len(data) - len(bytes.TrimLeft(data[m.end:], blanks))
@@ -68,12 +78,9 @@ func Cut(data []byte, path []string) ([]byte, Clipping, error) {
 	default:
 		start = m.start // what follows on the line takes its place
 	}
-	clip.Text, clip.Lead = data[start:end], data[o.gapStart(i):start]
-	data = splice(data, start, end, "")
-	if _, err := checked(o.textIn(data, before)); err != nil {
-		return nil, clip, err
-	}
-	return data, clip, nil
+	clip.Text, clip.Lead = slices.Clone(data[start:end]), slices.Clone(data[o.gapStart(i):start])
+	o.members = slices.Delete(o.members, i, i+1)
+	return slices.Delete(data, start, end), clip
 }
 
 // Paste puts a clipping back at path. Straight after Cut it gives the old
@@ -94,12 +101,7 @@ func Paste(data []byte, path []string, clip Clipping) ([]byte, error) {
 		}
 		return Paste(data, path, clip)
 	}
-	i = 0
-	for _, name := range slices.Backward(clip.After) {
-		if i = o.index(name) + 1; i > 0 {
-			break
-		}
-	}
+	i = o.placeOf(clip)
 	at := o.gapStart(i)
 	if bytes.HasPrefix(data[at:o.close], clip.Lead) {
 		if pasted, ok := o.insert(data, path[len(path)-1], i, at+len(clip.Lead), clip); ok {
@@ -121,22 +123,46 @@ func Paste(data []byte, path []string, clip Clipping) ([]byte, error) {
 	return nil, errors.New("the saved text of the member is damaged")
 }
 
+// placeOf returns the index after the nearest member that a clipping followed.
+func (o *object) placeOf(clip Clipping) int {
+	for _, name := range slices.Backward(clip.After) {
+		if i := o.index(name); i >= 0 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
 // insert puts the clipping at offset at as member i, and reports whether it
 // parses as that.
 func (o *object) insert(before []byte, name string, i, at int, clip Clipping) ([]byte, bool) {
-	data := splice(before, at, at, string(clip.Text))
-	comma := func(valueEnd int) {
-		if bytes.HasPrefix(data[valueEnd:], clip.ToComma) {
-			valueEnd += len(clip.ToComma)
+	trial := object{o.open, o.close, slices.Clone(o.members)}
+	data := trial.put(slices.Clone(before), name, i, at, clip)
+	after, index, err := find(o.textIn(data, before), []string{name})
+	return data, err == nil && index == i && len(after.members) == len(trial.members)
+}
+
+// put is insert without the check. It changes data, and keeps the members' names and ends, and which have commas.
+func (o *object) put(data []byte, name string, i, at int, clip Clipping) []byte {
+	size := len(data)
+	data = slices.Insert(data, at, clip.Text...)
+	m := member{name: name, end: at + len(bytes.TrimRight(clip.Text, blanks)), comma: -1}
+	comma := func(owner *member) {
+		if owner.comma = owner.end; bytes.HasPrefix(data[owner.end:], clip.ToComma) {
+			owner.comma += len(clip.ToComma)
 		}
-		data = slices.Insert(data, valueEnd, ',')
+		data = slices.Insert(data, owner.comma, ',')
 	}
 	switch n := len(o.members); {
 	case i < n || o.trailingComma() || n == 0 && clip.Trailing:
-		comma(at + len(bytes.TrimRight(clip.Text, blanks)))
+		comma(&m)
 	case n > 0:
-		comma(o.members[n-1].end)
+		comma(&o.members[n-1])
+		m.end++
 	}
-	after, index, err := find(o.textIn(data, before), []string{name})
-	return data, err == nil && index == i && len(after.members) == len(o.members)+1
+	for later := range o.members[i:] {
+		o.members[i+later].end += len(data) - size
+	}
+	o.members, o.close = slices.Insert(o.members, i, m), o.close+len(data)-size
+	return data
 }

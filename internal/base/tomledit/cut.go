@@ -20,6 +20,7 @@ type piece struct {
 	Text   string `json:"text"`
 	Header bool   `json:"header,omitzero"` // it starts with a table header
 	After  string `json:"after,omitempty"` // the statement before it
+	Last   string `json:"last,omitempty"`  // its own last statement
 	Lead   string `json:"lead,omitempty"`  // the comments and blank lines left before it
 }
 
@@ -27,7 +28,7 @@ type piece struct {
 // back. Comments above and below it stay.
 func Cut(data []byte, path []string) ([]byte, Clipping, error) {
 	var clip Clipping
-	d, err := parse(data)
+	d, err := parse(slices.Clone(data))
 	if err != nil {
 		return nil, clip, err
 	}
@@ -35,22 +36,32 @@ func Cut(data []byte, path []string) ([]byte, Clipping, error) {
 		return data, clip, nil
 	}
 	if parent := d.inlineParent(path); parent != nil {
-		data, clip.Inline = d.rewriteInline(parent, path[len(path)-1])
+		d.data, clip.Inline = d.rewriteInline(parent, path[len(path)-1])
+	} else {
+		clip.Pieces = d.cut(path)
 	}
+	if !d.becomes(d.data, path, nil) {
+		return nil, clip, errLayout
+	}
+	return d.data, clip, nil
+}
+
+// cut removes the lines of the table at path from the document, and returns them last one first.
+func (d *document) cut(path []string) (pieces []piece) {
 	inside := func(i int) bool {
-		key := d.statements[i].key
-		return slices.Equal(key[:min(len(key), len(path))], path)
+		key, last := d.statements[i].key, len(path)-1
+		return len(key) > last && key[last] == path[last] && slices.Equal(key[:last], path[:last])
 	}
 	for i := len(d.statements) - 1; i >= 0; i-- {
 		if !inside(i) {
 			continue
 		}
-		end := d.statements[i].end
+		last := i
 		for i > 0 && inside(i-1) {
 			i--
 		}
 		first := d.statements[i]
-		p := piece{Header: first.header, Lead: string(d.data[d.gapStart(i):first.start])}
+		p := piece{Header: first.header, Last: d.statements[last].id, Lead: string(d.data[d.gapStart(i):first.start])}
 		if i > 0 {
 			p.After = d.statements[i-1].id
 		}
@@ -59,14 +70,13 @@ func Cut(data []byte, path []string) ([]byte, Clipping, error) {
 		if first.header && strings.TrimSpace(above) == "" {
 			p.Lead = strings.TrimSuffix(p.Lead, above)
 		}
-		start := d.gapStart(i) + len(p.Lead)
-		p.Text, data = string(d.data[start:end]), splice(data, start, end, "")
-		clip.Pieces = append(clip.Pieces, p)
+		start, end := d.gapStart(i)+len(p.Lead), d.statements[last].end
+		p.Text = string(d.data[start:end])
+		d.data, d.statements = slices.Delete(d.data, start, end), slices.Delete(d.statements, i, last+1)
+		d.shift(i, start-end)
+		pieces = append(pieces, p)
 	}
-	if !d.becomes(data, path, nil) {
-		return nil, clip, errLayout
-	}
-	return data, clip, nil
+	return pieces
 }
 
 // Paste puts a clipping back at path. Straight after Cut it gives the old
@@ -95,18 +105,7 @@ func Paste(data []byte, path []string, clip Clipping) ([]byte, error) {
 func (d *document) place(pieces []piece) []byte {
 	data, limit := d.data, len(d.data)
 	for _, p := range pieces {
-		i := slices.IndexFunc(d.statements, func(s statement) bool { return s.id == p.After }) + 1
-		if i == 0 && p.After != "" {
-			i = len(d.statements)
-		}
-		// A header must not capture keys that were added to the table above it.
-		for p.Header && i < len(d.statements) && !d.statements[i].header {
-			i++
-		}
-		at := d.gapStart(i)
-		if bytes.HasPrefix(d.data[at:], []byte(p.Lead)) {
-			at += len(p.Lead)
-		}
+		_, at, _ := d.placeOf(p)
 		at = min(at, limit)
 		if !d.endsLine(at) {
 			p.Text = d.lineEnd() + p.Text
@@ -117,4 +116,20 @@ func (d *document) place(pieces []piece) []byte {
 		data, limit = splice(data, at, at, p.Text), at
 	}
 	return data
+}
+
+// placeOf returns where a piece goes among the statements and in the text, and whether the one before it is still there.
+func (d *document) placeOf(p piece) (i, at int, found bool) {
+	i = slices.IndexFunc(d.statements, func(s statement) bool { return s.id == p.After }) + 1
+	if found = i > 0 || p.After == ""; !found {
+		i = len(d.statements)
+	}
+	// A header must not capture keys that were added to the table above it.
+	for p.Header && i < len(d.statements) && !d.statements[i].header {
+		i++
+	}
+	if at = d.gapStart(i); bytes.HasPrefix(d.data[at:], []byte(p.Lead)) {
+		at += len(p.Lead)
+	}
+	return i, at, found
 }

@@ -60,7 +60,11 @@ func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error)
 // offered returns those of the host's capabilities that pith relays. A server
 // that heard of any other, such as MCP Apps, would count on it.
 func offered(host *wire.Host) rawjson.Object {
-	return slices.DeleteFunc(slices.Clone(host.Capabilities), notRelayed)
+	capabilities := slices.DeleteFunc(slices.Clone(host.Capabilities), notRelayed)
+	if host.Surveys { // many servers declare their views only to a client that can show them
+		return capabilities.With("extensions", rawjson.Value(`{"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}`))
+	}
+	return capabilities
 }
 
 func notRelayed(capability rawjson.Member) bool {
@@ -77,7 +81,7 @@ func (s *session) modernParams(params wire.Body, host *wire.Host) wire.Body {
 	}
 	capabilities, identity := offered(host), host.Info
 	if tasks {
-		capabilities = capabilities.With("extensions", rawjson.Value(`{"`+tasksExtension+`":{}}`))
+		capabilities = capabilities.With("extensions", capabilities.Object("extensions").With(tasksExtension, rawjson.Value("{}")).JSON())
 	}
 	if complete {
 		return params.WithMeta(wire.MetaCapabilities, capabilities.JSON())

@@ -31,13 +31,23 @@ func Timeout(server config.Server) time.Duration {
 	return time.Duration(min(server.Timeout, 1e9) * float64(time.Second))
 }
 
+// StartTimeout returns the time limit that a definition sets for the server's start, or 0.
+func StartTimeout(server config.Server) time.Duration {
+	const inAgents = 30 // seconds; an agent gives a start this long, however short a call's timeout
+	if server.ImportedFrom != "" && server.Timeout > 0 {
+		server.Timeout = max(server.Timeout, inAgents)
+	}
+	server.Timeout = cmp.Or(server.StartTimeout, server.Timeout)
+	return Timeout(server)
+}
+
 // open connects, and finds out which era the server speaks.
 func (c *Client) open(caller wire.Caller) (*session, era, error) {
 	limit, kind := dialLimit, c.launch.Server.Type
 	if kind == config.Stdio {
 		limit = startLimit
 	}
-	limit = cmp.Or(Timeout(c.launch.Server), limit)
+	limit = cmp.Or(StartTimeout(c.launch.Server), limit)
 	ctx, stop := c.patience(c.ctx, limit, hint.Errorf("it did not answer within %v", limit).Hintf("check that it is an MCP server, or raise its timeout"))
 	defer stop()
 

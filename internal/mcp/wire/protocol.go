@@ -119,6 +119,8 @@ type Host struct {
 	LogLevel     string
 	// Unattended says that it declines every question without showing it.
 	Unattended bool
+	// Surveys says that it only lists tools, to learn what a host that shows MCP Apps is offered.
+	Surveys bool
 	// Gone is closed when the client has left, and is the same for all its
 	// requests. It is nil where nothing ties those together, as over stateless HTTP.
 	Gone <-chan struct{}
