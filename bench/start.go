@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -29,10 +30,12 @@ func (r *rig) start() {
 		}
 	}
 	serve := func() *exec.Cmd { return r.command("catalogs", "pith", "serve") }
-	times := inTurns(101, toList(serve), toList(func() *exec.Cmd { return r.command("none", "echo") }))
+	forAgent := func() *exec.Cmd { return r.command("catalogs", "pith", "serve", "--agent", "claude-code") }
+	usedClaudeHome(serve().Dir)
+	times := inTurns(101, toList(serve), toList(func() *exec.Cmd { return r.command("none", "echo") }), toList(forAgent))
 	r.figures = append(r.figures, figure{
 		name: fmt.Sprintf("Start to tools/list, %d cached tools", tools), unit: "ms", value: times[0], baseline: reading{"trivial Go server", times[1]},
-	})
+	}, figure{name: "The same, under Claude Code's rules", unit: "ms", value: times[2], baseline: reading{"trivial Go server", times[1]}})
 
 	p := connect(serve(), "")
 	defer p.close()
@@ -40,6 +43,29 @@ func (r *rig) start() {
 	p.receive("pull")
 	time.Sleep(2 * time.Second)
 	r.figures = append(r.figures, figure{name: "Idle memory 2 s after a search, gateway", unit: "MB", value: megabytes(p.cmd, "VmRSS")})
+}
+
+// usedClaudeHome writes what Claude Code keeps after months of use: 100 projects in 200 KB, 100 rules, 10 subagents and 30 skills.
+func usedClaudeHome(home string) {
+	write := func(name, text string) {
+		path, long := filepath.Join(home, name), time.Now().Add(-time.Hour)
+		check(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600), os.Chtimes(path, long, long)))
+	}
+	list := func(count int, format string) string {
+		items := make([]string, count)
+		for i := range items {
+			items[i] = fmt.Sprintf(format, i)
+		}
+		return strings.Join(items, ",\n")
+	}
+	write(".claude.json", `{"projects": {`+list(100, `"/src/p%d": {"mcpServers": {}, "stats": {`+list(80, `"counter%d": 1234567`)+`}}`)+`}}`)
+	write(".claude/settings.json", `{"permissions": {"allow": [`+list(80, `"Bash(tool%d *)"`)+`], "deny": [`+list(20, `"mcp__s%d__drop"`)+`]},
+		"hooks": {"PostToolUse": [{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "format"}]}]}}`)
+	body := "\n---\n" + strings.Repeat("A line of instructions.\n", 200)
+	for i := range 30 {
+		write(fmt.Sprintf(".claude/skills/s%d/SKILL.md", i), "---\nname: s\ndescription: A skill."+body)
+		write(fmt.Sprintf(".claude/agents/a%d.md", i%10), "---\nname: a\ndescription: A subagent.\ntools: Read, Grep"+body)
+	}
 }
 
 func runTime(cmd func() *exec.Cmd, want string) func() float64 {

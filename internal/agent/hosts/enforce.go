@@ -19,8 +19,8 @@ func (w *Watch) Restrict(servers []config.Server, own config.AgentServers) []con
 	if len(servers) == 0 {
 		return servers
 	}
-	r := w.current(&w.serving)
-	direct, unreadable := map[string]*Entry{}, r.unreadable()
+	r := w.current()
+	direct, fault := map[string]*Entry{}, unreadable(r.rules)
 	for _, f := range r.files {
 		for _, e := range f.Entries {
 			if e.loads() && (f.Project == "" || w.agent.climbs || f.Project == r.here) {
@@ -38,8 +38,8 @@ func (w *Watch) Restrict(servers []config.Server, own config.AgentServers) []con
 		if e := direct[name]; e != nil {
 			s.Disabled = true
 			s.Refusal = hint.Errorf("%s has its own entry for it, in %s", w.agent.Name, e.File.Path).Hintf("call its tools directly, if they are switched on")
-		} else if s.Name = name; unreadable != nil && s.ImportedFrom != "" {
-			s.Refusal = hint.Errorf("%s's rules cannot be read: %w", w.agent.Name, unreadable).Hintf("the user can mend that file")
+		} else if s.Name = name; fault != nil && s.ImportedFrom != "" {
+			s.Refusal = hint.Errorf("%s's rules cannot be read: %w", w.agent.Name, fault).Hintf("the user can mend that file")
 		} else {
 			s = r.deny(s, s.ImportedFrom != "" && !ofUser)
 		}
@@ -49,13 +49,6 @@ func (w *Watch) Restrict(servers []config.Server, own config.AgentServers) []con
 		servers[i] = s
 	}
 	return servers
-}
-
-func (r *reading) unreadable() error {
-	if reason := (&File{rules: r.rules}).Unreadable(); reason != "" {
-		return errors.New(reason)
-	}
-	return nil
 }
 
 // denial is one glob of a rule, and the tools that later rules take out of it.
@@ -78,6 +71,7 @@ func (r *reading) deny(s config.Server, ofProject bool) config.Server {
 			denials = append(denials, denial{rule: rule, glob: "*"})
 		case rule.spared != nil && rule.about(s.Name) != nil:
 			denials = append(denials, denial{rule, "*", rule.spared})
+		case rule.about(s.Name) == nil:
 		case s.ImportedFrom != "" || !rule.general(): // the agent has made an exception for the gateway, and so for what only it has
 			for _, glob := range rule.about(s.Name) {
 				denials = append(denials, denial{rule: rule, glob: glob})
@@ -122,7 +116,7 @@ func (r rule) lift(denials []denial, server string) (left []denial) {
 
 // HiddenSkills returns the test for the skills that the agent keeps from its model. path is that of a SKILL.md.
 func (w *Watch) HiddenSkills() func(name, path string) bool {
-	rules := slices.DeleteFunc(slices.Clone(w.current(&w.serving).rules), func(r rule) bool { return r.effect != hide && r.effect != unknown })
+	rules := slices.DeleteFunc(slices.Clone(w.current().rules), func(r rule) bool { return r.effect != hide && r.effect != unknown })
 	return func(name, path string) bool {
 		return slices.ContainsFunc(rules, func(r rule) bool { return r.effect == unknown || r.skill(name, path) }) ||
 			w.agent.hidesSkill != nil && w.agent.hidesSkill(path)
@@ -136,13 +130,13 @@ func (w *Watch) Limit(tool string) (rule string, err error) {
 	if w == nil {
 		return "", errors.New("pith does not know which agent it serves")
 	}
-	r := w.current(&w.all)
-	if err = r.unreadable(); err != nil {
+	r, rules := w.withGuards()
+	if err = unreadable(rules); err != nil {
 		err = fmt.Errorf("%s's rules cannot be read: %w", w.agent.Name, err)
 	} else if w.agent.rulesInApp {
 		err = fmt.Errorf("%s keeps its rules where pith cannot read them", w.agent.Name)
 	}
-	rules, gateways := slices.Clip(r.rules), slices.Clip(w.agent.pluginGateways)
+	gateways := slices.Clip(w.agent.pluginGateways)
 	for _, f := range r.files {
 		for _, e := range f.Entries {
 			if e.servesGateway() {

@@ -11,10 +11,18 @@ import (
 // byPattern matches a glob against the agent's full names for tools: the
 // server's name put in format, then the tool's.
 func byPattern(format, glob string) func(string) []string {
-	return func(server string) []string {
-		var rests []string
-		for _, name := range []string{server, config.SafeName(server)} {
-			rests = append(rests, globAfter(glob, strings.Replace(format, "%s", name, 1))...)
+	before, after, _ := strings.Cut(format, "%s")
+	// Most rules are about the agent's own tools or one server, and every start of a gateway tries each.
+	literal := glob[:strings.IndexAny(glob+"*", "*?")]
+	if !agree(literal, before) {
+		return noServer
+	}
+	literal = literal[min(len(literal), len(before)):]
+	return func(server string) (rests []string) {
+		for _, name := range slices.Compact([]string{server, config.SafeName(server)}) {
+			if agree(literal, name) {
+				rests = append(rests, globAfter(glob, before+name+after)...)
+			}
 		}
 		if slices.Contains(rests, "*") {
 			return []string{"*"}
@@ -23,6 +31,9 @@ func byPattern(format, glob string) func(string) []string {
 		return slices.Compact(rests)
 	}
 }
+
+// agree reports whether one text starts with the other.
+func agree(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
 
 // globAfter returns the globs that the rest of a name must match, for the name
 // to start with prefix and match glob.
@@ -64,6 +75,8 @@ func wholeServers(is func(server string) bool) func(string) []string {
 		return nil
 	}
 }
+
+func noServer(string) []string { return nil }
 
 func everyServer(string) []string { return []string{"*"} }
 

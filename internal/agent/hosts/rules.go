@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -111,12 +112,14 @@ func (f *File) GuardOnTools(server, project string, tools []string) string {
 	return ""
 }
 
-// Unreadable returns why one of the agent's files of rules cannot be read, or "".
-func (f *File) Unreadable() string {
-	if i := slices.IndexFunc(f.rules, func(r rule) bool { return r.effect == unknown }); i >= 0 {
-		return f.rules[i].what
+// Unreadable returns why one of the agent's files of rules cannot be read, or nil.
+func (f *File) Unreadable() error { return unreadable(f.rules) }
+
+func unreadable(rules []rule) error {
+	if i := slices.IndexFunc(rules, func(r rule) bool { return r.effect == unknown }); i >= 0 {
+		return errors.New(rules[i].what)
 	}
-	return ""
+	return nil
 }
 
 // applyRules brings the agent's rules into its entries.

@@ -30,6 +30,12 @@ type source struct {
 	under string
 }
 
+// sourceIn is a source in one project, or in none.
+type sourceIn struct {
+	source
+	project string
+}
+
 func (a Agent) allSources() []source {
 	if a.sources == nil {
 		return nil
@@ -98,7 +104,8 @@ func (m Machine) gatherRules(agent Agent, files []*File, projects []string) []ru
 }
 
 func (g *gatherer) gather(s source, project string) {
-	if s.guardsOnly && g.watch != nil && !g.watch.guards {
+	if s.guardsOnly && g.watch != nil && g.watch.basis == nil {
+		g.watch.putOff = append(g.watch.putOff, sourceIn{s, project})
 		return
 	}
 	if name, inline := strings.CutPrefix(s.path, "="); inline {
@@ -253,6 +260,10 @@ func frontmatter(name string, data []byte) (values rawjson.Object, err error) {
 		key, rest, _ := strings.Cut(block, ":")
 		key = plainName(strings.Trim(key, `"'`))
 		if !slices.Contains([]string{"tools", "disallowedtools", "hooks", "mcpservers", "permission", "permissions"}, key) {
+			continue
+		}
+		if !strings.ContainsAny(rest, `:[{"'#|>`) && !strings.Contains(rest, "\n ") && !strings.Contains(rest, "\n-") {
+			values = values.With(key, rawjson.Quote(rest)) // names on one line, as most are, need no parser
 			continue
 		}
 		text, err := yaml.YAMLToJSON([]byte("key: " + rest + "\n"))

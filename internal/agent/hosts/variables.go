@@ -59,6 +59,9 @@ func (v *variables) translate(value rawjson.Value) rawjson.Value {
 }
 
 func (v *variables) text(text string) string {
+	if !strings.ContainsAny(text, "${%") { // spares a gateway's start the compiling
+		return text
+	}
 	agent := v.entry.File.Agent
 	forms := []string{agent.variable, `\$\{[^}]*\}`, `\{file:[^}]*\}`}
 	if v.machine.OS == "windows" {

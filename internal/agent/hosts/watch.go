@@ -25,8 +25,8 @@ type Watch struct {
 	agent    Agent
 	selector string
 
-	// Subagents and skills can be many, and hold no denial. Only Limit reads them.
-	serving, all watched
+	serving watched
+	guards  watched // subagents and skills can be many and hold no denial, so only Limit reads them
 }
 
 // Watch returns the rules of the agent that a value of --agent names, or nil if it names none. It reads nothing yet.
@@ -35,14 +35,13 @@ func (m Machine) Watch(selector string) *Watch {
 	if err != nil {
 		return nil
 	}
-	return &Watch{machine: m, agent: agent, selector: selector, all: watched{guards: true}}
+	return &Watch{machine: m, agent: agent, selector: selector}
 }
 
 // Version changes whenever the files that Restrict depends on have.
-func (w *Watch) Version() int { return w.current(&w.serving).version }
+func (w *Watch) Version() int { return w.current().version }
 
 type watched struct {
-	guards   bool
 	mu       sync.Mutex
 	last     *reading
 	troubled time.Time // since when last has been kept although the files changed
@@ -50,7 +49,8 @@ type watched struct {
 
 // reading is the agent's files as they were at one moment.
 type reading struct {
-	guards  bool
+	basis   *reading // for one of guards, the reading that put its sources off
+	putOff  []sourceIn
 	version int
 	here    string // the current folder, as the files' projects have it
 	files   []*File
@@ -65,11 +65,34 @@ type stamp struct {
 	content bool        // more than its existence mattered
 }
 
-func (w *Watch) current(s *watched) *reading {
+// current returns all but the sources that hold only guards.
+func (w *Watch) current() *reading {
+	return w.serving.refresh(w.machine, nil, func(m Machine, r *reading) {
+		r.files, r.rules, r.here = m.readAll(w.agent)
+		r.files = slices.DeleteFunc(r.files, func(f *File) bool { return f.Project == "" && f.Selector != w.selector })
+	})
+}
+
+// withGuards returns the current reading, and all the rules.
+func (w *Watch) withGuards() (*reading, []rule) {
+	basis := w.current()
+	return basis, slices.Concat(basis.rules, w.guards.refresh(w.machine, basis, func(m Machine, r *reading) {
+		g := gatherer{Machine: m, read: map[string]bool{}}
+		for _, s := range basis.putOff {
+			g.gather(s.source, s.project)
+		}
+		r.rules = g.rules
+	}).rules)
+}
+
+// refresh returns the last reading, or a new one if the files have changed and are not just being saved.
+func (s *watched) refresh(m Machine, basis *reading, read func(Machine, *reading)) *reading {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.last == nil || s.last.stale() {
-		next := w.read(s.guards)
+	for s.last == nil || s.last.basis != basis || s.last.stale() {
+		next := &reading{basis: basis, stamps: map[string]stamp{}, started: time.Now()}
+		m.watch = next
+		read(m, next)
 		since := next.midSave(s.last)
 		if s.troubled.IsZero() {
 			s.troubled = next.started
@@ -88,14 +111,6 @@ func (w *Watch) current(s *watched) *reading {
 	}
 	s.troubled = time.Time{}
 	return s.last
-}
-
-func (w *Watch) read(guards bool) *reading {
-	r, m := &reading{guards: guards, stamps: map[string]stamp{}, started: time.Now()}, w.machine
-	m.watch = r
-	r.files, r.rules, r.here = m.readAll(w.agent)
-	r.files = slices.DeleteFunc(r.files, func(f *File) bool { return f.Project == "" && f.Selector != w.selector })
-	return r
 }
 
 func (r *reading) stale() bool {

@@ -159,20 +159,6 @@ func (c *Change) ModeOf(agent string) config.Mode {
 	return ""
 }
 
-// Offered returns the enabled servers that an agent's gateway offers in a folder
-// afterwards. It offers none that the agent has directly.
-func (c *Change) Offered(agent, dir string) []config.Server {
-	direct := map[string]bool{}
-	for _, o := range c.Files {
-		for _, s := range o.Servers {
-			if o.Agent == agent && (s.State == Direct || s.State == Restored) && (s.Project == "" || hosts.SameFile(s.Project, dir)) {
-				direct[s.Name] = true
-			}
-		}
-	}
-	return slices.DeleteFunc(Offered(c.Config, agent, dir), func(s config.Server) bool { return direct[s.Name] })
-}
-
 // Print shows the edits as diffs, with secrets masked.
 func (c *Change) Print(w io.Writer) { c.steps().Print(w) }
 

@@ -117,8 +117,8 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 func (s *Status) inspectRules(scope Scope, cfg *config.Config, f *hosts.File, r record, offered []config.Server) {
 	if i := slices.IndexFunc(offered, func(s config.Server) bool { return s.Refusal != nil }); i >= 0 && f.Primary {
 		s.Drift = append(s.Drift, Drift{true, "the gateway refuses its servers, because " + offered[i].Refusal.Error(), "mend that file"})
-	} else if reason := f.Unreadable(); reason != "" && f.Primary && r.taken() != nil {
-		s.Drift = append(s.Drift, Drift{false, "a rule may not hold behind the gateway, since its file cannot be read: " + reason, "mend that file"})
+	} else if err := f.Unreadable(); err != nil && f.Primary && r.taken() != nil {
+		s.Drift = append(s.Drift, Drift{false, "a rule may not hold behind the gateway, since its file cannot be read: " + err.Error(), "mend that file"})
 	}
 	taken, servers := map[string]bool{}, serversByName(cfg)
 	for _, e := range r.taken() {
