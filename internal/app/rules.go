@@ -30,23 +30,20 @@ type Rules struct {
 
 // FollowRules puts the selected servers under the rules of the agent that a value of --agent
 // names. Without one, the agent is the first caller, unless the gateway is shared by many.
-func (o *Options) FollowRules(selector string, shared bool) (*Rules, error) {
-	machine, err := hosts.ThisMachine()
-	if err != nil && selector != "" {
-		return nil, err
-	}
+func (o *Options) FollowRules(selector string, shared bool) *Rules {
+	machine, _ := hosts.ThisMachine() // without a folder there is no project, and without a home no file of the user's
 	machine.Dir = cmp.Or(os.Getenv(config.ProjectVariable), machine.Dir)
 	r := &Rules{machine: machine, selector: selector}
 	if selector != "" {
 		r.watch = machine.Watch(selector)
 	}
-	if selector != "" || shared || err != nil {
+	if selector != "" || shared {
 		r.learn.Do(func() {})
 	}
 	all := o.Select
 	o.Select = func(cfg *config.Config) []config.Server { return r.restrict(cfg, all(cfg)) }
 	o.Reselects = r.changed
-	return r, nil
+	return r
 }
 
 func (r *Rules) restrict(cfg *config.Config, servers []config.Server) []config.Server {

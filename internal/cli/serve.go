@@ -98,10 +98,7 @@ func (a *cli) serve(ctx context.Context, opts serveOptions) error {
 			return err
 		}
 	}
-	rules, err := options.FollowRules(opts.agent, opts.address != "")
-	if err != nil {
-		return err
-	}
+	rules := options.FollowRules(opts.agent, opts.address != "")
 	if err := options.KeepResults(); err != nil {
 		return err
 	}

@@ -112,14 +112,11 @@ type Machine struct {
 	watch *reading // if set, only the current project counts, and what is looked at is noted
 }
 
-// ThisMachine returns the machine that pith runs on.
+// ThisMachine returns the machine that pith runs on, or beside an error what is known of it.
 func ThisMachine() (Machine, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return Machine{}, err
-	}
+	home, homeErr := os.UserHomeDir()
 	dir, err := os.Getwd()
-	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Getenv: os.Getenv}, err
+	return Machine{OS: runtime.GOOS, Home: home, Dir: dir, Getenv: os.Getenv}, cmp.Or(homeErr, err)
 }
 
 // Installed reports whether the agent has left its folder or file on the machine.

@@ -249,7 +249,7 @@ func frontmatter(name string, data []byte) (values rawjson.Object, err error) {
 	}
 	head, _, _ := bytes.Cut(data, []byte("\n---"))
 	var blocks []string
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\t", "  ").Replace(string(head))) {
+	for line := range strings.Lines(strings.ReplaceAll(strings.ReplaceAll(string(head), "\r", ""), "\t", "  ")) {
 		if strings.ContainsAny(line[:1], " -#]}\n") && blocks != nil {
 			blocks[len(blocks)-1] += line
 		} else {

@@ -3,6 +3,7 @@ package hosts
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // Traits are how an agent treats a server's tools and results. The zero value
@@ -41,5 +42,10 @@ func ForClient(name string) (Agent, bool) {
 }
 
 func plainName(name string) string {
-	return strings.ToLower(strings.NewReplacer("-", "", "_", "", " ", "").Replace(name))
+	return strings.Map(func(c rune) rune {
+		if c == '-' || c == '_' || c == ' ' {
+			return -1
+		}
+		return unicode.ToLower(c)
+	}, name)
 }

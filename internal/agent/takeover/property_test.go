@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/base/jsonc"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/base/tomledit"
+	"github.com/pith/pith/internal/config"
 )
 
 // A run is repeatable unless -rapid.seed says otherwise.
@@ -175,6 +176,42 @@ func TestEditsToTheServersSurviveRestore(t *testing.T) {
 		if report := string(rawjson.Marshal(change.Files)); strings.Count(report, `"conflict"`) != conflicts || strings.Contains(report, `"error"`) {
 			t.Fatalf("%s, want %d conflicts", rawjson.Marshal(change.Files), conflicts)
 		}
+	})
+}
+
+func TestAnyModesThenRestoreGiveTheSameBytes(t *testing.T) {
+	forSamples(t, func(t *rapid.T, s sample, w world) {
+		gap := func() string { return pick(t, "", " ", "\n  ", "\r\n\t", " // note\n", " /* note */ ") }
+		list := func(item string) string {
+			return "[" + gap() + pick(t, "", item, item+",", item+","+gap()+item) + gap() + "]"
+		}
+		members := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{
+			`"model": "any"`, `"permissions": {` + pick(t, gap(), `"allow": `+list(`"Read"`)) + `}`,
+			`"hooks": {` + pick(t, gap(), `"PostToolUse": `+list(`{"matcher": "Edit", "hooks": [{"command": "format"}]}`)) + `}`,
+		}), 0, 3, rapid.ID).Draw(t, "settings")
+		w.write(".claude/settings.json", pick(t, "", "\uFEFF")+pick(t, "", "{"+gap()+strings.Join(members, ","+gap())+gap()+"}\n"))
+		w.write(".claude.json", drawJSON(t, s.names))
+		before := w.tree()
+		for range rapid.IntRange(1, 4).Draw(t, "commands") {
+			scope, mode := w.Scope, config.Mode(pick(t, "gateway", "hook", "direct", ""))
+			if mode == config.ModeHook {
+				scope.Agents = []hosts.Agent{hosts.WithHook()}
+			}
+			step := func() (*Change, error) {
+				return Sync(Options{Scope: scope, Program: "/my bin/pith", Import: true, Takeover: true, Mode: mode})
+			}
+			if rapid.IntRange(0, 4).Draw(t, "off") == 0 {
+				step = w.off
+			}
+			if change := w.apply(step); change.Failed() {
+				t.Fatalf("%s", rawjson.Marshal(change.Files))
+			}
+			if again, err := step(); err != nil || !again.Empty() {
+				t.Fatalf("a second run would change something: %v", err)
+			}
+		}
+		w.apply(w.restore)
+		w.mustBe(before)
 	})
 }
 

@@ -152,7 +152,9 @@ func (s *Status) inspectMode(scope Scope, cfg *config.Config, f *hosts.File, j *
 		}
 	}
 	switch advice := fmt.Sprintf("pith quickstart --agent %s --mode %s", f.Agent.ID, best); {
-	case mode == "" || mode == best:
+	case mode == best || mode == "" && best != config.ModeHook:
+	case mode == "":
+		s.drift(false, advice, "it has the gateway but no mode; in the mode hook pith would shorten its servers' results")
 	case mode == config.ModeGateway:
 		s.drift(false, advice, "the mode %s would be better than gateway: %s loads schemas on demand by itself, and behind the gateway its approvals are lost", best, f.Agent.Name)
 	default:

@@ -1,0 +1,54 @@
+package hosts
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pith/pith/internal/base/rawjson"
+)
+
+func opencodeRules(settings rawjson.Object) []rule {
+	rules := opencodePermissions(settings)
+	for _, agent := range slices.Concat(settings.Object("agent"), settings.Object("agents"), settings.Object("mode")) {
+		rules = append(rules, scoped(opencodePermissions)(rawjson.AsObject(agent.Value))...)
+	}
+	return rules
+}
+
+// opencodeInline reads permissions that stand alone.
+func opencodeInline(permissions rawjson.Object) []rule {
+	return opencodePermissions(rawjson.Object{{Name: "permission", Value: permissions.JSON()}})
+}
+
+// permission is one of OpenCode's rules, of which the last that matches counts.
+type permission struct{ action, resource, verdict string }
+
+func opencodePermissions(settings rawjson.Object) (rules []rule) {
+	var all []permission
+	verdicts := map[string]string{"true": "allow", "false": "deny"}
+	for _, m := range slices.Concat(settings.Object("tools"), settings.Object("permission")) {
+		if m.Value.Kind() != '{' {
+			all = append(all, permission{m.Name, "*", cmp.Or(verdicts[string(m.Value)], rawjson.Unquote(m.Value))})
+		}
+		for _, inner := range rawjson.AsObject(m.Value) {
+			all = append(all, permission{m.Name, inner.Name, rawjson.Unquote(inner.Value)})
+		}
+	}
+	for _, item := range settings.Array("permissions") {
+		fields := rawjson.AsObject(item)
+		all = append(all, permission{fields.Text("action"), cmp.Or(fields.Text("resource"), "*"), fields.Text("effect")})
+	}
+	for _, p := range all {
+		effect := guard
+		switch {
+		case p.resource != "*" && p.verdict == "allow":
+			continue
+		case p.resource == "*" && p.verdict == "deny":
+			effect = deny
+		case p.verdict == "allow":
+			effect = except
+		}
+		rules = append(rules, toolRules(effect, "rule", inFormat("%s_"), p.action)...)
+	}
+	return append(rules, opencodeSkills(all)...)
+}
