@@ -107,7 +107,7 @@ func (r *rig) shell() {
 func (r *rig) hook() {
 	home := r.command("hook", "pith").Dir
 	check(os.WriteFile(filepath.Join(home, ".claude.json"), fmt.Appendf(nil, `{"mcpServers":{"e":{"command":%q}}}`, r.echo()), 0o600))
-	r.pith("hook", "quickstart", "--yes", "--no-check", "--agent", "claude-code")
+	r.pith("hook", "quickstart", "--yes", "--agent", "claude-code")
 	calls := 0
 	fed := func(program string, args ...string) func() *exec.Cmd {
 		return func() *exec.Cmd {

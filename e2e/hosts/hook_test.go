@@ -104,6 +104,7 @@ func TestTheHookHandlesEachKindOfResult(t *testing.T) {
 	for i, result := range h.Run(steps...).Results {
 		expect(t, cases[i].what, result, cases[i].wants...)
 	}
+	expect(t, "the log of writes", h.Pith("log", "--writes"), "raw_file", "!kumquat")
 }
 
 // wholeRows shows that all of rows(200) arrived, in a shorter notation.

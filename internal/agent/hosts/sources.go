@@ -259,7 +259,7 @@ func frontmatter(name string, data []byte) (values rawjson.Object, err error) {
 	for _, block := range blocks {
 		key, rest, _ := strings.Cut(block, ":")
 		key = plainName(strings.Trim(key, `"'`))
-		if !slices.Contains([]string{"tools", "disallowedtools", "hooks", "mcpservers", "permission", "permissions"}, key) {
+		if !slices.Contains([]string{"name", "tools", "disallowedtools", "hooks", "mcpservers", "permission", "permissions"}, key) {
 			continue
 		}
 		if !strings.ContainsAny(rest, `:[{"'#|>`) && !strings.Contains(rest, "\n ") && !strings.Contains(rest, "\n-") {

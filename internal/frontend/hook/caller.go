@@ -33,7 +33,7 @@ func (s *session) canRetrieve(e *event, past conversation, home string) bool {
 
 func (s *session) sharesStore(entry rawjson.Value, home string) bool {
 	fields := rawjson.AsObject(entry)
-	if !slices.Contains(texts(fields.Get("args")), "serve") || hosts.ProxyIn(launchOf(entry)) != "pith" {
+	if !slices.Contains(hosts.Texts(fields.Get("args")), "serve") || hosts.ProxyIn(launchOf(entry)) != "pith" {
 		return false
 	}
 	env := fields.Object("env")
@@ -61,8 +61,8 @@ func (s *session) permits(e *event, tool string) bool {
 	}
 	for _, d := range s.settings() {
 		rules := d.values.Object("permissions")
-		if refused = slices.Concat(refused, texts(rules.Get("deny")), texts(rules.Get("ask"))); d.managed || !managedOnly && !d.distant {
-			allowed = append(allowed, texts(rules.Get("allow"))...)
+		if refused = slices.Concat(refused, hosts.Texts(rules.Get("deny")), hosts.Texts(rules.Get("ask"))); d.managed || !managedOnly && !d.distant {
+			allowed = append(allowed, hosts.Texts(rules.Get("allow"))...)
 		}
 	}
 	// The agent ignores an allow rule that names no one server, or has a condition.
@@ -85,7 +85,7 @@ func (s *session) switchedOff(server string) bool {
 		lists := func(list string) bool {
 			return slices.ContainsFunc(d.values.Array(list), func(item rawjson.Value) bool { return rawjson.AsObject(item).Text("serverName") == server })
 		}
-		off = off || lists("deniedMcpServers") || d.values.Has("allowedMcpServers") && !lists("allowedMcpServers") || slices.Contains(texts(d.values.Get("disabledMcpjsonServers")), server)
+		off = off || lists("deniedMcpServers") || d.values.Has("allowedMcpServers") && !lists("allowedMcpServers") || slices.Contains(hosts.Texts(d.values.Get("disabledMcpjsonServers")), server)
 	}
 	return off
 }
@@ -97,8 +97,9 @@ func (s *session) equips(e *event, tool string) bool {
 	}
 	definitions := s.subagents(e.agentType)
 	for _, d := range definitions {
-		tools := toolList(texts(d.values.Get("tools"))...)
-		if d.err != nil || d.values.Has("tools") && !covers(tools, tool) || covers(toolList(texts(d.values.Get("disallowedTools"))...), tool) {
+		// Only front matter has its keys in lower case.
+		tools, barred := toolList(hosts.Texts(d.values.Get("tools"))...), append(hosts.Texts(d.values.Get("disallowedTools")), hosts.Texts(d.values.Get("disallowedtools"))...)
+		if d.err != nil || d.values.Has("tools") && !covers(tools, tool) || covers(toolList(barred...), tool) {
 			return false
 		}
 	}
@@ -112,7 +113,7 @@ func (s *session) subagents(agentType string) (found []document) {
 	}
 	name := agentType[strings.LastIndex(agentType, ":")+1:] // a plugin's has its prefix
 	for _, file := range s.components("agents") {
-		d := readFrontMatter(file, "name", "tools", "disallowedTools", "hooks")
+		d := readFrontMatter(file)
 		if cmp.Or(d.values.Text("name"), strings.TrimSuffix(filepath.Base(file), ".md")) == name {
 			found = append(found, d)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/atomicfile"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result"
@@ -140,8 +141,8 @@ func (c *conversation) note(record rawjson.Object) {
 	case record.Text("type") == "system" && strings.HasSuffix(record.Text("subtype"), "compact_boundary"):
 		c.Recent = nil
 	case delta.Text("type") == "deferred_tools_delta":
-		removed := texts(delta.Get("removedNames"))
-		c.Deferred = slices.DeleteFunc(slices.Concat(c.Deferred, retrievers(texts(delta.Get("addedNames")))), func(name string) bool { return slices.Contains(removed, name) })
+		removed := hosts.Texts(delta.Get("removedNames"))
+		c.Deferred = slices.DeleteFunc(slices.Concat(c.Deferred, retrievers(hosts.Texts(delta.Get("addedNames")))), func(name string) bool { return slices.Contains(removed, name) })
 		c.Deferred = slices.Compact(slices.Sorted(slices.Values(c.Deferred)))
 	case record.Text("type") == "api-request-shape" && record.Object("shape").Has("tools"):
 		var names []string

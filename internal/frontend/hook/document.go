@@ -9,8 +9,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/pith/pith/internal/agent/hosts"
 	"github.com/pith/pith/internal/base/rawjson"
 )
@@ -52,34 +50,13 @@ func decode(path string, data []byte) document {
 	return document{path: path, values: values, err: err}
 }
 
-// readFrontMatter parses only the given keys, since descriptions often are not valid YAML.
-func readFrontMatter(path string, keys ...string) document {
+func readFrontMatter(path string) document {
+	d := document{path: path}
 	data, err := read(path)
-	text, opened := strings.CutPrefix(strings.TrimLeft(string(data), "\uFEFF \r\n"), "---")
-	if !opened {
-		return document{path: path, err: err}
+	if d.err = err; err == nil {
+		d.values, d.err = hosts.FrontMatter(path, data)
 	}
-	text, _, _ = strings.Cut(text, "\n---")
-	var kept strings.Builder
-	wanted := false
-	for line := range strings.Lines(strings.ReplaceAll(text, "\r", "")) {
-		if key, _, _ := strings.Cut(line, ":"); !strings.ContainsAny(line[:1], " \t\n-#]}") {
-			wanted = slices.Contains(keys, strings.Trim(key, `"' `))
-		}
-		if wanted {
-			kept.WriteString(line)
-		}
-	}
-	if hidden := strings.Count(text, "PostToolUse:") > strings.Count(kept.String(), "PostToolUse:"); !hidden {
-		text = kept.String()
-	}
-	if text == "" {
-		return document{path: path}
-	}
-	if data, err = yaml.YAMLToJSON([]byte(text)); err != nil {
-		return document{path: path, err: err}
-	}
-	return decode(path, data)
+	return d
 }
 
 // filesIn returns the files with a suffix, through links and down to a depth. The folder of a skill holds no other.
@@ -97,21 +74,4 @@ func filesIn(path, suffix string, depth int) (files []string) {
 		}
 	}
 	return files
-}
-
-// items returns those of an array, or a lone value.
-func items(value rawjson.Value) []rawjson.Value {
-	if list, err := rawjson.ParseArray(value); err == nil || value == nil {
-		return list
-	}
-	return []rawjson.Value{value}
-}
-
-func texts(value rawjson.Value) (list []string) {
-	for _, item := range items(value) {
-		if item.Kind() == '"' {
-			list = append(list, rawjson.Unquote(item))
-		}
-	}
-	return list
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result"
 	"github.com/pith/pith/internal/result/shrink"
+	"github.com/pith/pith/internal/tool/catalog"
 )
 
 // smallResult is the size in bytes below which no view would differ, so that
@@ -59,6 +60,7 @@ func (h Hook) Answer(ctx context.Context, input []byte) ([]byte, error) {
 	entry := calllog.Entry{
 		Time: time.Now().Add(-e.duration), Agent: s.agent.ID, Server: e.server, Tool: e.tool, Arguments: e.arguments,
 		Outcome: calllog.OK, Milliseconds: float64(e.duration.Milliseconds()), Afterwards: true,
+		Access: s.access(results.Config(), e, h.Home),
 	}
 	options, content := result.Options{Mode: shrink.Off, Agent: s.agent.ID, Cap: s.agent.Cap}, e.content()
 	if e.failed {
@@ -80,11 +82,38 @@ func (h Hook) Answer(ctx context.Context, input []byte) ([]byte, error) {
 	return fmt.Appendf(nil, `{"hookSpecificOutput":{"hookEventName":"PostToolUse","updatedToolOutput":%s}}`+"\n", []byte(view.Body.Get("content"))), nil
 }
 
+// importedAs returns pith's name for one of the agent's servers, or "".
+func (s *session) importedAs(cfg *config.Config, server string) string {
+	imported := cfg.Agents[s.agent.ID]
+	return cmp.Or(imported.Projects[s.machine.Dir][server], imported.Servers[server])
+}
+
+// access says whether the tool reads or writes, as its server was last listed, or returns "".
+func (s *session) access(cfg *config.Config, e *event, home string) string {
+	at := slices.IndexFunc(cfg.Servers, func(server config.Server) bool { return server.Name == s.importedAs(cfg, e.server) })
+	if at < 0 || cfg.Settings.Log == "off" {
+		return ""
+	}
+	server := cfg.Servers[at]
+	server.Name = e.server
+	readOnly, known := server.Mark(e.tool)
+	if !known {
+		tool := catalog.FileOf(home, server).Load().Tool(e.tool)
+		if tool == nil {
+			return ""
+		}
+		readOnly = tool.ReadOnly()
+	}
+	if readOnly {
+		return calllog.Read
+	}
+	return calllog.Write
+}
+
 // mode returns how the user wants the tool's results shown, or says why this one must stay whole.
 func (s *session) mode(cfg *config.Config, e *event) (_ shrink.Mode, reason string) {
 	// A policy may have pith's name for the server, and characters that the agent has replaced in the tool's.
-	imported := cfg.Agents[s.agent.ID]
-	alias, server, tool := cmp.Or(imported.Projects[s.machine.Dir][e.server], imported.Servers[e.server]), e.server, e.tool
+	alias, server, tool := s.importedAs(cfg, e.server), e.server, e.tool
 	for _, policy := range cfg.Policies() {
 		forTool := policy.Tool != "*" && config.SafeName(policy.Tool) == e.tool
 		if policy.Server == alias && (forTool || policy.Tool == "*") {

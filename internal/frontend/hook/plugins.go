@@ -41,7 +41,7 @@ func (s *session) findPlugins() (plugins []installation) {
 	}
 	for _, listed := range installed.values.Object("plugins") {
 		if _, chosen := enabled[listed.Name]; !chosen {
-			enabled[listed.Name] = slices.ContainsFunc(items(listed.Value), func(copy rawjson.Value) bool { return !rawjson.AsObject(copy).Has("projectPath") })
+			enabled[listed.Name] = slices.ContainsFunc(hosts.Items(listed.Value), func(copy rawjson.Value) bool { return !rawjson.AsObject(copy).Has("projectPath") })
 		}
 	}
 	catalogs := map[string]document{}
@@ -59,7 +59,7 @@ func (s *session) findPlugins() (plugins []installation) {
 				entry = document{path: catalogs[location].path, values: fields}
 			}
 		}
-		for _, copy := range items(hosts.Lookup(installed.values, "plugins", id)) {
+		for _, copy := range hosts.Items(hosts.Lookup(installed.values, "plugins", id)) {
 			plugins = append(plugins, pluginAt(rawjson.AsObject(copy).Text("installPath"), entry))
 		}
 		if source := entry.values.Text("source"); source != "" { // it may run where its marketplace has it
@@ -95,7 +95,7 @@ func (p installation) places(kind string) []string {
 		places = append(places, filepath.Join(p.root, "SKILL.md"))
 	}
 	for _, manifest := range p.manifests {
-		for _, path := range texts(manifest.values.Get(kind)) {
+		for _, path := range hosts.Texts(manifest.values.Get(kind)) {
 			places = append(places, filepath.Join(p.root, path))
 		}
 	}
@@ -108,7 +108,7 @@ func (p installation) hooks() (all []document) {
 	}
 	for _, manifest := range p.manifests {
 		all = append(all, document{path: manifest.path, err: manifest.err})
-		for _, inline := range items(manifest.values.Get("hooks")) {
+		for _, inline := range hosts.Items(manifest.values.Get("hooks")) {
 			values := rawjson.AsObject(inline)
 			if !values.Has("hooks") {
 				values = values.With("hooks", inline)

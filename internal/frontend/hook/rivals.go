@@ -23,7 +23,7 @@ func (s *session) rival(e *event) string {
 		documents = append(documents, p.hooks()...)
 	}
 	for _, file := range slices.Concat(s.components("skills"), s.components("commands")) {
-		documents = append(documents, readFrontMatter(file, "hooks"))
+		documents = append(documents, readFrontMatter(file))
 	}
 	for _, d := range documents {
 		switch {
@@ -40,9 +40,9 @@ func (s *session) rival(e *event) string {
 
 // hooksInto reports whether a list of hooks has one for the tool that is not pith's.
 func hooksInto(list rawjson.Value, tool string) bool {
-	for _, item := range items(list) {
+	for _, item := range hosts.Items(list) {
 		group := rawjson.AsObject(item)
-		if matches(group.Text("matcher"), tool) && slices.ContainsFunc(items(group.Get("hooks")), func(handler rawjson.Value) bool {
+		if matches(group.Text("matcher"), tool) && slices.ContainsFunc(hosts.Items(group.Get("hooks")), func(handler rawjson.Value) bool {
 			condition, _, _ := strings.Cut(rawjson.AsObject(handler).Text("if"), "(")
 			elsewhere := condition != "" && !strings.Contains(condition, "*") && !strings.Contains(condition, "mcp__")
 			return !elsewhere && !hosts.IsOwnHook(handler) && rawjson.AsObject(handler).Text("command") != plugin.HookCommand

@@ -44,7 +44,7 @@ func openSession(machine hosts.Machine, cwd string, args []string) *session {
 			own := projects.Object(filepath.ToSlash(dir))
 			addServers(s.servers, "", readJSON(filepath.Join(dir, ".mcp.json")).values)
 			addServers(s.servers, "", own)
-			s.disabled = slices.Concat(s.disabled, texts(own.Get("disabledMcpServers")), texts(own.Get("disabledMcpjsonServers")))
+			s.disabled = slices.Concat(s.disabled, hosts.Texts(own.Get("disabledMcpServers")), hosts.Texts(own.Get("disabledMcpjsonServers")))
 		}
 	}
 	for _, given := range s.flag("--mcp-config") {
@@ -61,7 +61,7 @@ func addServers(servers map[string]rawjson.Value, prefix string, file rawjson.Ob
 
 func launchOf(entry rawjson.Value) config.Server {
 	fields := rawjson.AsObject(entry)
-	return config.Server{Command: fields.Text("command"), Args: texts(fields.Get("args"))}
+	return config.Server{Command: fields.Text("command"), Args: hosts.Texts(fields.Get("args"))}
 }
 
 // isPith reports whether a server is a gateway or a wrapper, whose results are views already, or meant to be whole.

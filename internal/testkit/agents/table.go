@@ -57,6 +57,7 @@ var (
 		config: func(servers map[string]Server) string {
 			text := `model_provider = "mock"
 check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = 0 # waits for every server
 analytics.enabled = false
 feedback.enabled = false
 

@@ -3,7 +3,11 @@ package hosts
 import (
 	"cmp"
 	"slices"
+
+	"github.com/pith/pith/internal/base/rawjson"
 )
+
+// This file is what pith hook needs, to read its agent's files as a session has them.
 
 // WithHook returns the agent that pith hook answers.
 func WithHook() Agent {
@@ -18,3 +22,12 @@ func (m Machine) ConfigPath(agent Agent) string { return m.path(agent.files[0].p
 func (m Machine) ManagedDir() string {
 	return cmp.Or(m.path("darwin:/Library/Application Support/ClaudeCode"), m.path("windows:${ProgramFiles|~}/ClaudeCode"), "/etc/claude-code")
 }
+
+// FrontMatter returns a Markdown file's name and rules, under keys in lower case.
+func FrontMatter(path string, data []byte) (rawjson.Object, error) { return frontmatter(path, data) }
+
+// Items returns those of an array, or a lone value.
+func Items(value rawjson.Value) []rawjson.Value { return items(value) }
+
+// Texts returns the strings of an array, or a lone string.
+func Texts(value rawjson.Value) []string { return texts(value) }
