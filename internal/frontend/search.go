@@ -150,7 +150,7 @@ func Summary(description string) string {
 
 // Signature returns all that is needed to call a tool.
 func Signature(entry gateway.Entry) string {
-	text := strings.TrimRight(signature.Render(entry.Name, entry.Tool.Description(), entry.Tool.InputSchema()), "\n")
+	text := strings.TrimRight(signature.Render(entry.Name, entry.Tool.Description(), entry.Tool.InputSchema(), entry.Tool.Members.Get("outputSchema")), "\n")
 	if entry.Tool.ReadOnly() {
 		text += "\n(read-only)"
 	}

@@ -32,7 +32,7 @@ func (g *Gateway) signature(target Target) string {
 	if g.options.Describe != nil {
 		return g.options.Describe(target.Tool)
 	}
-	return signature.Render(target.Tool.Name, target.Tool.Description(), target.Tool.InputSchema())
+	return signature.Render(target.Tool.Name, target.Tool.Description(), target.Tool.InputSchema(), nil)
 }
 
 // attachSchema adds the schema to a server's complaint about the arguments.

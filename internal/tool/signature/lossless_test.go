@@ -95,7 +95,7 @@ func saysNothing(fact string) bool {
 
 // readBack renders a tool, reads the signature, and compares what both state.
 func readBack(t rapid.TB, tool schematest.Tool) rawjson.Value {
-	text := Render(tool.Name, tool.Description, tool.Schema)
+	text := Render(tool.Name, tool.Description, tool.Schema, nil)
 	defer func() {
 		if fault := recover(); fault != nil {
 			t.Fatalf("%v\nin %s", fault, text)
@@ -130,7 +130,7 @@ func TestRandomSchemasMeanTheSameWhenReadBack(t *testing.T) {
 		}
 		for range 20 {
 			if args := schematest.RandomArguments(t); before(args) != after(args) {
-				t.Fatalf("%s\nand %s\ndisagree on %s", original, Render("f", "", original), args)
+				t.Fatalf("%s\nand %s\ndisagree on %s", original, Render("f", "", original, nil), args)
 			}
 		}
 	})
@@ -151,7 +151,7 @@ func TestTokens(t *testing.T) {
 		for _, tool := range tools {
 			listed := keyword("name", rawjson.Quote(tool.Name)).With("description", rawjson.Quote(tool.Description)).With("inputSchema", rawjson.Minify(tool.Schema))
 			direct += tokens.Count(string(listed.JSON()))
-			compact += tokens.Count(Render(tool.Name, tool.Description, tool.Schema))
+			compact += tokens.Count(Render(tool.Name, tool.Description, tool.Schema, nil))
 		}
 		ratio := float64(compact) / float64(direct)
 		t.Logf("%s: %d tools, %d tokens as JSON, %d as signatures (%.3f)", name, len(tools), direct, compact, ratio)

@@ -8,15 +8,20 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/tool/schema"
 )
 
-// Render returns the tool's parameters, the named types that they use, and
-// then its description.
-func Render(name, description string, inputSchema rawjson.Value) string {
+// Render returns the tool's parameters, the shape of its result if it has an output
+// schema, the named types that the parameters use, and then its description.
+func Render(name, description string, inputSchema, outputSchema rawjson.Value) string {
 	root := node{rawjson.AsObject(inputSchema)}
 	root.take("$schema")
 	w := writer{definitions: takeDefinitions(&root), comments: map[string]string{}}
-	lines := []string{name + w.parameters(root, name)}
+	returns := ""
+	if outputSchema.Kind() == '{' {
+		returns = ": " + Shape{Most: returnLength}.Of(schema.Parse(outputSchema))
+	}
+	lines := []string{name + w.parameters(root, name, returns)}
 	for i := 0; i < len(w.definitions.used); i++ { // writing one may use more
 		used := w.definitions.used[i]
 		lines = append(lines, w.declaration("type "+used.label+" = ", used.name, used.schema, 0))
@@ -28,7 +33,7 @@ func Render(name, description string, inputSchema rawjson.Value) string {
 }
 
 // parameters writes the root as a parameter list, followed by whatever else it says.
-func (w *writer) parameters(root node, name string) string {
+func (w *writer) parameters(root node, name, returns string) string {
 	if root.Text("type") == "object" {
 		root.take("type")
 	} else if root.Get("properties") == nil && root.Get("additionalProperties") == nil {
@@ -37,7 +42,7 @@ func (w *writer) parameters(root node, name string) string {
 	root.dropTitle(name)
 	comment := root.takeText("description")
 	parts := append([]expression{{text: w.members(&root, "(", ")", 0)}}, w.combinations(&root, 0)...)
-	return withComment(join(parts, " & ").text+w.attributes(root), comment, 0)
+	return withComment(join(parts, " & ").text+w.attributes(root)+returns, comment, 0)
 }
 
 // node holds the keywords of a schema that have not been written yet.

@@ -31,7 +31,7 @@ func TestRender(t *testing.T) {
 )
 type Label = {name:string, parent?:Label}
 Open an issue.`
-	if got := Render("create_issue", " Open an issue.\n", rawjson.Value(example)); got != want {
+	if got := Render("create_issue", " Open an issue.\n", rawjson.Value(example), nil); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
@@ -52,7 +52,7 @@ func TestRenderOddSchemas(t *testing.T) {
 		`{"properties":{"a":{"$ref":"#/$defs/string"}},"$defs":{"string":{"const":1}}}`:       "f(a?:any $ref=\"#/$defs/string\")\ntype \"#/$defs/string\" = 1",
 		`{"properties":{"a":{"$ref":"#x"}},"$defs":{"X":{"$anchor":"x"}}}`:                    "f(a?:any $ref=\"#x\")\ntype X = any $anchor=\"x\"",
 	} {
-		if got := Render("f", "", rawjson.Value(inputSchema)); got != want {
+		if got := Render("f", "", rawjson.Value(inputSchema), nil); got != want {
 			t.Errorf("%s\n got %s\nwant %s", inputSchema, got, want)
 		}
 	}
@@ -60,7 +60,7 @@ func TestRenderOddSchemas(t *testing.T) {
 
 func TestRenderLeavesGreatDepthAsJSON(t *testing.T) {
 	text := strings.Repeat(`{"properties":{"a":`, 2000) + `{"const":"bottom"}` + strings.Repeat(`}}`, 2000)
-	if got := Render("f", "", rawjson.Value(text)); !strings.Contains(got, "bottom") || len(got) > len(text)+1000 {
+	if got := Render("f", "", rawjson.Value(text), nil); !strings.Contains(got, "bottom") || len(got) > len(text)+1000 {
 		t.Errorf("%d bytes became %d", len(text), len(got))
 	}
 }
@@ -93,11 +93,26 @@ func TestSentence(t *testing.T) {
 func FuzzRender(f *testing.F) {
 	f.Add(example, "One (a. b). `c. d`! E。")
 	f.Fuzz(func(t *testing.T, inputSchema, description string) {
-		if got := Render("f", description, rawjson.Value(inputSchema)); !strings.HasPrefix(got, "f(") || !strings.HasSuffix(got, strings.TrimSpace(description)) {
+		if got := Render("f", description, rawjson.Value(inputSchema), nil); !strings.HasPrefix(got, "f(") || !strings.HasSuffix(got, strings.TrimSpace(description)) {
 			t.Errorf("got %q", got)
 		}
 		if got := schema.FirstSentence(description); !strings.HasPrefix(strings.TrimSpace(description), got) || strings.Contains(got, "\n") {
 			t.Errorf("Sentence gave %q", got)
 		}
 	})
+}
+
+func TestReturnTypes(t *testing.T) {
+	wide := `{"type":"object","properties":{"deep":{"type":"object","properties":{"` + strings.Repeat("b", 500) + `":{}}}}}`
+	for output, want := range map[string]string{
+		`{"type":"object","required":["items"],"properties":{"items":{"type":"array","description":"All.","items":{"$ref":"#/$defs/row"}},"next":{"type":["string","null"]}},
+			"$defs":{"row":{"type":"object","required":["id"],"properties":{"id":{"type":"integer","minimum":1},"the state":{"enum":["open","done"]}}}}}`: `f(): {items:{id:integer, "the state"?:"open"|"done"}[], next?:string|null}`,
+		`{"type":"array","items":{"$ref":"#"}}`: "f(): any[][][][][][][]",
+		wide:                                    "f(): {deep?:object}",
+		`null`:                                  "f()",
+	} {
+		if got := Render("f", "", rawjson.Value(`{"type":"object","properties":{}}`), rawjson.Value(output)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
 }
