@@ -84,7 +84,7 @@ func (s *shell) try(b block) error {
 	case "sh listen":
 		ports.Lock()
 		defer ports.Unlock()
-		return s.run(resume+b.text, `"msg":"listening"`)
+		return s.run(resume+b.text, "listening")
 	case "sh clone":
 		settings, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED").Output()
 		if err != nil {

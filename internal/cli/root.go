@@ -80,6 +80,8 @@ func (a *cli) run(args []string) error {
 	switch {
 	case first == string(shim.Bridged):
 		return a.runBridged(args[1:])
+	case first == string(shim.Generated):
+		return a.runGenerated(args[1:])
 	case first == string(shim.Configured):
 		return a.runShim(untilSignal(), args[1:])
 	case first == "call":

@@ -183,6 +183,10 @@ func (a *cli) wrap(ctx context.Context, opts *wrapOptions) error {
 	if err != nil {
 		return err
 	}
+	if err := opts.checkCodeMode(w); err != nil {
+		return err
+	}
+	bridged := opts.cliMode || opts.language != ""
 	prefixes, err := frontend.Prefixes(w.servers, func(server string) string { return w.names[server] })
 	if err != nil {
 		return usageError{err}
@@ -190,7 +194,7 @@ func (a *cli) wrap(ctx context.Context, opts *wrapOptions) error {
 	if err := a.checkWrapped(opts, w); err != nil {
 		return err
 	}
-	options := app.Options{Wrapped: true, Faithful: !opts.cliMode, Shell: opts.cliMode, ReadOnly: opts.readOnly, LogHome: config.Home(), Dedupe: !opts.http && !opts.cliMode, Options: backend.Options{
+	options := app.Options{Wrapped: true, Faithful: !bridged, Shell: bridged, ReadOnly: opts.readOnly, LogHome: config.Home(), Dedupe: !opts.http && !bridged, Options: backend.Options{
 		Config: userSettings(), Select: func(*config.Config) []config.Server { return w.servers }, KeepRunning: true, Patience: 5 * time.Second,
 	}}
 	if len(w.servers) == 1 { // waiting for it holds up no other
@@ -228,7 +232,9 @@ func (a *cli) wrap(ctx context.Context, opts *wrapOptions) error {
 	}
 	g := app.Open(options)
 	defer g.Close()
-	if opts.cliMode {
+	if opts.language != "" {
+		return a.serveModule(ctx, opts, w, g, shown)
+	} else if opts.cliMode {
 		return a.serveCommands(ctx, opts, w, g, shown, func(help *frontend.Help) error {
 			handler = help
 			return d.serve(ctx, server)

@@ -14,6 +14,7 @@ import (
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
+	"github.com/pith/pith/internal/frontend/shim/module"
 	"github.com/pith/pith/internal/result/shrink"
 )
 
@@ -30,6 +31,7 @@ type wrapOptions struct {
 	results           shrink.Mode
 	toonify, http     bool
 	cliMode           bool
+	language          module.Language
 	port, cliPort     int
 	outputDir         string
 	noLogin, readOnly bool
@@ -92,7 +94,20 @@ func (o *wrapOptions) flags() *pflag.FlagSet {
 	flags.StringArrayVar(&o.multi, "multi-server", nil, "wrap a server given as '`NAME=COMMAND` ARGS'")
 	flags.BoolVar(&o.cliMode, "cli-mode", false, "offer the server as a shell command, and list only its help")
 	flags.Func("cli-port", "the `PORT` of the command's bridge (default: any free one)", setPort(&o.cliPort))
-	flags.StringVar(&o.outputDir, "output-dir", "", "write the command to `DIR`")
+	flags.StringVar(&o.outputDir, "output-dir", "", "write the command or the module to `DIR`")
+	flags.Func("code-mode", "write the server as a typed module in `LANGUAGE` python or typescript, and serve its calls", func(value string) error {
+		if language := module.Language(strings.ToLower(value)); language != module.Python && language != module.TypeScript {
+			return fmt.Errorf("pith has no %q; use python or typescript", value)
+		} else if o.language != "" && o.language != language {
+			return errors.New("only one language can be chosen")
+		}
+		o.language = module.Language(strings.ToLower(value))
+		return nil
+	})
+	for _, language := range []string{"python", "typescript"} {
+		flags.BoolFunc(language+"-mode", "", func(string) error { return flags.Lookup("code-mode").Value.Set(language) })
+		flags.Lookup(language + "-mode").Hidden = true
+	}
 	flags.Func("transport", "serve over `NAME` stdio or streamable-http", oneOf(&o.http, "streamable-http", "stdio"))
 	flags.Func("port", "the `PORT` on 127.0.0.1 for streamable-http (default 8000; 0 is any)", setPort(&o.port))
 	flags.Func("transform-mode", "", oneOf(&o.cliMode, "cli", "compressed-tools"))
@@ -219,7 +234,10 @@ func backendsOwn(name, word, value string, words []string) bool {
 	case "port":
 		return !slices.Contains(words, "streamable-http") && !slices.Contains(words, "--transport=streamable-http")
 	case "output-dir":
-		return !slices.Contains(words, "--cli-mode") && !slices.Contains(words, "--transform-mode")
+		return !slices.ContainsFunc(words, func(word string) bool {
+			name, _, _ := strings.Cut(word, "=")
+			return slices.Contains([]string{"--cli-mode", "--transform-mode", "--code-mode", "--python-mode", "--typescript-mode"}, name)
+		})
 	}
 	return false
 }

@@ -27,6 +27,9 @@ type execution struct {
 	Command string   `json:"command,omitempty"` // needed where a bridge has several
 	Argv    []string `json:"argv"`
 	Stdin   string   `json:"stdin,omitempty"`
+	// Tool and Input stand in for Argv.
+	Tool  string        `json:"tool,omitempty"`
+	Input rawjson.Value `json:"input,omitzero"`
 }
 
 // The statuses of POST /exec beside 200, whose bodies are the error's text.
@@ -95,6 +98,9 @@ func execute(ctx context.Context, commands map[string]Command, body io.Reader) (
 	command, ok := commands[request.Command]
 	if !ok {
 		return Output{}, UsageError{fmt.Errorf("this bridge has no command %q", request.Command)}
+	}
+	if request.Tool != "" {
+		return command.Call(ctx, request.Tool, request.Input)
 	}
 	return command.Run(ctx, request.Argv, strings.NewReader(request.Stdin))
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend/argv"
@@ -18,10 +20,7 @@ import (
 // Execute runs a CLI-mode command through the bridge of the agent that started
 // this process, or else any that is running. Bridges are looked for in each of homes.
 func Execute(homes []string, name string, words []string, stdin io.Reader) (Output, error) {
-	var bridges []instance
-	for _, home := range slices.Compact(homes) {
-		bridges = append(bridges, running(instanceFolder(home, name))...)
-	}
+	bridges := bridgesOf(homes, name)
 	if bridges == nil {
 		return Output{}, hint.Errorf("%s is not available: the pith that served it has stopped and is not running now", name).Hintf("start or restart the agent that runs pith --cli-mode for it")
 	}
@@ -38,6 +37,27 @@ func Execute(homes []string, name string, words []string, stdin io.Reader) (Outp
 		return Output{}, UsageError{hint.Errorf("the input is not UTF-8 text").Hintf("convert it with iconv, or encode it as the tool describes")}
 	}
 	return nearest(bridges).send(request)
+}
+
+// Invoke makes the call that a module writes on stdin.
+func Invoke(homes []string, name string, stdin io.Reader) (Output, error) {
+	var request execution
+	if err := json.UnmarshalRead(stdin, &request, rawjson.Lenient); err != nil || request.Tool == "" {
+		return Output{}, UsageError{errors.New(`the input must be {"tool": NAME, "input": {...}}`)}
+	}
+	bridges := bridgesOf(homes, name)
+	if bridges == nil {
+		return Output{}, hint.Errorf("%s did not run: the pith that wrote this module is not running", request.Tool).Hintf("start pith --code-mode again, with the same name and folder")
+	}
+	request.Command = name
+	return nearest(bridges).send(request)
+}
+
+func bridgesOf(homes []string, name string) (bridges []instance) {
+	for _, home := range slices.Compact(homes) {
+		bridges = append(bridges, running(instanceFolder(home, name))...)
+	}
+	return bridges
 }
 
 // send uses a bare connection: a client's pool and proxy settings only cost time here.

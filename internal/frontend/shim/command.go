@@ -13,11 +13,13 @@ import (
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/frontend/argv"
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result"
+	"github.com/pith/pith/internal/result/excerpt"
 	"github.com/pith/pith/internal/tool/catalog"
 	"github.com/pith/pith/internal/tool/search"
 )
@@ -128,4 +130,17 @@ func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (Outp
 		return Output{}, err
 	}
 	return Print(reply, "")
+}
+
+// Call calls a tool for a program, and returns exactly the result's text.
+func (c Command) Call(ctx context.Context, tool string, input rawjson.Value) (Output, error) {
+	reply, err := c.Gateway.CallAndPresent(ctx, gateway.Request{
+		Server: c.Server.Name, Tool: tool, Arguments: gateway.Arguments{Value: wire.OneLine(input)}, Caller: c.Caller,
+	}, c.Options)
+	if err != nil {
+		return Output{}, err
+	} else if !reply.HasResult() || reply.Body.IsTrue("isError") {
+		return Print(reply, "")
+	}
+	return Output{cmp.Or(printBlocks(reply.Body, ""), string(excerpt.Structured(reply.Body.Object))), Notes(reply)}, nil
 }

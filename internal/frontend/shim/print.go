@@ -10,6 +10,7 @@ import (
 
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/excerpt"
 	"github.com/pith/pith/internal/result/shrink"
 )
@@ -26,11 +27,7 @@ func Print(reply gateway.Reply, folder string) (Output, error) {
 	if fault := reply.Fault(); fault != nil {
 		return Output{}, fmt.Errorf("the server answered with error %d: %s", fault.Code, strings.TrimSpace(fault.Message+" "+string(fault.Data)))
 	}
-	var lines []string
-	for _, block := range reply.Body.Array("content") {
-		lines = append(lines, printBlock(block, folder))
-	}
-	text := strings.Join(lines, "\n")
+	text := printBlocks(reply.Body, folder)
 	if structured := excerpt.Structured(reply.Body.Object); structured != nil {
 		text = endLine(text) + string(structured)
 	}
@@ -56,6 +53,14 @@ func endLine(text string) string {
 		return text
 	}
 	return text + "\n"
+}
+
+func printBlocks(result wire.Body, folder string) string {
+	var lines []string
+	for _, block := range result.Array("content") {
+		lines = append(lines, printBlock(block, folder))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // printBlock shows as JSON whatever it cannot show better, so that nothing is lost.

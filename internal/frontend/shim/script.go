@@ -25,6 +25,7 @@ type Kind string
 const (
 	Bridged    Kind = "__bridge" // CLI mode: HOME NAME ARGS…
 	Configured Kind = "__shim"   // pith shim: HOME NAME SERVER ARGS…
+	Generated  Kind = "__module" // code mode: HOME NAME, and the call on stdin
 )
 
 // What stands around a script's words, and shows that pith wrote it.
