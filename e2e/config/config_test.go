@@ -5,12 +5,9 @@ package config_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -28,13 +25,7 @@ func TestScripts(t *testing.T) {
 			ts.Check(originals.Put(context.Background(), store.Original{Handle: store.Handle(result), Server: "ci", Tool: "jobs", Result: result}))
 			ts.Setenv("HANDLE", store.Handle(result))
 		},
-		// exits CODE ARG... runs pith and checks its exit code.
-		"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-			failure, ok := errors.AsType[*exec.ExitError](ts.Exec("pith", args[1:]...))
-			if !ok || strconv.Itoa(failure.ExitCode()) != args[0] {
-				ts.Fatalf("got %v, want exit status %s", failure, args[0])
-			}
-		},
+		"exits": testkit.Exits,
 		// private PATH... checks that only the user can read each path.
 		"private": func(ts *testscript.TestScript, _ bool, args []string) {
 			for _, path := range args {

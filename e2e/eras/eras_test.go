@@ -36,6 +36,9 @@ func (r route) String() string {
 
 func (r route) connect(t *testing.T, definition string, options peer.HostOptions) *peer.Host {
 	home, args := testkit.HomeWith(t, `"peer":`+definition), []string{"serve"}
+	if out, err := testkit.Pith(t, home, "config", "set", "scripts", "on").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
 	switch {
 	case r.wrapped && r.listens:
 		args = []string{"--config", ".pith/config.json", "--transport", "streamable-http", "--port", "0"}
@@ -78,7 +81,7 @@ func TestEveryRoute(t *testing.T) {
 				definition = peer.HTTP(t, r.server)
 			}
 			h := r.connect(t, definition, peer.HostOptions{})
-			for _, check := range []func(*testing.T, route, *peer.Host){request, questions, notifications, cancellation, results, subscriptions, listChanges} {
+			for _, check := range []func(*testing.T, route, *peer.Host){request, questions, notifications, cancellation, scripts, results, subscriptions, listChanges} {
 				if check(t, r, h); t.Failed() {
 					break
 				}
@@ -145,6 +148,20 @@ func cancellation(_ *testing.T, _ route, h *peer.Host) {
 	h.AwaitEntry("waiting long")
 	cancel()
 	h.AwaitEntry("cancelled long")
+}
+
+// scripts checks that a script's calls reach the host as any other, and that a question runs nothing twice.
+func scripts(t *testing.T, r route, h *peer.Host) {
+	if r.wrapped {
+		return
+	}
+	got := h.Do(&mcp.CallToolParams{Name: "pith_run", Meta: mcp.Meta{"progressToken": "script"}, Arguments: map[string]string{"code": `
+		for (const tag of ["a", "b"]) await tools.peer.chatter({tag, count: 2})
+		return await tools.peer.ask({tag: "once", ask: ["form", "sampling"]}) + await tools.peer.ask({tag: "again", ask: ["url"]})`}})
+	want(t, "answers to a script", got, "accept map[name:ada tea:green]\nmodel of ada\naccept map[]\n")
+	want(t, "runs", strings.Count(h.Call("journal", peer.Input{}), "ran once"), 1)
+	h.Await("progress script 2 a")
+	h.Await("progress script 4 b")
 }
 
 func results(t *testing.T, r route, h *peer.Host) {

@@ -73,6 +73,7 @@ func TestCorpusCatalogs(t *testing.T) {
 	tools := schematest.Catalogs(t)
 	p := offer(t, tools)
 	p.run("config", "set", "exposure", "compact")
+	p.run("config", "set", "scripts", "on")
 	h, cost := greeting(p)
 	atMost(t, fmt.Sprint("tokens of the compact listing and instructions for ", len(tools), " tools"), cost, 1000)
 	atMost(t, "tokens per tool of pith manifest", float64(tokens.Count(p.run("manifest")))/float64(len(tools)), 4)
@@ -95,7 +96,7 @@ func TestCorpusCatalogs(t *testing.T) {
 	equal(t, "pith bench's tools and tokens", [2]int{bench.Tools, bench.Direct}, [2]int{len(tools), direct})
 	contains(t, h.Call("pith_usage", "{}").Text(), fmt.Sprintf("about %d%% shorter", 100*(direct-cost)/direct))
 	p.run("config", "set", "exposure", "full")
-	equal(t, "tools that the SDK accepts under full exposure", len(p.serve().tools()), len(tools)+7)
+	equal(t, "tools that the SDK accepts under full exposure", len(p.serve().tools()), len(tools)+9)
 }
 
 func TestCorpusSearch(t *testing.T) {

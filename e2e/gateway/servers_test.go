@@ -128,7 +128,7 @@ func TestSlowBrokenAndHangingServersAffectOnlyThemselves(t *testing.T) {
 	}
 	p := newPlace(t, servers...)
 	c := p.serve()
-	equal(t, "tools", len(c.tools()), 7)
+	equal(t, "tools", len(c.tools()), 8)
 	c.call("good_say", textInput("at once"), "at once")
 	c.call("pith_inspect", `{"tool":"say","server":"good_too"}`, "text:string")
 	c.call("hung_twin_say", textInput("not held up"), "not held up")

@@ -14,7 +14,7 @@ import (
 	"github.com/pith/pith/internal/testkit"
 )
 
-func TestCompactListsSevenToolsThatSuitTheStrictestHost(t *testing.T) {
+func TestCompactListsFewToolsThatSuitTheStrictestHost(t *testing.T) {
 	var servers []string
 	for i := range 300 {
 		servers = append(servers, mock(fmt.Sprint("a-server-with-a-long-name-", i), "", "-fail", "unused"))
@@ -23,7 +23,7 @@ func TestCompactListsSevenToolsThatSuitTheStrictestHost(t *testing.T) {
 	p.run("config", "set", "exposure", "compact")
 	c := p.serve()
 	tools := c.tools()
-	equal(t, "tools", strings.Join(slices.Sorted(maps.Keys(tools)), " "), "pith_call pith_call_readonly pith_inspect pith_manifest pith_retrieve pith_search pith_usage")
+	equal(t, "tools", strings.Join(slices.Sorted(maps.Keys(tools)), " "), "pith_call pith_call_readonly pith_inspect pith_manifest pith_retrieve pith_run_readonly pith_search pith_usage")
 	for name, tool := range tools {
 		equal(t, name+" is read-only", tool.Annotations != nil && tool.Annotations.ReadOnlyHint, name != "pith_call")
 		equal(t, name+" has an output schema", tool.OutputSchema != nil, false)
@@ -95,7 +95,7 @@ func TestClashingAndLongNames(t *testing.T) {
 	p.run("config", "set", "exposure", "full")
 	c := p.serve()
 	tools := c.tools()
-	equal(t, "tools", len(tools), 7+9)
+	equal(t, "tools", len(tools), 8+9)
 	for name := range tools {
 		if !regexp.MustCompile(`^[A-Za-z0-9_-]{1,48}$`).MatchString(name) {
 			t.Errorf("listed %q", name)
@@ -118,7 +118,7 @@ func TestFullExposure(t *testing.T) {
 	compact := p.serve()
 	compact.call("m_say", textInput("unlisted"), "unlisted")
 	p.run("config", "set", "exposure", "full")
-	equal(t, "tools of the open connection", len(compact.tools()), 7)
+	equal(t, "tools of the open connection", len(compact.tools()), 8)
 
 	c := p.serve()
 	tools := c.tools()

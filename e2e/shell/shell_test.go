@@ -2,9 +2,6 @@
 package shell
 
 import (
-	"errors"
-	"os/exec"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -22,13 +19,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			// exits CODE ARG... runs pith and checks its exit code.
-			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
-				failure, ok := errors.AsType[*exec.ExitError](ts.Exec("pith", args[1:]...))
-				if !ok || strconv.Itoa(failure.ExitCode()) != args[0] {
-					ts.Fatalf("got %v, want exit status %s", failure, args[0])
-				}
-			},
+			"exits": testkit.Exits,
 			// last NAME sets a variable to the last line of stdout.
 			"last": func(ts *testscript.TestScript, _ bool, args []string) {
 				text := strings.TrimSpace(ts.ReadFile("stdout"))

@@ -143,7 +143,9 @@ func (a *cli) agentFindings(cfg *config.Config) (findings []finding) {
 	if err != nil {
 		return []finding{findingOf("agents", statusFault, err)}
 	}
+	var selectors []string
 	for _, status := range statuses {
+		selectors = append(selectors, status.Selector)
 		if status.Drift == nil {
 			findings = append(findings, finding{Subject: status.Label, Status: statusOK, Detail: status.Summary})
 		}
@@ -155,5 +157,5 @@ func (a *cli) agentFindings(cfg *config.Config) (findings []finding) {
 			findings = append(findings, found)
 		}
 	}
-	return findings
+	return append(findings, scriptFindings(cfg, scope.Machine, selectors)...)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/frontend/script/engine"
 	"github.com/pith/pith/internal/frontend/shim"
 	"github.com/pith/pith/internal/result/excerpt"
 )
@@ -44,7 +45,7 @@ var errReported = errors.New("failure already reported")
 
 // Main runs the command line and returns the exit code.
 func Main(args []string) int {
-	child.Dispatch(args, excerpt.Job())
+	child.Dispatch(args, excerpt.Job(), engine.Job())
 	stdout := &checkedOutput{file: os.Stdout}
 	a := &cli{stdin: os.Stdin, stdout: stdout, stderr: os.Stderr, name: "pith"}
 	if link := strings.TrimSuffix(strings.ToLower(filepath.Base(args[0])), ".exe"); link == mcptoon || link == compressor {

@@ -93,6 +93,7 @@ func (a *cli) quickstart(ctx context.Context, opts quickstartOptions) error {
 			fmt.Fprintln(a.stdout, "No server was started, so no tokens were counted: pith doctor checks them, and pith bench counts.")
 		}
 		printTokens(a.stdout, change)
+		printScripts(a.stdout, options.Machine, change)
 		fmt.Fprintln(a.stdout, syncConclusion(change, opts.dry))
 	})
 }

@@ -212,7 +212,9 @@ func TestMode(t *testing.T) {
 	if got := c.Mode("a:b", "read") + c.Mode("a:b", "list") + c.Mode("c", "read") + c.Mode("c", "list"); got != "rawlosslesssmarttoon" {
 		t.Errorf("the modes are %s", got)
 	}
-	if c.Settings != (Settings{Exposure: Defaults().Exposure, Compress: "toon", Dedupe: true, Budget: 500, Listing: Defaults().Listing, Log: Defaults().Log}) || c.Policies()[2] != (Policy{"a:b", "read", "raw"}) || len(c.Warnings) > 0 {
+	want := Defaults()
+	want.Compress, want.Footer, want.Budget = "toon", false, 500
+	if c.Settings != want || c.Policies()[2] != (Policy{"a:b", "read", "raw"}) || len(c.Warnings) > 0 {
 		t.Errorf("got %+v", c)
 	}
 }

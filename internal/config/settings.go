@@ -21,6 +21,9 @@ type Settings struct {
 	Budget   int    // tokens
 	Listing  int    // tokens
 	Log      string // "arguments", "names" or "off"
+	// Scripts is "auto", "on" or "off". The rest are the limits of one script.
+	Scripts string
+	ScriptSeconds, ScriptMemory, ScriptCalls int
 }
 
 // ErrForeignSetting marks a setting of mcptoon's that has no meaning in pith.
@@ -28,7 +31,10 @@ var ErrForeignSetting = errors.New("is a setting of mcptoon's that has no effect
 
 // Defaults returns the settings of someone who has chosen none.
 func Defaults() Settings {
-	return Settings{Exposure: "auto", Listing: 3500, Log: "arguments", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000}
+	return Settings{
+Exposure: "auto", Listing: 3500, Log: "arguments", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000,
+Scripts: "auto", ScriptSeconds: 10, ScriptMemory: 256, ScriptCalls: 200,
+}
 }
 
 // Setting is one setting as it is written in the config.
@@ -67,6 +73,10 @@ func (s *Settings) fields() []settingField {
 		{name: "dedupe", on: &s.Dedupe},
 		{name: "footer", on: &s.Footer},
 		{name: "log", word: &s.Log, choices: []string{"arguments", "names", "off"}, limit: true},
+		{name: "scripts", word: &s.Scripts, choices: []string{"auto", "on", "off"}, limit: true, strictest: "off"},
+		{name: "scriptSeconds", number: &s.ScriptSeconds, unit: "seconds", least: 1, limit: true},
+		{name: "scriptMemory", number: &s.ScriptMemory, unit: "megabytes", least: 8, limit: true},
+		{name: "scriptCalls", number: &s.ScriptCalls, unit: "calls", least: 1, limit: true},
 	}
 }
 

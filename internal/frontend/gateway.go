@@ -34,6 +34,7 @@ type Gateway struct {
 
 	listing    atomic.Pointer[listing] // once the host has been sent it
 	instructed sync.Map                // the names of the servers whose instructions it has been given
+	offered    sync.Map                // by name, whether a tool that may be withheld is in the list
 	build      sync.Once
 	own        []ownTool
 }
@@ -56,7 +57,7 @@ func (f *Gateway) ownTools() []ownTool {
 		}, {
 			name: "call_readonly", description: "Call a tool marked read-only. Prefer it for reads.", properties: call, required: "tool", readOnly: true, forwards: true, needed: true, run: f.forward,
 		},
-			retrieveTool(f.Gateway),
+			retrieveTool(f.Gateway), f.runTool(false), f.runTool(true),
 			{name: "usage", description: "Tokens saved, in one line.", readOnly: true, run: f.lookUp(f.usage)},
 			{name: "servers", unlisted: true, readOnly: true, run: f.lookUp(f.serverStatus)},
 			{name: "health", unlisted: true, readOnly: true, run: f.lookUp(f.health)},

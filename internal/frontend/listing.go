@@ -152,6 +152,9 @@ func (f *Gateway) newListing(caller wire.Caller, sources []source) listing {
 func (f *Gateway) ownListed(caller wire.Caller, index toolindex.Index) (entries []rawjson.Value) {
 	alwaysLoad, hasServers := f.AgentOf(caller).AlwaysLoad, len(f.Servers()) > 0
 	for _, tool := range f.ownTools() {
+		if !f.offers(tool, caller) {
+			continue
+		}
 		if tool.name == "call" && hasServers {
 			tool.description += ` store keeps it unread, under a handle. Any argument may be {"$from":HANDLE,"jq":FILTER}: move data so, never retype it.`
 		}

@@ -25,7 +25,9 @@ type ownTool struct {
 	forwards bool
 	// needed says that a model wants it before any other, where there are servers.
 	needed bool
-	run    func(context.Context, ownCall) (gateway.Reply, error)
+	// withheld, if set, says why a caller does not get the tool, or returns nil.
+	withheld func(wire.Caller) error
+	run      func(context.Context, ownCall) (gateway.Reply, error)
 }
 
 // ownCall is a call of one of pith's own tools.

@@ -145,6 +145,14 @@ func (p *Presenter) keep(ctx context.Context, o *original) bool {
 	return err == nil
 }
 
+// Keep stores a result that is not shown, and returns its handle, or "" if it could not.
+func (p *Presenter) Keep(ctx context.Context, call Call, body wire.Body) string {
+	if o := (&original{Call: call, body: body}); p.keep(ctx, o) {
+		return o.id
+	}
+	return ""
+}
+
 func (p *Presenter) pointer(o *original) string { return p.Program + "_retrieve handle=" + o.id }
 
 // quiet abridges whole, which is o as it would be shown otherwise.

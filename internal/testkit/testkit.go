@@ -5,11 +5,13 @@ package testkit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -112,4 +114,12 @@ func Scripts(t *testing.T, params testscript.Params) {
 		return setup(env)
 	}
 	testscript.Run(t, params)
+}
+
+// Exits is the script command "exits CODE ARG...", which runs pith and checks its exit code.
+func Exits(ts *testscript.TestScript, _ bool, args []string) {
+	failure, ok := errors.AsType[*exec.ExitError](ts.Exec("pith", args[1:]...))
+	if !ok || strconv.Itoa(failure.ExitCode()) != args[0] {
+		ts.Fatalf("got %v, want exit status %s", failure, args[0])
+	}
 }

@@ -18,7 +18,9 @@ type Status struct {
 	Label   string
 	Summary string
 	Drift   []Drift
-	path    string
+	// Selector is the gateway's --agent, if the file has one.
+	Selector string
+	path     string
 }
 
 // Drift is a way in which a file and pith's config no longer agree.
@@ -92,6 +94,7 @@ func (s *Status) inspect(scope Scope, cfg *config.Config, f *hosts.File, r recor
 		}
 		return
 	}
+	s.Selector = f.Selector
 	selected := Offered(cfg, f.Selector, scope.Machine.Dir)
 	offered := slices.DeleteFunc(scope.Machine.Watch(f.Selector).Restrict(selected, cfg.Agents[f.Selector]), func(s config.Server) bool { return s.Disabled })
 	s.Summary = fmt.Sprintf("uses pith (servers: %d behind the gateway, %d direct)", len(offered), direct)

@@ -48,6 +48,7 @@ type Process struct {
 	tree          *proc.Tree
 	input, output *os.File
 	reader        *bufio.Reader
+	writer        *bufio.Writer
 	complaint     firstBytes
 	limits        Limits
 }
@@ -77,7 +78,7 @@ func (j Job) start(ctx context.Context, limits Limits) (*Process, error) {
 	if err != nil {
 		return nil, errors.Join(err, stdin.Close(), input.Close())
 	}
-	p := &Process{input: input, output: output, reader: bufio.NewReader(output), limits: limits}
+	p := &Process{input: input, output: output, reader: bufio.NewReader(output), writer: bufio.NewWriter(input), limits: limits}
 	p.ctx, p.kill = context.WithCancel(ctx)
 	p.cmd = exec.CommandContext(p.ctx, program, marker, j.Name, strconv.FormatInt(limits.Memory, 10), limits.CPU.String())
 	p.cmd.Args[0], p.cmd.Env, p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = "pith", []string{}, stdin, stdout, &p.complaint
@@ -103,7 +104,7 @@ func (j Job) start(ctx context.Context, limits Limits) (*Process, error) {
 // replaced it. Elsewhere it is whatever now has its path.
 func ownProgram() (string, error) {
 	const running = "/proc/self/exe"
-	if !dispatches.Load() {
+	if !Available() {
 		return "", errors.New("this program runs no jobs")
 	}
 	if _, err := os.Stat(running); err == nil && runtime.GOOS == "linux" {
@@ -113,7 +114,7 @@ func ownProgram() (string, error) {
 }
 
 // Send writes a message. If the child has ended, Receive says why.
-func (p *Process) Send(parts ...[]byte) { _ = write(p.input, parts) }
+func (p *Process) Send(parts ...[]byte) { _ = write(p.writer, parts) }
 
 // Receive returns the next message, or why there will be none.
 func (p *Process) Receive() ([][]byte, error) {

@@ -102,7 +102,6 @@ func TestEndings(t *testing.T) {
 	}
 
 	p = start(t.Context(), t, roomy)
-	p.Send([]byte("spin"))
 	p.input.Close() // as when the parent is killed
 	if <-p.tree.Exited(); p.cmd.ProcessState.ExitCode() != exitFailed {
 		t.Errorf("an orphan ended with %s", p.tree.Status())

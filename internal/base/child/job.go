@@ -27,6 +27,9 @@ const (
 
 var dispatches atomic.Bool
 
+// Available reports whether this program runs jobs.
+func Available() bool { return dispatches.Load() }
+
 // Dispatch is the first thing that a program with jobs does. In a child it runs
 // the job and exits. In a program that never calls it, such as one that embeds
 // the library, Start fails with ErrUnavailable.
@@ -52,9 +55,8 @@ func serve(args []string, jobs []Job) error {
 	runtime.GOMAXPROCS(2) // the job and its watch; more collectors would only spend the job's CPU time
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(memory / 4 * 3) // so that garbage goes before it counts
-	parent := &Parent{limits: Limits{memory, cpu}, inbox: make(chan [][]byte, 64)}
-	go parent.listen()
-	go parent.watch()
+	parent := &Parent{limits: Limits{memory, cpu}, input: bufio.NewReader(os.Stdin), output: bufio.NewWriter(os.Stdout)}
+	go parent.watch(parentID())
 	parent.Send([]byte(args[0]))
 	return jobs[at].Run(parent)
 }
@@ -62,49 +64,57 @@ func serve(args []string, jobs []Job) error {
 // Parent is the child's side of a running job, for one goroutine.
 type Parent struct {
 	limits Limits
-	inbox  chan [][]byte
+	input  *bufio.Reader
+	output *bufio.Writer
+	warn   func()
 	idle   sync.Mutex // held while the job waits, which then costs it no CPU time
 }
 
 // Send writes a message.
 func (p *Parent) Send(parts ...[]byte) {
-	if write(os.Stdout, parts) != nil {
+	if write(p.output, parts) != nil {
 		os.Exit(exitFailed)
 	}
 }
 
-// Receive waits for a message.
+// Receive waits for a message. If the parent has gone, the child exits.
 func (p *Parent) Receive() [][]byte {
 	p.idle.Lock()
 	defer p.idle.Unlock()
-	return <-p.inbox
-}
-
-// listen also ends the child with its parent, however that dies.
-func (p *Parent) listen() {
-	for input := bufio.NewReader(os.Stdin); ; {
-		parts, err := read(input, p.limits.Memory)
-		if errors.Is(err, ErrMemory) {
-			os.Exit(exitMemory)
-		} else if err != nil {
-			os.Exit(exitFailed)
-		}
-		p.inbox <- parts
+	parts, err := read(p.input, p.limits.Memory)
+	if errors.Is(err, ErrMemory) {
+		os.Exit(exitMemory)
+	} else if err != nil {
+		os.Exit(exitFailed)
 	}
+	return parts
 }
 
-// watch holds the limits. The systems' own would not do: macOS has none on
-// memory, and Go's reservations defeat those of Linux. The runtime counts memory
-// when it is mapped, so one vast allocation is seen before much of it is touched.
-func (p *Parent) watch() {
+// BeforeStop has warn called when the CPU time is used up, after which the job has a moment to say where it was.
+func (p *Parent) BeforeStop(warn func()) {
+	p.idle.Lock()
+	defer p.idle.Unlock()
+	p.warn = warn
+}
+
+// watch ends a busy child with its parent, and holds the limits. The systems' own
+// would not do: macOS has none on memory, and Go's reservations defeat those of Linux.
+// The runtime counts memory when it is mapped,
+// so one vast allocation is seen before much of it is touched.
+func (p *Parent) watch(parent int) {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for {
 		time.Sleep(4 * time.Millisecond)
+		if parentID() != parent {
+			os.Exit(exitFailed)
+		}
 		p.idle.Lock()
 		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > uint64(p.limits.Memory) {
 			os.Exit(exitMemory)
-		} else if cpuTime() > p.limits.CPU {
+		} else if over := cpuTime() - p.limits.CPU; over > 0 && (p.warn == nil || over > 200*time.Millisecond) {
 			os.Exit(exitCPU)
+		} else if over > 0 {
+			p.warn()
 		}
 		p.idle.Unlock()
 	}

@@ -8,8 +8,7 @@ import (
 
 // A message is the number of its parts, then each part's length and bytes.
 
-func write(w io.Writer, parts [][]byte) error {
-	out := bufio.NewWriter(w) // it keeps its first error for Flush
+func write(out *bufio.Writer, parts [][]byte) error { // out keeps its first error for Flush
 	_, _ = out.Write(binary.AppendUvarint(out.AvailableBuffer(), uint64(len(parts))))
 	for _, part := range parts {
 		_, _ = out.Write(binary.AppendUvarint(out.AvailableBuffer(), uint64(len(part))))

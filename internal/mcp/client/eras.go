@@ -28,7 +28,7 @@ func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error)
 	host := call.Caller.Host()
 	call.Params = s.modernParams(call.Params, host)
 	first := call.Params
-	for round := range maxRounds {
+	for round := 0; ; round++ {
 		x := s.newExchange(call)
 		response, err := s.roundTrip(ctx, x)
 		switch {
@@ -47,14 +47,22 @@ func (s *session) do(ctx context.Context, call wire.Call) (*wire.Message, error)
 		case !response.Body.NeedsInput():
 			return toLegacy(call.Method, response), nil
 		}
-		if call.Params, err = answerInputs(ctx, call.Caller, first, response.Body); err != nil {
+		if call.Params, err = NextRound(ctx, call.Caller, first, response.Body, round); err != nil {
 			return nil, err
 		}
-		if !call.Params.Has("inputResponses") { // it only wants to be asked again
-			wire.Sleep(ctx, min(50*time.Millisecond<<round, 2*time.Second))
-		}
 	}
-	return nil, fmt.Errorf("it asked for input %d times without finishing the call", maxRounds)
+}
+
+// NextRound has the host answer what a result asked in one round of a call, and returns the params of the next.
+func NextRound(ctx context.Context, caller wire.Caller, first, asked wire.Body, round int) (wire.Body, error) {
+	if round+1 >= maxRounds {
+		return wire.Body{}, fmt.Errorf("it asked for input %d times without finishing the call", maxRounds)
+	}
+	next, err := answerInputs(ctx, caller, first, asked)
+	if err == nil && !next.Has("inputResponses") { // it only wants to be asked again
+		wire.Sleep(ctx, min(50*time.Millisecond<<round, 2*time.Second))
+	}
+	return next, err
 }
 
 // offered returns those of the host's capabilities that pith relays. A server

@@ -48,6 +48,9 @@ type Output struct {
 	Unordered bool
 }
 
+// isNull also holds where a caller has collected the outputs.
+func (o Output) isNull() bool { return o.Text == "null" || o.Text == "[null]" }
+
 // Check reports a filter that cannot run.
 func Check(filter string, variables Variables) error {
 	_, err := new(run).compile(filter, variables)
@@ -72,10 +75,10 @@ func Run(ctx context.Context, filter string, inputs []Input, variables Variables
 	}
 	first, err := r.over(code, inputs[0], bound)
 	for _, input := range inputs[1:] {
-		if err == nil && first.Text != "null" || ctx.Err() != nil || errors.Is(err, ErrTooLarge) {
+		if err == nil && !first.isNull() || ctx.Err() != nil || errors.Is(err, ErrTooLarge) {
 			break
 		}
-		if other, err := r.over(code, input, bound); err == nil && other.Text != "null" {
+		if other, err := r.over(code, input, bound); err == nil && !other.isNull() {
 			return other, nil
 		}
 	}

@@ -12,3 +12,6 @@ func cpuTime() time.Duration {
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for a bad argument
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
+
+// parentID changes when the parent dies.
+func parentID() int { return syscall.Getppid() }

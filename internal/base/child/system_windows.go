@@ -9,6 +9,11 @@ import (
 func cpuTime() time.Duration {
 	var created, exited, kernel, user windows.Filetime
 	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // a process may always ask about itself
-	ticks := func(t windows.Filetime) time.Duration { return time.Duration(t.HighDateTime)<<32 | time.Duration(t.LowDateTime) }
+	ticks := func(t windows.Filetime) time.Duration {
+		return time.Duration(t.HighDateTime)<<32 | time.Duration(t.LowDateTime)
+	}
 	return (ticks(kernel) + ticks(user)) * 100
 }
+
+// parentID need not change: the child dies with its parent's job object.
+func parentID() int { return 0 }

@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/frontend"
+	"github.com/pith/pith/internal/frontend/argv"
+	"github.com/pith/pith/internal/frontend/script"
+)
+
+func (a *cli) runCommand() *cobra.Command {
+	var opts callOptions
+	cmd := &cobra.Command{
+		Use:   "run (FILE | -)",
+		Short: "Run a script that calls tools",
+		Long: `Run JavaScript, as the body of an async function, and print what it logs and
+returns. It reaches tools.SERVER.TOOL(args), call("server/tool", args) and
+retrieve(handle), and no files, network, variables or modules.`,
+		Example: `  pith run triage.js
+  echo 'return (await tools.memory.read_graph()).entities.length' | pith run -`,
+		Args: argCount(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.runScript(cmd.Context(), args[0], &opts) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&opts.readOnly, "read-only", false, "refuse each tool that is not read-only")
+	flags.BoolVar(&opts.raw, "raw", false, "do not shorten the output")
+	flags.BoolVar(&opts.json, "json", false, "print the output as an MCP result, unshortened")
+	flags.BoolVar(&opts.noDaemon, "no-daemon", false, "start the servers for this script alone")
+	return cmd
+}
+
+func (a *cli) runScript(ctx context.Context, path string, opts *callOptions) error {
+	input, name := a.input(ctx), "stdin"
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return usageError{hint.Wrap(err, "give the name of a file, or - and the code on stdin")}
+		}
+		defer file.Close()
+		input, name = file, filepath.Base(path)
+	}
+	code, err := argv.ReadInput(input)
+	if err != nil {
+		return usageError{err}
+	}
+	g, err := a.openShell(shell{calls: true, daemon: !opts.noDaemon})
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	if g.Config().Settings.Scripts == "off" {
+		return fmt.Errorf("the script did not run: %w", frontend.ErrScriptsOff)
+	}
+	reply, err := script.Script{Code: string(code), Name: name, Caller: a.caller(ctx), ReadOnly: opts.readOnly}.Run(ctx, g.Gateway, opts.presentation())
+	if err != nil {
+		return err
+	}
+	return a.printReply(reply, opts)
+}

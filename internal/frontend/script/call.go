@@ -1,0 +1,209 @@
+package script
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/pith/pith/internal/backend"
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/gateway"
+	mcpclient "github.com/pith/pith/internal/mcp/client"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/tool/catalog"
+)
+
+// maxHeld is how many bytes of results wait in memory for the script to fail. Later ones are stored at once.
+const maxHeld = 16 << 20
+
+// call is one that the script made, and what came of it.
+type call struct {
+	server, tool, arguments string
+	raw                     bool
+
+	result  wire.Body // until it is stored
+	handle  string
+	failure string // why there is no result, or a failed one
+	refused bool   // it was not sent
+}
+
+func (c *call) name() string { return strings.TrimPrefix(c.server+"/"+c.tool, "/") }
+
+// call returns the answer for the engine.
+func (r *run) call(ctx context.Context, c *call) (kind string, text []byte) {
+	reply, err := r.send(ctx, c)
+	c.arguments = clip(c.arguments, shownArguments)
+	if err == nil && !reply.HasResult() {
+		err = reply.Fault()
+	}
+	if err != nil {
+		c.failure, c.refused = hint.Text(err), errors.Is(err, gateway.ErrUnknownTool) || errors.As(err, new(backend.Refusal))
+		return AsError, []byte(c.failure)
+	}
+	c.server, c.tool, c.result = reply.Server, reply.Tool, reply.Body
+	r.mu.Lock()
+	r.held += reply.Body.Size()
+	full := r.held > maxHeld
+	if r.mu.Unlock(); full {
+		r.store(ctx, c)
+	}
+	if reply.Body.IsTrue("isError") {
+		c.failure = clip(excerpt.Text(reply.Body.Object), maxHeld/64)
+		return AsError, []byte(c.name() + " failed: " + c.failure)
+	} else if c.raw {
+		return asJSON(reply.Body.JSON())
+	}
+	return valueOf(reply.Body.Object)
+}
+
+func (r *run) store(ctx context.Context, c *call) {
+	if c.result.Object != nil {
+		c.handle, c.result = r.g.Results.Keep(ctx, result.Call{Server: c.server, Tool: c.tool}, c.result), wire.Body{}
+	}
+}
+
+// send takes a call through its rounds. A modern server's question goes to the
+// host from here: as the script's result, it would have the script run again.
+func (r *run) send(ctx context.Context, c *call) (gateway.Reply, error) {
+	request := gateway.Request{
+		Server: c.server, Tool: c.tool, Arguments: gateway.Arguments{Value: rawjson.Value(c.arguments)}, Caller: r.caller, ReadOnly: r.ReadOnly, Script: r.Name,
+	}
+	r.respell(ctx, &request)
+	var first wire.Body
+	if meta := r.Params.Get("_meta"); meta != nil {
+		first = wire.BodyOf(rawjson.Object{{Name: "_meta", Value: meta}})
+	}
+	request.Params = first
+	for round := 0; ctx.Err() == nil; round++ {
+		reply, err := r.g.Call(ctx, request)
+		if err != nil || !reply.Body.NeedsInput() {
+			return reply, err
+		}
+		if request.Params, err = mcpclient.NextRound(ctx, r.caller, first, reply.Body, round); err != nil {
+			return reply, fmt.Errorf("%s: %w", c.name(), err)
+		}
+	}
+	return gateway.Reply{}, context.Cause(ctx)
+}
+
+// respell lets tools.my_server.get_sum stand for my-server's get-sum.
+func (r *run) respell(ctx context.Context, request *gateway.Request) {
+	if request.Server == "" {
+		return
+	}
+	server, err := r.g.Server(request.Server)
+	if err != nil {
+		var names []string
+		for _, server := range r.g.Servers() {
+			names = append(names, server.Name)
+		}
+		request.Server = spelling(request.Server, names)
+		if server, err = r.g.Server(request.Server); err != nil {
+			return
+		}
+	}
+	if server.Catalog() == nil {
+		_, _ = r.g.Resolve(ctx, gateway.Lookup{Server: server.Name, Tool: request.Tool, Caller: r.caller, ToCall: true}) // it lists the server
+	}
+	if known := server.Catalog(); known != nil && known.Tool(request.Tool) == nil {
+		request.Tool = spelling(request.Tool, catalog.Names(known.Tools)) // denied ones too, so that the name of one leads to no other
+	}
+}
+
+// spelling returns the one name that is written as identifier, or else identifier.
+func spelling(identifier string, names []string) string {
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return identifier != strings.Map(func(c rune) rune {
+			if unicode.IsLetter(c) || unicode.IsDigit(c) {
+				return c
+			}
+			return '_'
+		}, name)
+	})
+	if len(names) == 1 {
+		return names[0]
+	}
+	return identifier
+}
+
+func (r *run) retrieve(ctx context.Context, handle string) (kind string, text []byte) {
+	original, err := r.g.Results.Original(ctx, handle)
+	if err != nil {
+		return AsError, []byte(hint.Text(err))
+	}
+	return valueOf(rawjson.AsObject(original.Result))
+}
+
+// valueOf returns a result's structured content, else its JSON, else its text.
+func valueOf(result rawjson.Object) (kind string, text []byte) {
+	if result.Has("structuredContent") {
+		return asJSON(result.Get("structuredContent"))
+	}
+	var texts []rawjson.Value
+	blocks, records := result.Array("content"), true
+	for _, item := range blocks {
+		if block := rawjson.AsObject(item); block.Text("type") == "text" {
+			texts = append(texts, rawjson.Value(block.Text("text")))
+		}
+	}
+	if texts == nil && len(blocks) > 0 { // an image, or a file
+		return asJSON(result.Get("content"))
+	}
+	for i, part := range texts {
+		if i > 0 {
+			text = append(text, '\n')
+		}
+		text, records = append(text, part...), records && len(texts) > 1 && part.Kind() == '{' && rawjson.Valid(part)
+	}
+	if data := bytes.TrimPrefix(text, []byte("\uFEFF")); rawjson.Valid(data) {
+		return asJSON(data)
+	} else if records && texts != nil { // a list, as Python servers send one
+		return asJSON(rawjson.Array(texts...))
+	}
+	return AsText, text
+}
+
+func asJSON(data []byte) (kind string, text []byte) {
+	const long = 16 // digits
+	digits := 0
+	for _, c := range data {
+		if digits++; c < '0' || c > '9' {
+			digits = 0
+		} else if digits == long {
+			return AsBigJSON, data
+		}
+	}
+	return AsJSON, data
+}
+
+// progressInOrder is the host as a script's calls see it. They share its one
+// progress token, under which progress must grow.
+type progressInOrder struct {
+	wire.Caller
+	mu    sync.Mutex
+	began bool
+	last  float64
+}
+
+func (p *progressInOrder) Notify(m *wire.Message) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if m.Method == wire.Progress {
+		progress, _ := strconv.ParseFloat(string(m.Body.Get("progress")), 64)
+		if p.began && progress <= p.last {
+			progress = p.last + 1
+			m = &wire.Message{Method: m.Method, Body: wire.BodyOf(m.Body.With("progress", rawjson.Marshal(progress)).Without("total"))}
+		}
+		p.began, p.last = true, progress
+	}
+	p.Caller.Notify(m)
+}

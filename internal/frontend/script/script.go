@@ -1,0 +1,175 @@
+// Package script runs a model's JavaScript in a child process, and makes its calls
+// through the gateway, so that data travels between tools and not through the model.
+package script
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pith/pith/internal/base/child"
+	"github.com/pith/pith/internal/base/hint"
+	"github.com/pith/pith/internal/config"
+	"github.com/pith/pith/internal/gateway"
+	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result"
+)
+
+const (
+	// engineMemory is what the child's Go side may hold besides a copy of the script's data: mostly its stack.
+	engineMemory = 128 << 20
+	maxOutput    = 32 << 20 // bytes logged and returned
+	// lastCalls is how long the calls under way may take once the script has ended.
+	lastCalls = 5 * time.Second
+)
+
+// Script is one run.
+type Script struct {
+	Code string
+	// Name marks its calls in the log.
+	Name   string
+	Caller wire.Caller
+	// Params are the host's, whose _meta each call gets.
+	Params wire.Body
+	// ReadOnly refuses each tool that is not marked read-only.
+	ReadOnly bool
+}
+
+// turns bound how many scripts run at once, and so the memory of them all.
+var turns = make(chan struct{}, 16)
+
+// Run returns what the script logged and returned, as options show it. A script
+// that fails gives a failed result, which names the calls that ran. An error means that none did.
+func (s Script) Run(ctx context.Context, g *gateway.Gateway, options result.Options) (gateway.Reply, error) {
+	wire.Yield(ctx)
+	if s.Code = unfenced(s.Code); strings.TrimSpace(s.Code) == "" {
+		return gateway.Reply{}, hint.Errorf("the script is empty").Hintf("a script looks like: return await tools.SERVER.TOOL({name: \"value\"})")
+	}
+	select {
+	case turns <- struct{}{}:
+		defer func() { <-turns }()
+	case <-ctx.Done():
+		return gateway.Reply{}, context.Cause(ctx)
+	}
+	r := &run{Script: s, g: g, settings: g.Config().Settings, caller: &progressInOrder{Caller: s.Caller}}
+	memory := int64(r.settings.ScriptMemory) << 20
+	process, err := child.Job{Name: JobName}.Start(ctx, child.Limits{Memory: memory + engineMemory, CPU: time.Duration(r.settings.ScriptSeconds) * time.Second})
+	if errors.Is(err, child.ErrUnavailable) {
+		return gateway.Reply{}, hint.Errorf("the script did not run: %w", err).Hintf("if pith was upgraded, restart the agent")
+	} else if err != nil {
+		return gateway.Reply{}, err
+	}
+	r.process = process
+	process.Send([]byte(s.Code), strconv.AppendInt(nil, int64(r.settings.ScriptCalls), 10), strconv.AppendInt(nil, memory, 10))
+	end := r.follow(ctx)
+	return r.report(context.WithoutCancel(ctx), end, options), nil
+}
+
+// unfenced takes away what may stand around code, and keeps the numbers of its lines.
+func unfenced(code string) string {
+	first, rest, _ := strings.Cut(code, "\n")
+	if body, closed := strings.CutSuffix(strings.TrimRight(rest, " \r\n"), "```"); closed && strings.HasPrefix(first, "```") {
+		return "\n" + body
+	} else if strings.HasPrefix(first, "#!") {
+		return "\n" + rest
+	}
+	return code
+}
+
+type run struct {
+	Script
+	g        *gateway.Gateway
+	settings config.Settings
+	caller   wire.Caller
+	process  *child.Process
+	logged   []byte
+	calls    []*call
+
+	requests chan func()
+	workers  sync.WaitGroup
+	started  int32        // workers
+	running  atomic.Int32 // requests
+
+	mu   sync.Mutex // also orders the answers to the engine
+	held int        // bytes of results that are not stored
+}
+
+// ending is how a script ended.
+type ending struct {
+	value                 []byte // nil if it returned none
+	err                   error
+	line                  int // 0 if it is not known
+	unsent                int // calls that it made, and that were still waiting their turn
+	underWay, interrupted bool
+}
+
+// follow serves the engine until the script ends, and then waits for the calls under way.
+func (r *run) follow(ctx context.Context) ending {
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, wire.YieldKey{}, nil))
+	defer cancel(nil)
+	r.requests = make(chan func(), MaxParallel)
+	end := r.serve(ctx)
+	r.process.Close()
+	close(r.requests)
+	defer time.AfterFunc(lastCalls, func() { cancel(errors.New("it was cancelled after the script had ended, and may have taken effect")) }).Stop()
+	r.workers.Wait()
+	return end
+}
+
+// answer has a worker answer a request. Workers stay, since growing a new stack takes longer than a small call.
+func (r *run) answer(id []byte, work func() (kind string, text []byte)) {
+	if r.running.Add(1) > r.started {
+		r.started++
+		r.workers.Go(func() {
+			for request := range r.requests {
+				request()
+			}
+		})
+	}
+	r.requests <- func() {
+		kind, text := work()
+		r.running.Add(-1)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.process.Send([]byte(kind), id, text)
+	}
+}
+
+func (r *run) serve(ctx context.Context) ending {
+	for {
+		message, err := r.process.Receive()
+		if ctx.Err() != nil { // messages may have been on their way
+			return ending{err: errors.New("it was cancelled")}
+		} else if err != nil {
+			return ending{err: r.explain(err)}
+		}
+		part := func(i int) string { return string(message[i]) }
+		if (part(0) == Log || part(0) == Return) && len(r.logged)+len(message[len(message)-1]) > maxOutput {
+			return ending{err: hint.Errorf("its output is over %d MB", maxOutput>>20).Hintf("log and return less, or pass the data to a tool")}
+		}
+		switch part(0) {
+		case Call:
+			c := &call{server: part(2), tool: part(3), arguments: part(4), raw: part(5) != ""}
+			r.calls = append(r.calls, c)
+			r.answer(message[1], func() (string, []byte) { return r.call(ctx, c) })
+		case Retrieve:
+			r.answer(message[1], func() (string, []byte) { return r.retrieve(ctx, part(2)) })
+		case Log:
+			r.logged = append(append(r.logged, message[1]...), '\n')
+		default:
+			end := ending{underWay: r.running.Load() > 0}
+			end.unsent, _ = strconv.Atoi(part(1))
+			if part(0) == Throw {
+				end.line, _ = strconv.Atoi(part(2))
+				end.err, end.interrupted = r.explain(errors.New(part(3))), part(3) == OverCPU
+			} else if len(message) > 2 {
+				end.value = message[2]
+			}
+			return end
+		}
+	}
+}
