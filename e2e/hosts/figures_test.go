@@ -2,6 +2,7 @@ package hosts_test
 
 import (
 	"flag"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,15 +27,31 @@ func eachForFigures(t *testing.T, measure func(*testing.T, host)) {
 
 func TestFiguresOfTheFirstRequest(t *testing.T) {
 	eachForFigures(t, func(t *testing.T, a host) {
-		servers := map[string]agents.Server{}
-		for _, name := range []string{"filesystem", "memory", "playwright", "github", "slack"} {
-			servers[name] = agents.Server{Command: "mockserver", Args: []string{"-catalog", testkit.Corpus(t, "catalogs", name+".json")}}
+		for _, views := range []bool{true, false} { // a server with MCP App views stays direct
+			servers := map[string]agents.Server{}
+			for _, name := range []string{"filesystem", "memory", "playwright", "github", "slack"} {
+				path := testkit.Corpus(t, "catalogs", name+".json")
+				if !views {
+					path = withoutViews(t, path)
+				}
+				servers[name] = agents.Server{Command: "mockserver", Args: []string{"-catalog", path}}
+			}
+			h := agents.NewHome(t, a.Agent, servers)
+			direct := h.Run()
+			quickstart := h.Pith("quickstart", "--yes")
+			t.Logf("with views: %t; %d servers stay direct", views, strings.Count(quickstart, "stays direct"))
+			compareFirst(t, direct, h.Run(), quickstart)
 		}
-		h := agents.NewHome(t, a.Agent, servers)
-		direct := h.Run()
-		quickstart := h.Pith("quickstart", "--yes")
-		compareFirst(t, direct, h.Run(), quickstart)
 	})
+}
+
+func withoutViews(t *testing.T, path string) string {
+	data, _ := os.ReadFile(path)
+	tools := rawjson.AsObject(data).Array("tools")
+	for i, tool := range tools {
+		tools[i] = rawjson.AsObject(tool).Without("_meta").JSON()
+	}
+	return writeCatalog(t, string(rawjson.Array(tools...)))
 }
 
 func TestFiguresOfResults(t *testing.T) {

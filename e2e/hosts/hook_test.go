@@ -33,6 +33,9 @@ func hooked(t *testing.T) *agents.Home {
 
 func rows(n int) agents.Step { return agents.Call("m", "rows", fmt.Sprintf(`{"n":%d}`, n)) }
 
+// pause gives Claude Code the time to write its transcript that a real model would.
+var pause = agents.Call("m", "sleep", `{"n":1000,"text":"slept"}`)
+
 func retrieve(arguments string) agents.Step {
 	return agents.Call("pith", "pith_retrieve", `{"handle":"$HANDLE",`+arguments+`}`)
 }
@@ -116,20 +119,20 @@ func TestSubagentsHaveTheirOwnToolsAndRepeats(t *testing.T) {
 	h.Write("project/.claude/agents/barred.md", "---\nname: barred\ndescription: Reads\ndisallowedTools: mcp__pith\n---\nRead.\n")
 	got := h.Run(slices.Concat(
 		[]agents.Step{rows(200)},
-		subagent("Explore", rows(200), rows(200), retrieve(`"grep":"Order 157"`), rows(3000)),
+		subagent("Explore", pause, rows(200), rows(200), retrieve(`"grep":"Order 157"`), rows(3000)),
 		subagent("narrow", rows(200), rows(200), rows(3000)),
 		subagent("barred", rows(200)),
 		[]agents.Step{rows(200)},
 	)...).Results
-	expect(t, "first in a subagent", got[2], pointer, "!"+repeat)
-	expect(t, "again in it", got[3], repeat)
-	expect(t, "its retrieval", got[4], "Order 157")
-	expect(t, "saved for it", got[5], pointer)
-	expect(t, "without the tool", got[8], wholeRows...)
-	expect(t, "again without it", got[9], wholeRows...)
-	expect(t, "saved, without it", got[10], "has been saved", "!"+pointer)
-	expect(t, "denied the tool", got[13], wholeRows...)
-	expect(t, "again in the main conversation", got[15], repeat)
+	expect(t, "first in a subagent", got[3], pointer, "!"+repeat)
+	expect(t, "again in it", got[4], repeat)
+	expect(t, "its retrieval", got[5], "Order 157")
+	expect(t, "saved for it", got[6], pointer)
+	expect(t, "without the tool", got[9], wholeRows...)
+	expect(t, "again without it", got[10], wholeRows...)
+	expect(t, "saved, without it", got[11], "has been saved", "!"+pointer)
+	expect(t, "denied the tool", got[14], wholeRows...)
+	expect(t, "again in the main conversation", got[16], repeat)
 }
 
 func TestRepeatsOutliveAProcessButNotACompaction(t *testing.T) {
@@ -161,9 +164,9 @@ func TestNothingIsCutForACallerThatCannotRetrieve(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := hooked(t)
 			change(h)
-			got := h.Run(rows(200), agents.Call("pith", "pith_retrieve", `{"handle":"0123456789abcdef"}`))
-			expect(t, "the result", got.Results[0], wholeRows...)
-			expect(t, "a retrieval", got.Results[1], "!no original is stored")
+			got := h.Run(pause, rows(200), agents.Call("pith", "pith_retrieve", `{"handle":"0123456789abcdef"}`))
+			expect(t, "the result", got.Results[1], wholeRows...)
+			expect(t, "a retrieval", got.Results[2], "!no original is stored")
 		})
 	}
 }

@@ -139,11 +139,15 @@ func catalog(t *testing.T) agents.Server {
 				`"properties":{"%[2]s_id":{"type":"string"},"%[1]s_reason":{"type":"string"},"page":{"type":"integer"}},"required":["%[2]s_id"]}}`, verb, thing, len(verb) < 5))
 		}
 	}
+	return agents.Server{Command: "mockserver", Args: []string{"-catalog", writeCatalog(t, "["+strings.Join(tools, ",")+"]")}}
+}
+
+func writeCatalog(t *testing.T, tools string) string {
 	path := filepath.Join(t.TempDir(), "catalog.json")
-	if err := os.WriteFile(path, []byte(`{"tools":[`+strings.Join(tools, ",")+`]}`), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(`{"tools":`+tools+`}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return agents.Server{Command: "mockserver", Args: []string{"-catalog", path}}
+	return path
 }
 
 func TestTheWholeIndexReachesTheModel(t *testing.T) {

@@ -263,7 +263,7 @@ func frontmatter(name string, data []byte) (values rawjson.Object, err error) {
 			continue
 		}
 		if !strings.ContainsAny(rest, `:[{"'#|>`) && !strings.Contains(rest, "\n ") && !strings.Contains(rest, "\n-") {
-			values = values.With(key, rawjson.Quote(rest)) // names on one line, as most are, need no parser
+			values = values.With(key, rawjson.Quote(strings.TrimSpace(rest))) // names on one line, as most are, need no parser
 			continue
 		}
 		text, err := yaml.YAMLToJSON([]byte("key: " + rest + "\n"))
