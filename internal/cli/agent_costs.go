@@ -26,14 +26,14 @@ type agentCost struct {
 }
 
 // openCached returns the gateway as an agent would get it, for its cached catalogs.
-func openCached(cfg *config.Config, selector string, agent hosts.Agent, dir string) app.App {
-	offered := &config.Config{Servers: takeover.Offered(cfg, selector, dir), Settings: cfg.Settings, Agents: cfg.Agents}
+func openCached(cfg *config.Config, servers []config.Server, agent hosts.Agent) app.App {
+	offered := &config.Config{Servers: servers, Settings: cfg.Settings, Agents: cfg.Agents}
 	return app.Open(app.Options{Options: backend.Options{Config: offered, Home: config.Home()}, Agent: &agent})
 }
 
-// gatewayTokens returns what the listing and instructions of pith serve cost an agent.
-func gatewayTokens(cfg *config.Config, selector string, agent hosts.Agent, dir string) int {
-	g := openCached(cfg, selector, agent, dir)
+// gatewayTokens returns what the listing and instructions of pith serve cost an agent, which has some servers directly.
+func gatewayTokens(cfg *config.Config, selector string, agent hosts.Agent, dir string, direct func(server string) bool) int {
+	g := openCached(cfg, slices.DeleteFunc(takeover.Offered(cfg, selector, dir), func(s config.Server) bool { return direct(s.Name) }), agent)
 	defer g.Close()
 	return g.Frontend("").Tokens()
 }
@@ -43,7 +43,7 @@ func directTokens(cfg *config.Config, selector string, agent hosts.Agent, dir st
 	all, own := *cfg, cfg.Agents[selector]
 	own.Mode = config.ModeGateway
 	all.Agents = map[string]config.AgentServers{selector: own}
-	g, costs := openCached(&all, selector, agent, dir), map[string]int{}
+	g, costs := openCached(&all, takeover.Offered(&all, selector, dir), agent), map[string]int{}
 	defer g.Close()
 	for _, server := range g.Servers() {
 		costs[server.Name] = frontend.TokensIn(agent.Traits, server)
@@ -64,7 +64,7 @@ func agentCosts(cfg *config.Config) (costs []agentCost) {
 				continue
 			}
 			cost := agentCost{Agent: f.Selector, label: f.Label(), Mode: cmp.Or(cfg.Agents[f.Selector].Mode, config.ModeGateway), Defers: agent.Defers}
-			cost.WithPith = gatewayTokens(cfg, f.Selector, agent, machine.Dir)
+			cost.WithPith = gatewayTokens(cfg, f.Selector, agent, machine.Dir, func(server string) bool { return hasDirectly(files, f.Selector, server, machine.Dir) })
 			for name, direct := range directTokens(cfg, f.Selector, agent, machine.Dir) {
 				if cost.Direct += direct; hasDirectly(files, f.Selector, name, machine.Dir) {
 					cost.WithPith += direct

@@ -118,7 +118,7 @@ func printOutcomes(w io.Writer, change *takeover.Change, reasons bool) {
 				lines = append(lines, fmt.Sprintf("conflict: %s is not put back: %s", server.Title(), server.Reason))
 			} else if reasons && server.Reason != "" && keeps && server.InPith == "" {
 				lines = append(lines, fmt.Sprintf("%s is not imported for the shell: %s", server.Title(), server.Reason))
-			} else if reasons && server.Reason != "" && !(keeps && server.Disabled) {
+			} else if reasons && server.Reason != "" && (!keeps || !server.Disabled) {
 				lines = append(lines, fmt.Sprintf("%s stays direct: %s", server.Title(), server.Reason))
 			}
 		}

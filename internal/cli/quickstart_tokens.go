@@ -23,16 +23,22 @@ func (c *checkup) count(change *takeover.Change) {
 		if i := slices.IndexFunc(change.Files, func(f *takeover.Outcome) bool { return f.Agent == file.Agent }); change.Files[i] != file || file.Gateway == "" || err != nil {
 			continue
 		}
-		tokens := takeover.Tokens{After: gatewayTokens(change.Config, file.Agent, agent, c.dir)}
+		directUnless := func(state string) func(string) bool {
+			return func(server string) bool {
+				entry, ok := c.entryFor(change, file.Agent, server)
+				return ok && entry.State != state
+			}
+		}
+		before, after := directUnless(takeover.Restored), directUnless(takeover.Moved)
+		tokens := takeover.Tokens{After: gatewayTokens(change.Config, file.Agent, agent, c.dir, after)}
 		if file.Gateway != takeover.Added {
-			tokens.Before = gatewayTokens(earlier, file.Agent, agent, c.dir)
+			tokens.Before = gatewayTokens(earlier, file.Agent, agent, c.dir, before)
 		}
 		for name, direct := range directTokens(change.Config, file.Agent, agent, c.dir) {
-			entry, ok := c.entryFor(change, file.Agent, name)
-			if ok && entry.State != takeover.Restored {
+			if before(name) {
 				tokens.Before += direct
 			}
-			if ok && entry.State != takeover.Moved {
+			if after(name) {
 				tokens.After += direct
 			}
 		}

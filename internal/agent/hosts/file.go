@@ -184,7 +184,7 @@ func (m Machine) creatable(agent Agent, pattern string) (paths []string) {
 func (m Machine) read(f *File, path string) *File {
 	f.named = map[string][]*Entry{}
 	if f.File, f.Err = m.load(path); f.Err == nil {
-		f.values, f.Err = Decode(path, f.Data)
+		f.values, f.Err = m.decode(f)
 	}
 	for _, root := range f.Agent.roots {
 		m.readEntries(f, members(f.values, root...), root, f.Project)
@@ -201,6 +201,32 @@ func (m Machine) read(f *File, path string) *File {
 		}
 	}
 	return f
+}
+
+// decode is Decode, but a watch drops other projects in the same pass: they are most of a file that may have megabytes.
+func (m Machine) decode(f *File) (values rawjson.Object, err error) {
+	if m.watch == nil || f.Agent.projects == "" || IsTOML(f.Path) {
+		return Decode(f.Path, f.Data)
+	}
+	err = rawjson.Scan(f.Data, func(s *rawjson.Scanner) error {
+		_, err := s.Members(func(key rawjson.Value) (err error) {
+			member := rawjson.Member{Name: rawjson.Unquote(key)}
+			if member.Name == f.Agent.projects {
+				var projects rawjson.Object
+				projects, _, err = s.Object()
+				member.Value = slices.DeleteFunc(projects, func(p rawjson.Member) bool { return !m.counts(p.Name) }).JSON()
+			} else {
+				member.Value, err = s.Value()
+			}
+			values = append(values, member)
+			return err
+		})
+		return err
+	})
+	if err != nil {
+		return Decode(f.Path, f.Data) // it has comments, or a fault to word
+	}
+	return values, nil
 }
 
 func (m Machine) readEntries(f *File, entries rawjson.Object, root []string, project string) {

@@ -247,9 +247,12 @@ func frontmatter(name string, data []byte) (values rawjson.Object, err error) {
 	if !opens {
 		return nil, nil
 	}
+	if bytes.Contains(data, []byte("\r")) {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
 	head, _, _ := bytes.Cut(data, []byte("\n---"))
 	var blocks []string
-	for line := range strings.Lines(strings.ReplaceAll(strings.ReplaceAll(string(head), "\r", ""), "\t", "  ")) {
+	for line := range strings.Lines(strings.ReplaceAll(string(head), "\t", "  ")) {
 		if strings.ContainsAny(line[:1], " -#]}\n") && blocks != nil {
 			blocks[len(blocks)-1] += line
 		} else {

@@ -2,7 +2,6 @@ package takeover
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -185,9 +184,9 @@ func (c *Change) reportReturns() {
 func Describe(mode config.Mode) string {
 	switch mode {
 	case config.ModeHook:
-		return fmt.Sprintf("%s (its servers stay, with their approvals and rules; pith shortens their results)", mode)
+		return "hook (its servers stay, with their approvals and rules; pith shortens their results)"
 	case config.ModeDirect:
-		return fmt.Sprintf("%s (its servers stay; pith saves nothing here by itself, and adds only skills and what pith add adds)", mode)
+		return "direct (its servers stay; pith saves nothing here by itself, and offers only skills and the servers of pith add)"
 	}
 	return string(mode)
 }
