@@ -78,3 +78,15 @@ func TestADaemonThatDoesNotAnswer(t *testing.T) {
 func TestALongCallIsNoSilence(t *testing.T) {
 	newUser(t).prints("call m sleep --n 6500 --text rested", "rested")
 }
+
+func TestStatusWhileServersStart(t *testing.T) {
+	u := newUser(t)
+	var callers sync.WaitGroup
+	for i := range 8 {
+		caller := u
+		caller.env = []string{fmt.Sprint("CALLER=", i)}
+		callers.Go(func() { caller.prints("call m say --text hi", "hi") })
+		callers.Go(func() { u.prints("daemon status", "running") })
+	}
+	callers.Wait()
+}

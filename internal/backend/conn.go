@@ -23,6 +23,8 @@ const (
 	maxEpochs = 8
 	// burst is how long the list of a server that announces its changes holds at least.
 	burst = time.Second
+	// briefRelist is how long a call that lists again may keep its host from being heard.
+	briefRelist = 50 * time.Millisecond
 )
 
 var errStopped = errors.New("the server has been stopped or has left the config")
@@ -149,14 +151,20 @@ func (c *conn) live(ctx context.Context, caller wire.Caller, onlyToList bool, no
 		}
 		c.mu.Unlock()
 
-		wire.Yield(ctx)
 		if busy == nil {
-			listed, err := c.fetch(ctx, connection, caller, info)
+			// A list may be due before every call. Yielding at once would let the host's next call overtake this one.
+			slow := time.AfterFunc(briefRelist, func() { wire.Yield(ctx) })
+			if known == nil {
+				wire.Yield(ctx)
+			}
+			listed, err := c.fetch(context.WithValue(ctx, wire.YieldKey{}, nil), connection, caller, info)
+			slow.Stop()
 			if err != nil && known != nil && ctx.Err() == nil {
 				listed, err = known, nil
 			}
 			return Session{info, listed, connection, c}, err
 		}
+		wire.Yield(ctx)
 		select {
 		case <-busy:
 		case <-ctx.Done():

@@ -103,7 +103,6 @@ func (g *Gateway) Route(ctx context.Context, call wire.Call) (*wire.Message, err
 		}
 		if response, err = server.Forward(ctx, call); err == nil && response.Error == nil {
 			server.NoteLinks(response.Body.Get("messages"))
-			server.NoteLinks(response.Body.Get("contents"))
 			break
 		}
 	}

@@ -149,7 +149,7 @@ func (a Address) Status(ctx context.Context, stop bool) (status Status, err erro
 		return status, err
 	}
 	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, stuck{proc.Peer(conn)})
 	defer cancel()
 	l, method := open(conn, wire.Nobody{}, func(*wire.Message) {}), methodStatus
 	if stop {

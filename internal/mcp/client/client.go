@@ -263,26 +263,34 @@ func (c *Client) session(ctx context.Context, caller wire.Caller) (*session, err
 func (c *Client) start(origin *slot, caller wire.Caller) {
 	s, spoken, err := c.open(caller)
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	started := origin.attempt
-	if started.err, origin.attempt = err, nil; err == nil {
-		c.install(started, s, spoken, caller)
+	started.err, origin.attempt = err, nil
+	installed := err == nil && c.install(started, s, spoken, caller)
+	c.mu.Unlock()
+	if installed {
+		s.announce(caller)
 	}
 	close(started.done)
 }
 
 // install makes a session that has opened the one for its caller. c.mu is held.
-func (c *Client) install(started *attempt, s *session, spoken era, caller wire.Caller) {
+func (c *Client) install(started *attempt, s *session, spoken era, caller wire.Caller) bool {
 	c.era = spoken
 	home := c.slotFor(caller.Host())
 	if home.running() != nil || home.attempt != nil && home.attempt.session == nil {
 		s.end(nil) // another host's start got there first
-		return
+		return false
 	}
 	started.session, home.attempt, s.slot = s, started, home
-	c.options.Log.Info("connected", "protocol", s.version(), "seconds", time.Since(s.began).Seconds())
-	if c.options.Started != nil && !(s.modern() && s.remote()) {
-		c.options.Started(caller)
-	}
 	c.sessions.Go(s.resubscribe)
+	return true
+}
+
+// announce runs without c.mu, since whoever is told may hold a lock while asking about the client.
+func (s *session) announce(caller wire.Caller) {
+	options, stateless := s.client.options, s.modern() && s.remote()
+	options.Log.Info("connected", "protocol", s.version(), "seconds", time.Since(s.began).Seconds())
+	if options.Started != nil && !stateless {
+		options.Started(caller)
+	}
 }

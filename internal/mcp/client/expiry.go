@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,7 @@ func (s *session) roundTrip(ctx context.Context, x *exchange) (*wire.Message, er
 		return response, err
 	}
 	status := int(x.status.Load())
-	if _, reached := errors.AsType[unanswered](err); status == 0 && err != nil && !reached || status == http.StatusTooManyRequests ||
-		s.modern() && status != http.StatusBadRequest { // which has no session to lose, but may have gone back to the older era
+	if !s.castsDoubt(status, err) {
 		return response, err
 	}
 	switch ended := s.hasEnded(ctx, x.Caller); {
@@ -43,6 +43,15 @@ func (s *session) roundTrip(ctx context.Context, x *exchange) (*wire.Message, er
 		err = errors.New(response.Fault().Message)
 	}
 	return nil, advise(unanswered{fmt.Errorf("its session has ended: %s", err.Error()), "the next call has a new session"}, x.Method)
+}
+
+// castsDoubt reports whether a failure, with its HTTP status if it has one, could mean that the session has ended.
+func (s *session) castsDoubt(status int, err error) bool {
+	if s.modern() { // which has no session to lose, but may have gone back to the older era
+		return status == http.StatusBadRequest
+	}
+	_, reached := errors.AsType[unanswered](err)
+	return status != http.StatusTooManyRequests && (status != 0 || err == nil || reached)
 }
 
 // hasEnded waits for a check of the session. Checks take turns, and outlive their callers.
@@ -75,8 +84,8 @@ func (s *session) hasEnded(ctx context.Context, caller wire.Caller) bool {
 // check gives up a session only if a new one works where it does not: an
 // outage or an expired key must not cost the state that the server keeps in it.
 func (s *session) check(caller wire.Caller) {
-	status, works := s.probe()
-	if works || status == 0 {
+	status, _ := s.probe()
+	if status == 0 {
 		return
 	}
 	if (status == http.StatusNotFound || status == http.StatusGone) && !s.modern() {
@@ -89,14 +98,17 @@ func (s *session) check(caller wire.Caller) {
 		return
 	}
 	_, freshWorks := fresh.probe()
-	if _, works = s.probe(); works || !freshWorks {
+	if _, works := s.probe(); works || !freshWorks {
 		fresh.end(nil)
 		return
 	}
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	s.expire(status)
-	c.install(new(attempt), fresh, spoken, caller)
+	installed := c.install(new(attempt), fresh, spoken, caller)
+	c.mu.Unlock()
+	if installed {
+		fresh.announce(caller)
+	}
 }
 
 // probe makes a request that changes nothing, and returns the HTTP status of
@@ -113,16 +125,10 @@ func (s *session) probe() (status int, works bool) {
 		x.Params = s.modernParams(x.Params, x.Caller.Host())
 	}
 	response, err := s.send(ctx, x)
-	_, reached := errors.AsType[unanswered](err)
-	switch status = int(x.status.Load()); {
-	case err == nil && response.Error == nil:
-		return 0, true
-	case status == http.StatusTooManyRequests:
-		return 0, false
-	case status == 0 && (err == nil || reached):
-		return http.StatusOK, false
+	if works = err == nil && response.Error == nil; works || !s.castsDoubt(int(x.status.Load()), err) {
+		return 0, works
 	}
-	return status, false
+	return cmp.Or(int(x.status.Load()), http.StatusOK), false
 }
 
 // expire ends a session that the server has forgotten, once the calls that

@@ -174,10 +174,11 @@ func (s *session) fallBack(ctx context.Context, probeErr error, known era) (era,
 	switch {
 	case rejected && temporary(status.code), s.remote() && errors.Is(probeErr, errNoResponse):
 		// That may be an outage, or how an older server takes a method that it does not know.
-		if err := s.initialize(ctx); err != nil {
+		err := s.initialize(ctx)
+		if errors.As(err, new(*wire.Error)) { // so it is no older server
 			return known, probeErr
 		}
-		return legacyForNow, nil
+		return legacyForNow, err
 	case refused, rejected && !status.aboutLogin():
 		return legacyOnly, s.initialize(ctx)
 	}

@@ -122,7 +122,7 @@ func (t *streamable) follow(ctx context.Context, response *http.Response, m *wir
 			if idle > maxResumes || !wire.Sleep(ctx, cmp.Or(events.Retry, 200*time.Millisecond)) {
 				return nil
 			}
-			response, err = t.get(ctx, events.LastID)
+			response, err = t.get(ctx, events.LastID) //nolint:bodyclose // the outer loop closes it
 			if status, refused := errors.AsType[*statusError](err); refused && !temporary(status.code) {
 				return nil
 			}

@@ -269,22 +269,20 @@ func (s *session) findTask(id string) (found *exchange, starting bool) {
 	return nil, starting
 }
 
-// origin returns the call that a server's message belongs to, if that is
-// known, and takes the mark of a task off it. Nobody wants those of a task that is over.
+// origin returns the call that a server's message belongs to, if that is known, and takes
+// the mark of a task off it. Among several hosts, one of a task that is over is for none.
 func (s *session) origin(m *wire.Message, from *exchange) (x *exchange, wanted bool) {
 	id := m.Body.Meta().Object(relatedTask).Text("taskId")
-	m.Body = m.Body.WithoutMeta(relatedTask)
-	switch {
-	case id != "":
-		x, starting := s.findTask(id)
-		if x == nil && starting && from != nil && from.task.Load() != nil {
-			x = from
-		}
-		return x, x != nil || starting
-	case from != nil && from.about != nil:
-		return from.about, true
+	if from != nil {
+		from = cmp.Or(from.about, from)
 	}
-	return from, true
+	if id == "" {
+		return from, true
+	}
+	m.Body = m.Body.WithoutMeta(relatedTask)
+	x, starting := s.findTask(id)
+	x = cmp.Or(x, from)
+	return x, x != nil || starting || !s.client.options.Shared
 }
 
 func (s *session) taskChanged(state wire.Body) {
