@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/pith/pith/internal/testkit"
 	"github.com/pith/pith/internal/testkit/authserver"
@@ -52,6 +53,22 @@ func TestAListHoldsAsLongAsItsServerSays(t *testing.T) {
 		changed.Store(true)
 		want(t, "refused as a write with "+ttl, h.Call("pith_call_readonly", `{"tool":"peer/work"}`).Failed(), stale)
 	}
+}
+
+func TestACallThatListsAgainIsNotOvertaken(t *testing.T) {
+	t.Parallel()
+	h := testkit.Connect(t, testkit.Pith(t, testkit.HomeWith(t, `"m":{"command":"mockserver","args":["-era","modern","-ttl","0"]}`), "serve"))
+	h.Call("m_get_value", `{}`)
+	// The order holds only while the list comes quickly, which a busy machine may spoil.
+	tries := 0
+	testkit.Eventually(t, "the calls keep their order", func() bool {
+		time.Sleep(1100 * time.Millisecond)
+		tries++
+		h.Write(fmt.Sprintf(`{"jsonrpc":"2.0","id":"set","method":"tools/call","params":{"name":"m_set_value","arguments":{"text":"%d"}}}`+"\n"+
+			`{"jsonrpc":"2.0","id":"get","method":"tools/call","params":{"name":"m_get_value"}}`, tries))
+		h.Response(`"set"`)
+		return h.Response(`"get"`).Text() == fmt.Sprint("value=", tries)
+	})
 }
 
 func TestAListBelongsToItsLogin(t *testing.T) {

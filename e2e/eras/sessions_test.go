@@ -241,3 +241,14 @@ func TestALoginsTokenIsInNoError(t *testing.T) {
 	home := testkit.HomeWith(t, `"peer":{"url":"`+url+`","oauth":{"grant":"client_credentials","clientId":"ci","clientSecret":"client-secret"}}`)
 	wantIn(t, shell(t, home, "call", "peer", "work"), "is not for Bearer ***")
 }
+
+func TestALoginsErrorHoldsNoKey(t *testing.T) {
+	t.Parallel()
+	url := peer.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprintf(w, `{"resource":"https://other.test/%s"}`, r.Header.Get("X-Api-Key"))
+	}))
+	wantIn(t, shell(t, testkit.HomeWith(t, `"peer":{"url":"`+url+`","headers":{"X-Api-Key":"key-of-the-team"}}`), "login", "peer"), "other.test/***")
+}

@@ -26,6 +26,7 @@ var (
 	failWith    = flag.String("fail", "", "print this on stderr and exit")
 	journal     = flag.String("journal", "", "append 'start PID' and every line received to this file")
 	pageSize    = flag.Int("page", 0, "list this many tools a page")
+	ttl         = flag.String("ttl", "", "the ttlMs of its list of tools")
 	label       = flag.String("label", "mock", "what its resource and prompt say")
 )
 
@@ -179,6 +180,9 @@ func listTools(r request, cursor string) {
 	page, next := tools[from:], ""
 	if *pageSize > 0 && len(page) > *pageSize {
 		page, next = page[:*pageSize], fmt.Sprintf(`,"nextCursor":"%d"`, from+*pageSize)
+	}
+	if *ttl != "" {
+		next += `,"ttlMs":` + *ttl
 	}
 	r.result(`"tools":[` + strings.Join(page, ",") + "]" + next)
 }
