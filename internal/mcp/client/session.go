@@ -49,6 +49,7 @@ type session struct {
 	logLevel    string
 	orphans     []*question
 	sharedCalls sharedCalls
+	audience    audience
 	tasks       map[*exchange]string // the calls that run as tasks, with their ids once those are known
 
 	listening    sync.Mutex
@@ -78,8 +79,8 @@ type exchange struct {
 func (c *Client) newSession(caller wire.Caller) *session {
 	s := &session{
 		client: c, caller: caller, began: time.Now(), checking: make(chan struct{}, 1), tasks: map[*exchange]string{}, turn: make(chan struct{}, 1), acknowledged: make(chan struct{}, 1),
-		sharedCalls: sharedCalls{abandoned: map[string]*exchange{}, open: map[*question]overdue{}, asks: map[topic]bool{}, clients: map[<-chan struct{}]bool{}},
-		following:   map[string]context.CancelFunc{},
+		sharedCalls: sharedCalls{abandoned: map[string]*exchange{}, open: map[*question]overdue{}, asks: map[topic]bool{}},
+		audience:    audience{clients: map[<-chan struct{}]bool{}}, following: map[string]context.CancelFunc{},
 	}
 	s.ctx, s.cancel = context.WithCancelCause(c.ctx)
 	return s

@@ -13,8 +13,7 @@ import (
 
 // Where several hosts share a legacy session, a question that names no call is
 // put to a host only when no other could be meant. Calls that may ask take
-// turns, so that this is nearly always so at once. A log line is no sign of a
-// call in flight, so it could be about any call that the session has had.
+// turns, so that this is nearly always so at once.
 const (
 	// turnLimit is how long a call that may or may not ask waits for its turn.
 	turnLimit = time.Second
@@ -44,45 +43,6 @@ type sharedCalls struct {
 	open      map[*question]overdue
 	// asks says whether a tool or prompt has been seen to ask, or to succeed without.
 	asks map[topic]bool
-
-	clients  map[<-chan struct{}]bool // those that have called, and may not have left
-	nameless bool                     // one has called that is never known to have left
-	latest   *wire.Host
-	several  bool      // more than one client has called
-	lastEnd  time.Time // of any call
-	quiet    time.Time // by when the client before the latest should be heard of no more
-}
-
-func (c *sharedCalls) admit(host *wire.Host) {
-	if c.latest != nil && !c.latest.SameClient(host) {
-		c.several, c.quiet = true, c.lastEnd.Add(afterlife)
-	}
-	if c.latest = host; host.Gone == nil {
-		c.nameless = true
-	} else if !c.clients[host.Gone] {
-		c.dropLeavers()
-		c.clients[host.Gone] = true
-	}
-}
-
-func (c *sharedCalls) dropLeavers() {
-	for gone := range c.clients {
-		select {
-		case <-gone:
-			delete(c.clients, gone)
-		default:
-		}
-	}
-}
-
-// servesOnly reports whether a line that names no call can be taken for host's:
-// no other client has called, or all those have left and this one asks for logs.
-func (s *session) servesOnly(host *wire.Host) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	c := &s.sharedCalls
-	c.dropLeavers()
-	return !c.several || host.LogLevel != "" && !c.nameless && len(c.clients) == 1 && c.clients[host.Gone]
 }
 
 type overdue struct {
@@ -133,7 +93,7 @@ func (s *session) claim(q *question, candidates []*exchange) *exchange {
 	for began := time.Now(); time.Since(began) < askLimit && q.ctx.Err() == nil; {
 		candidates = slices.DeleteFunc(candidates, func(x *exchange) bool { return x.answered.Load() })
 		// A server may also ask after it has answered. So a tool that has never asked first has to seem stuck.
-		early := !oneUser && s.sharedCalls.several && len(candidates) > 0 && time.Since(began) < stuckLimit &&
+		early := !oneUser && s.audience.several && len(candidates) > 0 && time.Since(began) < stuckLimit &&
 			!slices.ContainsFunc(candidates, func(x *exchange) bool { return s.sharedCalls.asks[topicOf(x.Call)] })
 		if !early && oneHost(candidates) || !slices.ContainsFunc(candidates, func(x *exchange) bool { return !x.Caller.Host().Unattended }) {
 			x := likeliest(candidates)
@@ -167,25 +127,7 @@ func (c *sharedCalls) withdrawOverdue() {
 	}
 }
 
-// enter notes whose call a shared session is about to get. One that will hear
-// the lines that name no call first lets those of the client before it pass.
-func (s *session) enter(ctx context.Context, host *wire.Host) (leave func()) {
-	s.mu.Lock()
-	s.sharedCalls.admit(host)
-	quiet := s.sharedCalls.quiet
-	s.mu.Unlock()
-	if host.LogLevel != "" && time.Now().Before(quiet) && s.servesOnly(host) {
-		wire.Yield(ctx)
-		wire.Sleep(ctx, time.Until(quiet))
-	}
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.sharedCalls.lastEnd = time.Now()
-	}
-}
-
-// inTurn is roundTrip for a legacy server. Only calls that are known not to
+// inTurn is callLegacy, in turn with other hosts. Only calls that are known not to
 // ask, or whose hosts cannot be asked, run side by side at once.
 func (s *session) inTurn(ctx context.Context, call wire.Call) (*wire.Message, error) {
 	x := s.newExchange(call)
