@@ -44,6 +44,7 @@ func (w *Watch) Version() int { return w.current().version }
 type watched struct {
 	mu       sync.Mutex
 	last     *reading
+	checked  time.Time
 	troubled time.Time // since when last has been kept although the files changed
 }
 
@@ -89,6 +90,11 @@ func (w *Watch) withGuards() (*reading, []rule) {
 func (s *watched) refresh(m Machine, basis *reading, read func(Machine, *reading)) *reading {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// A list of tools asks about several in a row, and the guards' files are many.
+	if basis != nil && s.last != nil && s.last.basis == basis && time.Since(s.checked) < time.Millisecond {
+		return s.last
+	}
+	defer func() { s.checked = time.Now() }()
 	for s.last == nil || s.last.basis != basis || s.last.stale() {
 		next := &reading{basis: basis, stamps: map[string]stamp{}, started: time.Now()}
 		m.watch = next
@@ -182,7 +188,10 @@ func (m Machine) exists(path string) bool {
 }
 
 func (m Machine) load(path string) (plan.File, error) {
-	m.stat(path, true)
+	if info := m.stat(path, true); m.watch != nil && info != nil && info.Mode().IsRegular() {
+		data, err := os.ReadFile(path)
+		return plan.File{Path: path, Data: data, Exists: true}, err
+	}
 	file, err := plan.Read(path)
 	if i := slices.IndexFunc(m.Pending, func(pending plan.File) bool { return SameFile(pending.Path, path) }); i >= 0 {
 		file.Data, file.Exists = m.Pending[i].Data, m.Pending[i].Exists
