@@ -39,7 +39,7 @@ type Options struct {
 	// setting, or else [ModeSmart]. The file's policies override it.
 	Mode Mode
 	// Budget is the most tokens that [ModeSmart] spends on a result that it can
-	// shorten. The default is the file's setting, or else 2,000.
+	// shorten. The default is the file's setting, or else 8,000.
 	Budget int
 
 	// StateDir keeps originals, catalogs and logins between runs, and a log of

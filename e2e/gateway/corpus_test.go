@@ -172,6 +172,7 @@ func TestCorpusResults(t *testing.T) {
 	p := newPlace(t, mock("smart", ""), mock("lossless", ""))
 	p.run("policy", "set", "lossless", "*", "lossless")
 	p.run("config", "set", "dedupe", "off")
+	p.run("config", "set", "budget", "2000")
 	h, c := p.raw(), p.serve()
 	var sent, shown, minified, lossless, cut int
 	for _, file := range files {

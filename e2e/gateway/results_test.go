@@ -30,7 +30,7 @@ func (c *client) retrieveAll(handle string) string {
 	var text strings.Builder
 	for input := `{"handle":"` + handle + `"}`; ; {
 		blocks, failed := c.try("pith_retrieve", input)
-		if size := len([]rune(strings.Join(blocks, "\n"))); failed || size >= 8000 {
+		if size := len([]rune(strings.Join(blocks, "\n"))); failed || size >= 32_000 {
 			c.t.Fatalf("a page of %d characters: %.300s", size, blocks)
 		}
 		text.WriteString(blocks[0])
@@ -47,7 +47,7 @@ func TestAShortenedResultCanBeHadWhole(t *testing.T) {
 	c := p.serve()
 	original := c.call("pith_call", rawRows)
 	view := c.call("pith_call", rows, "1000 rows", "9007199254741658,Order 666,failed")
-	equal(t, "the view is under 8,000 characters", len(view) < 8000, true)
+	equal(t, "the view is under 32,000 characters", len(view) < 32_000, true)
 	handle := handleIn(t, view)
 	c.Close()
 
@@ -85,7 +85,7 @@ func TestAShrunkResultHasOneRepresentation(t *testing.T) {
 
 	for _, untouched := range []string{
 		`{"content":[{"type":"text","text":"{\"id\": 9007199254740993}"},{"type":"future","x":1.0}],` + tail,
-		`{"content":[{"type":"text","text":` + testkit.Quote(records) + `}],"isError":true}`,
+		`{"content":[{"type":"text","text":` + testkit.Quote(h.Call("pith_call", `{"tool":"m_rows","arguments":{"n":400},"raw":true}`).Text()) + `}],"isError":true}`,
 	} {
 		equal(t, "the result", string(h.Call("pith_call", via("m_raw", textInput(untouched))).Result), untouched)
 	}

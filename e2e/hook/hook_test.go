@@ -68,7 +68,7 @@ func (h *home) event(members string) string {
 	h.calls++
 	return fmt.Sprintf(`{"session_id":"s","transcript_path":%q,"cwd":%q,"hook_event_name":"PostToolUse","tool_name":"mcp__shop__list","tool_input":{},`+
 		`"tool_response":[{"type":"text","text":%q}],"tool_use_id":"call_%d"%s}`,
-		filepath.Join(h.dir, transcript), filepath.Join(h.dir, "project"), orders(400), h.calls, strings.TrimSuffix(","+members, ","))
+		filepath.Join(h.dir, transcript), filepath.Join(h.dir, "project"), orders(700), h.calls, strings.TrimSuffix(","+members, ","))
 }
 
 func verdictOf(output string) string {
@@ -79,7 +79,7 @@ func verdictOf(output string) string {
 		return "repeat"
 	case strings.Contains(view, "pith_retrieve handle="):
 		return "cut"
-	case strings.Contains(view, "Order 251") && len(view) < len(orders(400)):
+	case strings.Contains(view, "Order 251") && len(view) < len(orders(700)):
 		return "whole"
 	}
 	return output
@@ -114,7 +114,7 @@ func TestWhatDecidesAView(t *testing.T) {
 		"as installed":      {want: "cut"},
 		"not an MCP tool":   {want: "silent", members: `"tool_name":"Read"`},
 		"another event":     {want: "silent", members: `"hook_event_name":"PreToolUse"`},
-		"a failure":         {want: "silent", members: `"hook_event_name":"PostToolUseFailure","error":` + testkit.Quote(orders(400))},
+		"a failure":         {want: "silent", members: `"hook_event_name":"PostToolUseFailure","error":` + testkit.Quote(orders(700))},
 		"an unknown shape":  {want: "silent", members: `"tool_response":{"isError":true}`},
 		"the gateway":       {want: "silent", members: `"tool_name":"mcp__pith__shop_list"`},
 		"a remote gateway":  {want: "silent", members: `"tool_name":"mcp__team__pith_call"`},

@@ -82,6 +82,7 @@ func TestEachAgentsSavingIsNetOfWhatItDoesItself(t *testing.T) {
 
 func TestTheReportDrawsSavingsAndNamesWhatIsRetrieved(t *testing.T) {
 	h := newHome(t)
+	h.run("", "config", "set", "budget", "2000") // which a result can exceed within the agent's cap
 	for i, tool := range []string{"list", "list", "find", "find", "find", "scan"} {
 		view := h.run(h.event(`"tool_name":"mcp__my_shop__`+tool+`","mcp_server":{"name":"my shop"},"tool_response":`+testkit.Quote(orders(400+i))), "hook")
 		if i < 3 {

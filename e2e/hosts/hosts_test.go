@@ -91,6 +91,7 @@ func TestThereAndBack(t *testing.T) {
 			servers["m"] = agents.Server{Command: "mockserver", Args: []string{"-journal", journal}}
 			h := agents.NewHome(t, a.Agent, servers)
 			a.setUp(h)
+			h.Pith("config", "set", "budget", "2000") // which a result can exceed within every agent's cap
 			// An object, because Gemini CLI refuses a result that is a JSON array.
 			large := `{"text":` + testkit.Quote(h.Write("large.json", `{"content":[`+textBlock(`{"orders": `+orders(250)+`}`)+`]}`)) + `}`
 			directly := []agents.Step{agents.Call("m", "raw_file", large), agents.Call("m", "delete_item", `{"id":"doomed"}`)}

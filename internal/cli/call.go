@@ -45,7 +45,7 @@ paths printed.`,
 }
 
 func (o *callOptions) presentation() result.Options {
-	shown := result.Options{JQ: o.jq, Grep: o.grep, Context: o.context, Head: o.head, Quiet: o.quiet, Store: o.store}
+	shown := result.Options{JQ: o.jq, Grep: o.grep, Context: o.context, Head: o.head, Quiet: o.quiet, Store: o.store, NoPaging: true}
 	if o.maxChars > 0 {
 		shown.Budget = max(int(min(o.maxChars, 1<<30))/4, 50)
 	}

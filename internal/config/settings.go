@@ -22,7 +22,7 @@ type Settings struct {
 	Listing  int    // tokens
 	Log      string // "arguments", "names" or "off"
 	// Scripts is "auto", "on" or "off". The rest are the limits of one script.
-	Scripts string
+	Scripts                                  string
 	ScriptSeconds, ScriptMemory, ScriptCalls int
 }
 
@@ -32,9 +32,9 @@ var ErrForeignSetting = errors.New("is a setting of mcptoon's that has no effect
 // Defaults returns the settings of someone who has chosen none.
 func Defaults() Settings {
 	return Settings{
-Exposure: "auto", Listing: 3500, Log: "arguments", Compress: "smart", Footer: true, Dedupe: true, Budget: 2000,
-Scripts: "auto", ScriptSeconds: 10, ScriptMemory: 256, ScriptCalls: 200,
-}
+		Exposure: "auto", Listing: 3500, Log: "arguments", Compress: "smart", Footer: true, Dedupe: true, Budget: 8000,
+		Scripts: "auto", ScriptSeconds: 10, ScriptMemory: 256, ScriptCalls: 200,
+	}
 }
 
 // Setting is one setting as it is written in the config.

@@ -79,10 +79,10 @@ func (o *original) handle() string {
 
 // Present returns the view of a CallToolResult, and records the saving.
 func (p *Presenter) Present(ctx context.Context, call Call, body wire.Body, options Options) View {
-	view := View{Body: body}
-	if !body.IsTrue("isError") {
-		view = p.filteredView(ctx, &original{Call: call, body: body}, options)
+	if body.IsTrue("isError") { // no filter may hide why a call failed
+		options.JQ, options.Grep, options.Head, options.Quiet, options.Store = "", "", 0, false, false
 	}
+	view := p.filteredView(ctx, &original{Call: call, body: body}, options)
 	view.Raw = p.mode(p.Config(), &original{Call: call}, options) == shrink.Off
 	view.TokensBefore = shrink.Cost(body.Object)
 	if view.TokensAfter = view.TokensBefore; len(body.Object) > 0 && len(view.Body.Object) > 0 && &body.Object[0] != &view.Body.Object[0] {
@@ -104,6 +104,7 @@ func (p *Presenter) view(ctx context.Context, o *original, options Options) View
 	if mode := p.mode(cfg, o, options); mode != shrink.Off {
 		how := shrink.Options{
 			Mode: mode, Budget: cmp.Or(options.Budget, cfg.Settings.Budget), Tool: o.Tool, Arguments: o.Arguments, Handle: o.handle, Program: p.Program,
+			Cap: shrink.Cap{Tokens: options.Cap.Tokens, Characters: options.Cap.Characters, Lines: options.Cap.Lines}, NoPaging: options.NoPaging,
 		}
 		if p.Dedupe && cfg.Settings.Dedupe && ctx.Err() == nil && shrink.Repeatable(o.body.Object) && p.repeats(o.handle()) && p.keep(ctx, o) {
 			return View{Body: wire.BodyOf(shrink.Repeat(o.body.Object, how)), Handle: o.id, Outcome: shrink.Cut}
@@ -192,6 +193,8 @@ type Options struct {
 	Budget int
 	Toon   Toon
 	Quiet  bool
+	// NoPaging leaves text that must stay whole untouched at any size, as a pipe needs it.
+	NoPaging bool
 	// Store shows only the handle and the shape, however small the result is.
 	Store bool
 	// Agent is the ID of the agent that the result is for, and Cap its bound on one, where known.

@@ -122,7 +122,7 @@ func (c Command) Run(ctx context.Context, words []string, stdin io.Reader) (Outp
 		return Output{Text: phrase.Printable(argv.Help(c.Name+" "+subcommand, tool.Description(), tool.InputSchema()))}, nil
 	}
 	options := c.Options
-	options.Quiet = call.Quiet
+	options.Quiet, options.NoPaging = call.Quiet, true
 	reply, err := c.Gateway.CallAndPresent(ctx, gateway.Request{
 		Server: c.Server.Name, Tool: tool.Name, Arguments: gateway.Arguments{Value: call.Arguments.JSON()}, Caller: c.Caller,
 	}, options)

@@ -1,143 +1,224 @@
 package format
 
 import (
-	"encoding/csv"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/format/digest"
+	"github.com/pith/pith/internal/result/format/fit"
 )
 
-// row is a table's row, and the lines that it takes.
-type row struct {
-	lineRange
-	cells []string
+// A dialect splits the row that starts at a line into cells, which it appends to
+// the given ones, and returns the line after it. A line that is no row has no cells.
+type dialect func(lines []string, at int, cells []string) ([]string, int)
+
+// columnTable is one table of a text.
+type columnTable struct {
+	heading lineRange
+	rows    []lineRange
+	records []node
+	end     int // the line after it
 }
 
-// A rowReader splits lines into rows, the heading first. It returns nil if
-// they are not all in its format.
-type rowReader func(lines []string) []row
+const briefLines = 8 // the lines that may stand around a table, such as a title and a cursor
 
-const brief = 4 // the lines that may stand before or after a table, such as a title and a cursor
-
-// detectColumns detects CSV, TSV, or a Markdown or aligned table.
+// detectColumns detects CSV, TSV, Markdown and aligned tables, one or several.
 func detectColumns(t *text) *Document {
-	lines := t.lines()
-	end := len(lines)
-	for i := end - 2; i >= len(lines)-brief && !strings.Contains(lines[i+1], `"`); i-- {
-		if lines[i] == "" {
-			end = i
+	const examined = 200
+	first := nextTable(t.lines()[:min(len(t.lines()), examined)], 0)
+	if first == nil {
+		return nil
+	}
+	d := &Document{text: t, records: sync.OnceValue(t.readTables)}
+	if len(first.rows) < minLines/2 && d.readRecords() == nil {
+		return nil
+	}
+	return d
+}
+
+// readTables reads a text that is tables, with only a few lines around each.
+func (t *text) readTables() *records {
+	const mostTables, mostAround = 16, 2000
+	var tables []*columnTable
+	var titles []string
+	at, around, root := 0, 0, &node{Raw: "["}
+	for next := nextTable(t.lines(), 0); next != nil; next = nextTable(t.lines(), at) {
+		title := strings.TrimSpace(strings.Join(t.lines()[at:next.heading.first], "\n"))
+		if tables, titles, around, at = append(tables, next), append(titles, title), around+len(title), next.end; len(tables) > mostTables {
+			return nil
+		} else if root.Kids == nil {
+			root.Kids = next.records
+		} else {
+			root.Kids = append(root.Kids, next.records...)
 		}
 	}
-	for start := range brief {
-		if start > 0 && lines[start-1] != "" && !strings.HasSuffix(lines[start-1], ":") || lines[start] == "" {
+	after := strings.TrimSpace(strings.Join(t.lines()[at:min(len(t.lines()), at+briefLines)], "\n"))
+	if len(root.Kids) < minLines/2 || len(t.lines())-at > briefLines || around+len(after) > min(mostAround, len(t.whole)/4) {
+		return nil
+	}
+	r := &records{root: root, filter: t.ownFilter(), before: titles[0], after: strings.TrimSuffix("\n"+after, "\n")}
+	r.locate = func([]*node) (string, []Table) {
+		starts, found := t.lineStarts(), []Table(nil)
+		for _, table := range tables {
+			found = append(found, starts.table(t.whole, table.heading, table.rows))
+		}
+		return t.whole, found
+	}
+	if len(tables) > 1 {
+		var parts []fit.Part
+		first := 0
+		for i, table := range tables {
+			if i > 0 {
+				parts = append(parts, fit.Part{Text: titles[i]})
+			}
+			written := strings.Join(t.lines()[table.heading.first:table.end], "\n")
+			parts = append(parts, fit.Part{Text: written, Name: "table " + strconv.Itoa(i+1), Cut: digest.CutterFrom(&node{Raw: "[", Kids: table.records}, first)})
+			first += len(table.records)
+		}
+		r.cut = withFilter(fit.Stack(parts), ".[0]")
+	}
+	return r
+}
+
+// nextTable returns the table that starts within a few lines, or nil.
+func nextTable(lines []string, from int) *columnTable {
+	for at := from; at < min(from+briefLines, len(lines)-1); at++ {
+		if isBlank(lines[at]) {
 			continue
 		}
-		for _, read := range []rowReader{delimited(','), delimited('\t'), delimited(';'), piped, aligned} {
-			// The last row may end inside a quoted cell. A first row whose values recur is data.
-			top := read(lines[start:min(end, 200)])
-			if len(top) >= minLines/2 && isHeading(top[0].cells) && !slices.ContainsFunc(top[1:len(top)-1], func(r row) bool {
-				return len(r.cells) != len(top[0].cells) || r.cells[1] == top[0].cells[1]
-			}) {
-				return &Document{records: func() *records { return t.columns(read(lines[start:end]), start, end) }}
+		if found := readPiped(lines, at); found != nil {
+			return found
+		}
+		// Only a blank line or a title sets a plain table off from words.
+		if at > from && lines[at-1] != "" && !strings.HasSuffix(lines[at-1], ":") && strings.IndexByte("#=-", lines[at-1][0]) < 0 && from == 0 {
+			continue
+		}
+		for _, split := range []dialect{delimited(','), delimited('\t'), delimited(';'), delimited('|'), aligned(lines[at])} {
+			if found := readRows(lines, at, split, nil); found != nil && len(found.rows) >= 2 {
+				return found
 			}
 		}
 	}
 	return nil
 }
 
-// columns makes records of the rows that were read between two lines.
-func (t *text) columns(rows []row, start, end int) *records {
-	after := t.lines()[min(end+1, len(t.lines())):]
-	for len(rows) > 0 && len(rows[len(rows)-1].cells) == 1 && len(after) < 2*brief {
-		rows, after = rows[:len(rows)-1], append(rows[len(rows)-1].cells, after...)
-	}
-	if len(rows) < 3 {
+// readRows reads the table whose heading is at a line, up to the next heading or other text.
+func readRows(lines []string, at int, split dialect, isHeadingAt func(int) bool) *columnTable {
+	heading, next := split(lines, at, nil)
+	if !isHeading(heading) && (isHeadingAt == nil || !isDistinct(heading)) {
 		return nil
 	}
-	heading, misfits := rows[0].cells, 0
-	root, places := &node{Raw: "[", Kids: make([]node, len(rows)-1)}, make([]lineRange, len(rows)-1)
-	for i, r := range rows[1:] {
-		// A lone row with too few or too many cells is still a row; three are something else.
-		if len(r.cells) == len(heading) {
-			misfits = 0
-		} else if misfits++; misfits == 3 {
-			return nil
-		} else if last := len(heading) - 1; len(r.cells) > last {
-			r.cells = append(r.cells[:last:last], strings.Join(r.cells[last:], " "))
+	t := &columnTable{heading: lineRange{at, next}, end: next}
+	b := recordBuilder{numeric: make([]int, len(heading))}
+	var cells []string
+	for misfits, blank, titled := 0, false, false; next < len(lines) && misfits < 3; {
+		if at = next; isBlank(lines[at]) {
+			if next, blank = at+1, true; misfits > 0 || isHeadingAt != nil {
+				break
+			}
+			continue
 		}
-		root.Kids[i], places[i] = node{Raw: "{", Kids: make([]node, 0, len(heading))}, lineRange{start + r.first, start + r.end}
-		for k, cell := range r.cells {
-			if cell != "" {
-				root.Kids[i].Kids = append(root.Kids[i].Kids, scalar(heading[k], cell))
+		cells, next = split(lines, at, cells[:0])
+		fits := len(cells) == len(heading)
+		if isHeadingAt != nil && isHeadingAt(at) || isHeadingAt == nil && len(t.rows) > 0 && b.opensTable(cells, heading, blank || titled) || blank && !fits {
+			break
+		}
+		// A first row whose values recur is data, and no heading.
+		if isHeadingAt == nil && len(t.rows) < minLines/2 && (fits && cells[1] == heading[1] || !fits && len(t.rows) < 2) {
+			return nil
+		}
+		if len(t.rows) == 256 {
+			t.rows, t.records = slices.Grow(t.rows, len(lines)-at), slices.Grow(t.records, len(lines)-at)
+		}
+		if t.rows, blank, titled = append(t.rows, lineRange{at, next}), false, len(cells) < 2; fits {
+			t.records, t.end, misfits = append(t.records, b.record(heading, cells)), next, 0
+		} else {
+			// Which of its cells belongs under which name is not known.
+			t.records, misfits = append(t.records, node{Raw: "{", Kids: []node{rawjson.String("unparsed", strings.Join(lines[at:next], "\n"))}}), misfits+1
+		}
+	}
+	for len(t.rows) > 0 && t.rows[len(t.rows)-1].first >= t.end {
+		t.rows, t.records = t.rows[:len(t.rows)-1], t.records[:len(t.records)-1]
+	}
+	if len(t.rows) == 0 {
+		return nil
+	}
+	return t
+}
+
+// recordBuilder makes records of rows, with few allocations.
+type recordBuilder struct {
+	nodes   []node
+	texts   strings.Builder
+	quoted  []byte
+	rows    int
+	numeric []int // by column, the rows whose cell has a digit
+}
+
+func (b *recordBuilder) record(names, cells []string) node {
+	if b.rows++; cap(b.nodes)-len(b.nodes) < len(cells) {
+		b.nodes = make([]node, 0, len(cells)*min(b.rows, 1024))
+	}
+	start := len(b.nodes)
+	for k, cell := range cells {
+		if cell == "" {
+			continue
+		}
+		if k < len(b.numeric) && b.numeric[k] == b.rows-1 && hasDigit(cell) {
+			b.numeric[k]++
+		}
+		if !isLiteral(cell) {
+			if b.quoted = rawjson.AppendQuote(b.quoted[:0], cell); b.texts.Cap()-b.texts.Len() < len(b.quoted) {
+				b.texts = strings.Builder{}
+				b.texts.Grow(len(b.quoted) + 32*min(b.rows, 1024))
+			}
+			b.texts.Write(b.quoted)
+			cell = b.texts.String()[b.texts.Len()-len(b.quoted):]
+		}
+		b.nodes = append(b.nodes, node{Name: names[k], Raw: cell})
+	}
+	return node{Raw: "{", Kids: b.nodes[start:len(b.nodes):len(b.nodes)]}
+}
+
+// opensTable reports whether a row is the heading of another table. Unless it is
+// set off or repeats the heading, words must stand where every row had numbers.
+func (b *recordBuilder) opensTable(cells, heading []string, setOff bool) bool {
+	if len(cells) < 2 || hasDigit(cells[0]) && b.numeric[0] > 0 || !isHeading(cells) {
+		return false
+	}
+	numeric, changed := 0, 0
+	for k := range min(len(cells), len(heading)) {
+		if b.numeric[k] == b.rows {
+			if numeric++; !hasDigit(cells[k]) {
+				changed++
 			}
 		}
 	}
-	return &records{
-		root: root, before: strings.TrimSpace(strings.Join(t.lines()[:start], "\n")), after: strings.Join(append([]string{""}, after...), "\n"),
-		locate: func([]*node) []Table { return t.table(lineRange{start, places[0].first}, places) },
+	return changed == numeric && (setOff || slices.Equal(cells, heading) || b.rows >= 5 && (changed > 1 || b.numeric[0] == b.rows))
+}
+
+func hasDigit(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' < 10 {
+			return true
+		}
 	}
+	return false
+}
+
+func isDistinct(cells []string) bool {
+	return len(cells) > 1 && len(cells) <= 1000 && len(slices.Compact(slices.Sorted(slices.Values(cells)))) == len(cells)
 }
 
 func isHeading(cells []string) bool {
 	for i, cell := range cells {
-		if cell == "" && i > 0 || strings.HasPrefix(cell, "/") || len(cell) > 64 || strings.Count(cell, " ") > 6 || strings.ContainsAny(cell, "{}=;:\"") || slices.Contains(cells[:i], cell) ||
-			strings.Count(cell, "(") != strings.Count(cell, ")") || strings.HasPrefix(cell, " ") || strings.HasSuffix(cell, ".") {
+		if cell == "" && i > 0 || i < 2 && cell != "" && cell[0]-'0' < 10 || strings.HasPrefix(cell, "/") || len(cell) > 64 || strings.Count(cell, " ") > 6 ||
+			strings.ContainsAny(cell, "{}=;:\"") || strings.Count(cell, "(") != strings.Count(cell, ")") || strings.HasPrefix(cell, " ") || strings.HasSuffix(cell, ".") {
 			return false
 		}
 	}
-	return len(cells) > 1 && len(cells) <= 1000 && !slices.ContainsFunc(cells[:2], func(cell string) bool { return cell != "" && cell[0]-'0' < 10 })
-}
-
-func delimited(comma rune) rowReader {
-	return func(lines []string) (rows []row) {
-		reader := csv.NewReader(strings.NewReader(strings.Join(lines, "\n")))
-		reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord = comma, true, -1
-		for cells, err := reader.Read(); err == nil; cells, err = reader.Read() {
-			first, _ := reader.FieldPos(0)
-			last, _ := reader.FieldPos(len(cells) - 1)
-			rows = append(rows, row{lineRange{first - 1, min(len(lines), last+strings.Count(cells[len(cells)-1], "\n"))}, cells})
-		}
-		return rows
-	}
-}
-
-// piped reads a Markdown table, or one as psql and mysql draw it.
-func piped(lines []string) (rows []row) {
-	for i, line := range lines {
-		if strings.Trim(line, "|+-: ") == "" || i == len(lines)-1 && strings.HasSuffix(line, " rows)") {
-			continue
-		}
-		cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(strings.ReplaceAll(strings.TrimRight(line, " "), `\|`, "¦"), "|"), "|"), "|")
-		for k := range cells {
-			cells[k] = strings.TrimSpace(cells[k])
-		}
-		rows = append(rows, row{lineRange{i, i + 1}, cells})
-	}
-	return rows
-}
-
-// aligned reads columns under a heading in capitals, as kubectl and docker print them.
-func aligned(lines []string) (rows []row) {
-	heading := lines[0]
-	if heading != strings.ToUpper(heading) || heading == strings.ToLower(heading) || heading[0] == ' ' {
-		return nil
-	}
-	starts := []int{0}
-	for i := 2; i < len(heading); i++ {
-		if heading[i] != ' ' && heading[i-2:i] == "  " {
-			starts = append(starts, i)
-		}
-	}
-	for i, line := range lines {
-		characters := []rune(line)
-		cells := make([]string, len(starts))
-		for k := len(starts) - 1; k >= 0; k-- {
-			start := min(starts[k], len(characters))
-			if start > 0 && start < len(characters) && characters[start-1] != ' ' {
-				return nil
-			}
-			cells[k], characters = strings.TrimSpace(string(characters[start:])), characters[:start]
-		}
-		rows = append(rows, row{lineRange{i, i + 1}, cells})
-	}
-	return rows
+	return isDistinct(cells)
 }

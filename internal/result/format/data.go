@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
@@ -20,7 +21,7 @@ type Table struct {
 // Data is a text's records as a view shows them. The row that a view numbers N is
 // row N of the Tables, counting through them in order, and item N of Rows.
 type Data struct {
-	// Text is what the spans point into: the original, unless Readable differs from it.
+	// Text is what the spans point into: the original, unless the rows are not written out in it.
 	Text   string
 	Tables []Table // none if the text is a document without a list
 	// JSON is the whole document, to which the filters that views suggest apply.
@@ -32,19 +33,27 @@ type Data struct {
 func ReadData(original string) *Data {
 	d := Detect(original, Origin{})
 	r := d.readRecords()
-	if r == nil {
+	if _, converted := d.conversion(); r == nil || converted {
 		return nil
 	}
-	data := &Data{Text: original, JSON: r.root}
-	if trail := digest.MainList(r.root); trail != nil {
-		data.Rows, data.Tables = &node{Raw: "[", Kids: trail[len(trail)-1].Kids}, r.locate(trail)
+	data := &Data{Text: original, JSON: r.root, Rows: r.rows}
+	trail := digest.MainList(r.tree())
+	if trail != nil && r.rows == nil {
+		data.Rows = &node{Raw: "[", Kids: trail[len(trail)-1].Kids}
+	}
+	if data.Rows != nil {
+		data.Text, data.Tables = r.locate(trail)
 	}
 	return data
 }
 
-// Readable returns the text to search and to page by lines. Line numbers and
-// offsets in a view count its lines.
-func Readable(original string) string { return original }
+// Readable returns the text to search and to page by lines: a page's Markdown, a
+// spreadsheet's grids. Line numbers and offsets in a view count its lines.
+func Readable(original string) string {
+	d := Detect(original, Origin{})
+	converted, _ := d.conversion()
+	return cmp.Or(d.readable, converted.Text, original)
+}
 
 type node = rawjson.Node
 
@@ -52,12 +61,37 @@ type node = rawjson.Node
 type records struct {
 	root          *node
 	before, after string
-	// locate finds the rows of the list at the end of a trail from root.
-	locate func(trail []*node) []Table
-	// cut replaces the usual digest. It returns nil if the data must stay whole.
-	cut func() fit.Cutter
+	shown         func() *node // root as views show it, if that differs
+	rows          *node        // the rows, if they are no list in root
+	dropped       []string     // what root lacks of the text
+	// locate finds the rows of the list at the end of a trail, and the text that they are in.
+	locate func(trail []*node) (string, []Table)
+	cut    fit.Cutter // replaces the usual digest
 	// filter turns a jq filter on root into one on the result; nil if there is none.
 	filter func(string) string
+}
+
+func (r *records) tree() *node {
+	if r.shown != nil {
+		return r.shown()
+	}
+	return r.root
+}
+
+// ownFilter is for a format that retrieval reads as JSON, which it can if nothing stands beside the text.
+func (t *text) ownFilter() func(string) string {
+	if !t.Alone {
+		return nil
+	}
+	return func(filter string) string { return filter }
+}
+
+func withFilter(cut fit.Cutter, filter string) fit.Cutter {
+	return func(room fit.Room) fit.View {
+		view := cut(room)
+		view.JQ = filter
+		return view
+	}
 }
 
 func (d *Document) readRecords() *records {
@@ -69,14 +103,13 @@ func (d *Document) readRecords() *records {
 
 // cutter keeps the words around the data that it cuts.
 func (r *records) cutter() fit.Cutter {
-	cut := digest.Cutter(r.root)
-	if r.cut != nil {
-		if cut = r.cut(); cut == nil {
-			return nil
-		}
+	cut := r.cut
+	if cut == nil {
+		cut = digest.Cutter(r.tree())
 	}
 	return func(room fit.Room) fit.View {
-		view := cut(room.Minus(fit.Of(r.before + r.after)))
+		view := cut(room.Minus(fit.Of(onItsLine(r.before) + r.after + strings.Join(r.dropped, "; "))))
+		view.Omitted = append(view.Omitted, r.dropped...)
 		if view.Text = onItsLine(r.before) + view.Text + r.after; r.filter == nil {
 			view.JQ = ""
 		} else if view.JQ != "" {
@@ -96,33 +129,48 @@ func onItsLine(text string) string {
 // lineRange is the lines from first up to end.
 type lineRange struct{ first, end int }
 
-// table turns the lines of a heading and of rows into spans.
-func (t *text) table(heading lineRange, rows []lineRange) []Table {
-	starts := []int{len(t.whole) - len(strings.TrimPrefix(t.whole, "\uFEFF"))}
+// lineStarts are the positions at which a text's lines start, and its end.
+type lineStarts []int
+
+func (t *text) lineStarts() lineStarts {
+	starts := lineStarts{len(t.whole) - len(strings.TrimPrefix(t.whole, "\uFEFF"))}
 	for line := range strings.Lines(t.whole[starts[0]:]) {
 		starts = append(starts, starts[len(starts)-1]+len(line))
 	}
+	return starts
+}
+
+// table turns the lines of a heading and of rows into spans.
+func (starts lineStarts) table(text string, heading lineRange, rows []lineRange) Table {
 	span := func(r lineRange) Span {
-		return Span{starts[r.first], starts[r.first] + len(strings.TrimRight(t.whole[starts[r.first]:starts[r.end]], "\r\n"))}
+		return Span{starts[r.first], starts[r.first] + len(strings.TrimRight(text[starts[r.first]:starts[max(r.first, r.end)]], "\r\n"))}
 	}
 	table := Table{Heading: span(heading), Rows: make([]Span, len(rows))}
 	for i, row := range rows {
 		table.Rows[i] = span(row)
 	}
-	return []Table{table}
+	return table
 }
 
-// scalar returns text as the number, boolean or null that it spells, or else as a string.
-func scalar(name, text string) node {
-	if text == "true" || text == "false" || text == "null" || isDecimal(text) {
-		return node{Name: name, Raw: text}
-	}
-	return rawjson.String(name, text)
+// rowsAt locates the rows of a text's one table.
+func (t *text) rowsAt(heading lineRange, rows []lineRange) func([]*node) (string, []Table) {
+	return func([]*node) (string, []Table) { return t.whole, []Table{t.lineStarts().table(t.whole, heading, rows)} }
+}
+
+func isLiteral(text string) bool {
+	return text == "true" || text == "false" || text == "null" || isDecimal(text)
 }
 
 // isDecimal reports whether text is a JSON number with no exponent.
 func isDecimal(text string) bool {
-	digits := func(run string) bool { return run != "" && strings.TrimLeft(run, "0123456789") == "" }
-	whole, fraction, dotted := strings.Cut(strings.TrimPrefix(text, "-"), ".")
-	return digits(whole) && (whole[0] != '0' || whole == "0") && (!dotted || digits(fraction))
+	text = strings.TrimPrefix(text, "-")
+	dotted := false
+	for i := range len(text) {
+		if text[i] == '.' && !dotted && i > 0 && i < len(text)-1 {
+			dotted = true
+		} else if text[i]-'0' >= 10 {
+			return false
+		}
+	}
+	return text != "" && (text[0] != '0' || len(text) == 1 || text[1] == '.')
 }

@@ -35,6 +35,16 @@ var samples = []struct {
 	{"columns", "time,level", "2026-03-01T10:00:00Z,N"},
 	{"columns", " id | name\n----+-----", "  N | x"},
 	{"YAML", "items:", "- name: pN\n  image: a"},
+	{"YAML", "items:", "  - id: N\n    name:\n    tags:"},
+	{"YAML", "data:", "- id: N\n  note: a long text\n    that runs on"},
+	{"columns", "a,b\nx,1\ny,2\n\nid,name", "N,some name"},
+	{"HTML", "HTTP/1.1 200 OK\n\n<!DOCTYPE html>", "<p>item N</p>"},
+	{"HTML", "", `<div class="row"><a href="/N">item N</a></div>`},
+	{"source", "{% for x in y %}", `<div class="row"><a href="/N">item N</a></div>`},
+	{"source", "import re\npage = '''<!DOCTYPE html>", "<p>item N</p>"},
+	{"loose JSON", "[", "{'id': N, 'done': False},"},
+	{"extracted text", "--- Page 1 ---", "and on day N we moved the jars to the school, where the"},
+	{"prose", "A letter", "and on day N we moved the jars to the school where the"},
 	{"source", "#!/bin/sh", "mkdir dirN 2026-01-01"},
 	{"source", "const (", "\tSYS_N          = N"},
 	{"source", "diff --git a/x b/x", "+line N"},
@@ -69,9 +79,9 @@ func TestShapesWhateverTheLineEndings(t *testing.T) {
 	}
 }
 
-func TestYAMLThatWouldStallTheParserIsFoldedByIndentation(t *testing.T) {
-	text := Detect(strings.Repeat(sampleText("", "keyN:\n  a: 1")+"\n", 20), Origin{})
-	if view := text.Cutter()(fit.Room{Tokens: 200, Bytes: 800}); text.Format != "YAML" || text.readRecords() != nil || !strings.HasPrefix(view.Text, "key0: … 1 more\n") {
+func TestYAMLThatCannotBeReadIsFoldedByIndentation(t *testing.T) {
+	text := Detect(strings.Repeat(sampleText("", "keyN:\n  a: b: c")+"\n", 20), Origin{})
+	if view := text.Cutter()(fit.Room{Tokens: 200, Bytes: 800, Lines: 100}); text.Format != "YAML" || text.readRecords() != nil || !strings.HasPrefix(view.Text, "key0: … 1 more\n") {
 		t.Errorf("shape %s, view %q", text.Format, view.Text)
 	}
 }
@@ -83,12 +93,13 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, head, line string) {
 		whole := sampleText(head, fit.Clip(line, 200))
 		ReadData(whole)
+		Readable(whole)
 		text := Detect(whole, Origin{})
 		draw := text.Cutter()
 		if draw == nil {
 			return
 		}
-		if view := draw(fit.Room{Tokens: 1000, Bytes: 4000}); len(view.Text) > 4000 {
+		if view := draw(fit.Room{Tokens: 1000, Bytes: 4000, Lines: 1000}); len(view.Text) > 4000 {
 			t.Errorf("shape %s: a view of %d bytes", text.Format, len(view.Text))
 		}
 	})

@@ -2,10 +2,13 @@ package format
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pith/pith/internal/base/phrase"
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result/format/fit"
 )
 
@@ -95,7 +98,7 @@ func detectHits(t *text) *Document {
 	if r.heading != "" && len(files) < 4 || hits < 60 && (hits < 5 || hits+s.percent(isContext) < 90) {
 		return nil
 	}
-	return &Document{cut: func(room fit.Room) fit.View { return foldHits(t.lines(), room) }}
+	return &Document{cut: func(room fit.Room) fit.View { return foldHits(t.lines(), t.Arguments, room) }}
 }
 
 type hitFile struct {
@@ -106,7 +109,7 @@ type hitFile struct {
 
 // foldHits names each file once, with its count, and lets the files take turns
 // at showing their hits.
-func foldHits(lines []string, room fit.Room) fit.View {
+func foldHits(lines []string, arguments rawjson.Object, room fit.Room) fit.View {
 	const clip = 160
 	var (
 		r             hitReader
@@ -149,7 +152,14 @@ func foldHits(lines []string, room fit.Room) fit.View {
 	}
 	spare := room.Minus(fit.Of(head)).Minus(fit.Room{Tokens: 30, Bytes: 120})
 
-	shown := 0
+	shown, term := 0, searchTerm(files, arguments)
+	clipped := func(hit string) string {
+		at := []int{0}
+		if term != nil && len(hit) > clip {
+			at = append(term.FindStringIndex(hit), 0)
+		}
+		return fit.ClipAround(hit, at[0], clip)
+	}
 	name := func(f *hitFile) bool {
 		if f.shown == nil && spare.Take(fit.Of(f.heading())) {
 			f.shown = make([]bool, len(f.hits))
@@ -157,7 +167,7 @@ func foldHits(lines []string, room fit.Room) fit.View {
 		return f.shown != nil
 	}
 	show := func(f *hitFile, i int) bool {
-		if name(f) && !f.shown[i] && spare.Take(fit.Of("\n "+fit.Clip(f.hits[i], clip))) {
+		if name(f) && !f.shown[i] && spare.Take(fit.Of("\n "+clipped(f.hits[i]))) {
 			f.shown[i] = true
 			shown++
 		}
@@ -199,7 +209,7 @@ func foldHits(lines []string, room fit.Room) fit.View {
 		}
 		for i, visible := range f.shown {
 			if visible {
-				out.WriteString("\n " + fit.Clip(f.hits[i], clip))
+				out.WriteString("\n " + clipped(f.hits[i]))
 			}
 		}
 	}
@@ -239,4 +249,49 @@ func sharedFolder(files []*hitFile) string {
 		return ""
 	}
 	return folder
+}
+
+// searchTerm returns what the hits were found by, if some are long enough for that
+// to matter: the argument, or the word of one, that most of them match, or else the
+// word that most of them have just once.
+func searchTerm(files []*hitFile, arguments rawjson.Object) (term *regexp.Regexp) {
+	var hits, candidates []string
+	for _, f := range files[:min(len(files), 40)] {
+		for _, hit := range f.hits[:min(len(f.hits), 1+40/len(files))] {
+			hits = append(hits, fit.Clip(hit, 20_000))
+		}
+	}
+	if !slices.ContainsFunc(files, func(f *hitFile) bool {
+		return slices.ContainsFunc(f.hits, func(hit string) bool { return len(hit) > 160 })
+	}) {
+		return nil
+	}
+	for _, argument := range arguments {
+		text := fit.Clip(rawjson.Unquote(argument.Value), 500)
+		candidates = append(append(candidates, text), strings.FieldsFunc(text, func(c rune) bool { return c == '"' || c == '\'' })...)
+		candidates = append(candidates, strings.Fields(text)...)
+	}
+	asked := len(candidates)
+	words := strings.FieldsFunc(fit.Clip(hits[0], 4000), func(c rune) bool { return !unicode.IsLetter(c) && c != '_' })
+	candidates = append(candidates, slices.DeleteFunc(words, func(word string) bool {
+		return 10*len(slices.DeleteFunc(slices.Clone(hits), func(hit string) bool { return strings.Count(hit, word) != 1 })) < 9*len(hits)
+	})...)
+	most := len(hits) / 2
+	for i, candidate := range candidates[:min(len(candidates), 60)] {
+		if i == asked && term != nil {
+			break
+		}
+		matcher, err := regexp.Compile("(?i)" + regexp.QuoteMeta(candidate) + "|" + strings.ReplaceAll(candidate, `\|`, "|"))
+		if err != nil {
+			matcher, err = regexp.Compile("(?i)" + regexp.QuoteMeta(candidate))
+		}
+		if len(candidate) < 2 || err != nil || matcher.MatchString("") || matcher.MatchString("0: ") {
+			continue
+		}
+		// Of words that all hits have, the last is the one that a clip would lose.
+		if count := len(slices.DeleteFunc(slices.Clone(hits), func(hit string) bool { return !matcher.MatchString(hit) })); count > most || i >= asked && count == most {
+			term, most = matcher, count
+		}
+	}
+	return term
 }

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -60,7 +61,7 @@ func detectOutput(t *text) *Document {
 
 func logDocument(t *text, fill bool) *Document {
 	read := sync.OnceValue(func() *log { return readLog(t.lines(), t.FirstLine) })
-	return &Document{cut: func(room fit.Room) fit.View { return read().fold(room, fill) }}
+	return &Document{Log: true, cut: func(room fit.Room) fit.View { return read().fold(room, fill) }}
 }
 
 // log is a text's lines, sorted into templates.
@@ -69,18 +70,36 @@ type log struct {
 	firstLine int
 	templates []*template
 	byLine    []*template
-	troubled  int // how many lines report trouble
+	troubled  int            // how many lines report trouble
+	outliers  []int          // calm lines with a rare or extreme value
+	points    map[int]string // of each such line, that value
+	coloured  bool
 }
 
 func readLog(lines []string, firstLine int) *log {
 	l := &log{lines: lines, firstLine: firstLine}
+	l.coloured = slices.ContainsFunc(lines, func(line string) bool {
+		return strings.IndexByte(line, 0x1b) >= 0 || strings.IndexByte(line, '\r') >= 0
+	})
 	l.templates, l.byLine = group(lines)
+	l.findOutliers()
 	for _, t := range l.templates {
 		if t.severity > fit.Calm {
 			l.troubled += t.count
 		}
 	}
 	return l
+}
+
+// clipped shortens a line, keeping what it is shown for.
+func (l *log) clipped(i, size int) string {
+	line, at := l.lines[i], 0
+	if point := l.points[i]; len(line) > size && point != "" {
+		at = strings.LastIndex(line[:min(len(line), 1000)], point)
+	} else if len(line) > size {
+		_, at = fit.FindTrouble(line[:min(len(line), longestRated)])
+	}
+	return fit.ClipAround(line, at, size)
 }
 
 // selection is a choice of lines that fits a room.
@@ -95,7 +114,7 @@ func (e *selection) show(i, clip int) bool {
 	if _, done := e.shown[i]; done || i < 0 || i >= len(e.lines) || isBlank(e.lines[i]) {
 		return true
 	}
-	text := strconv.Itoa(e.firstLine+i+1) + ": " + fit.Clip(e.lines[i], clip)
+	text := strconv.Itoa(e.firstLine+i+1) + ": " + e.clipped(i, clip)
 	if !e.spare.Take(fit.Of(text + e.mark(i) + "\n")) {
 		return false
 	}
@@ -156,7 +175,7 @@ func (l *log) fold(room fit.Room, fill bool) fit.View {
 	var e selection
 	missing, last := 0, len(l.lines)-1
 	for _, clip := range []int{400, usualClip, 120} {
-		e = selection{l, map[int]string{}, map[string]bool{}, room.Minus(fit.Of(logLegend)).Minus(fit.Room{Tokens: 30, Bytes: 120})}
+		e = selection{l, map[int]string{}, map[string]bool{}, room.Minus(fit.Of(logLegend)).Minus(fit.Room{Tokens: 40, Bytes: 160})}
 		for i := range 3 {
 			e.show(last-i, clip)
 		}
@@ -181,6 +200,12 @@ func (l *log) fold(room fit.Room, fill bool) fit.View {
 			return limit
 		}
 	}
+	showOutliers := func(most int) {
+		for _, i := range l.outliers[:min(len(l.outliers), most)] {
+			e.show(i, usualClip)
+		}
+	}
+	showOutliers(10)
 	showVariants(few(5))
 	e.showReports(troubles, 5, 3)
 	e.showContext(troubles, 1)
@@ -192,7 +217,9 @@ func (l *log) fold(room fit.Room, fill bool) fit.View {
 	e.showReports(troubles, 12, 12)
 	e.showContext(bySeverity[fit.Failure], 2)
 	showVariants(few(maxVariants))
+	showOutliers(40)
 	e.showFirsts(calm, usualClip)
+	e.showRare()
 	e.showReports(troubles, maxPlaces, 30)
 	showVariants(func(*template) int { return 3 })
 	for i := 0; fill && i < last && e.show(i, usualClip); {
@@ -200,10 +227,33 @@ func (l *log) fold(room fit.Room, fill bool) fit.View {
 	}
 
 	view := fit.View{Text: logLegend + e.String(), Omitted: []string{fmt.Sprintf("%d of %d lines", len(l.lines)-len(e.shown), len(l.lines))}}
+	if l.coloured {
+		view.Omitted = append(view.Omitted, "terminal codes")
+	}
 	if missing > 0 {
 		view.Omitted[0] += fmt.Sprintf(", among them at least %d more kinds of error or warning", missing)
 	}
 	return view
+}
+
+// showRare shows each different line of the templates that have few, rarest first.
+// Among a dozen similar lines, any one may be the point.
+func (e *selection) showRare() {
+	few := min(40, max(20, len(e.lines)/20))
+	var lines []int
+	for i, t := range e.byLine {
+		if t != nil && t.varied && t.count <= few {
+			lines = append(lines, i)
+		}
+	}
+	slices.SortStableFunc(lines, func(a, b int) int {
+		return cmp.Or(e.byLine[a].count-e.byLine[b].count, e.byLine[a].first-e.byLine[b].first)
+	})
+	for _, i := range lines {
+		if e.spare.Tokens >= 8 && !e.said[untimed(e.lines[i])] {
+			e.show(i, usualClip)
+		}
+	}
 }
 
 // showContext shows the lines within reach of each template's first, and further

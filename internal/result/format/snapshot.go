@@ -1,136 +1,287 @@
 package format
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/result/format/fit"
 )
 
-// detectSnapshot detects a browser's accessibility snapshot.
+// detectSnapshot detects a browser's accessibility snapshot, alone or inside a report.
 func detectSnapshot(t *text) *Document {
-	if s := t.sample(); s.percent(func(line string) bool {
-		return strings.Contains(line, " [ref=") || strings.HasPrefix(strings.TrimSpace(line), "uid=")
-	}) < 30 || s.percent(isCode) >= 30 {
+	const fewest = 8
+	elements, size, total := 0, 0, 0
+	for _, line := range t.sample() {
+		if e, ok := readElement(line); ok && (e.ref != "" || e.name != "" && isRole(e.role)) {
+			elements, size = elements+1, size+len(line)
+		}
+		total += len(line)
+	}
+	if s := t.sample(); elements < fewest || size*5 < total || sourceOpening().MatchString(s[0]) || declares(s[0]) || s.percent(diffHunk().MatchString) > 0 {
 		return nil
 	}
-	return &Document{cut: func(room fit.Room) fit.View { return foldSnapshot(t.lines(), room) }}
+	read := sync.OnceValue(func() *snapshot { return readSnapshot(t.lines()) })
+	return &Document{
+		protected: t.File != NotFile,
+		convert:   func() fit.View { return fit.View{Text: read().String(), Omitted: []string{emptyWrappers}} },
+		cut:       func(room fit.Room) fit.View { return read().fold(room, t.FirstLine) },
+	}
 }
 
-// The ranks of a snapshot's lines, from first to show to never shown.
+const emptyWrappers = "empty wrappers"
+
+// The ranks of a snapshot's lines, from first to show to last.
 const (
 	landmark = iota // headings, alerts, and whatever is outside the tree
 	control
 	link
 	content
-	layout // containers with no text, and link targets
 )
 
-type element struct {
+// snapshot is a report with its trees written an element, or a table's row, on each line.
+type snapshot struct {
+	lines   []snapshotLine
+	origins []string // of the page and its frames
+	bullet  bool     // the next line opens an item of a list
+	tables  int
+}
+
+type snapshotLine struct {
 	text    string
-	indent  int
 	rank    int
 	heading bool
-	shown   bool
+	says    []string // its text without references; of a row, each cell's
+	table   int      // counted from 1, if it is a row
 }
 
-func readElement(line string) element {
-	text := strings.TrimLeft(line, " ")
-	e := element{indent: len(line) - len(text), text: strings.TrimSuffix(strings.Replace(text, " [cursor=pointer]", "", 1), ":")}
-	rest, inTree := strings.CutPrefix(e.text, "- ")
-	if strings.HasPrefix(rest, "uid=") {
-		_, rest, inTree = strings.Cut(rest, " ")
-	}
-	role, _, _ := strings.Cut(strings.TrimPrefix(rest, "'"), " ")
-	worded := strings.Contains(rest, `"`) || strings.Contains(rest, ": ")
-	switch role = strings.TrimSuffix(role, ":"); {
-	case text == "" || role == "/url" || strings.HasPrefix(text, "```"):
-		e.rank = layout
-	case !inTree || role == "Page" || role == "Console" || role == "alert" || role == "dialog" || role == "alertdialog" || role == "status":
-		e.rank = landmark
-	case role == "heading" && worded:
-		e.rank, e.heading = landmark, true
-	case role == "button" || role == "tab" || role == "switch" || role == "radio" || role == "slider" || role == "spinbutton" || strings.HasSuffix(role, "box"):
-		e.rank = control
-	case !worded:
-		e.rank = layout
-	case role == "link" || role == "menuitem":
-		e.rank = link
-	default:
-		e.rank = content
-	}
-	return e
-}
-
-// foldSnapshot keeps a page's headings and controls with their references, then the
-// first links and text of each section.
-func foldSnapshot(lines []string, room fit.Room) fit.View {
-	elements := make([]element, len(lines))
-	sections := [][]*element{nil}
-	spare := room.Minus(fit.Room{Tokens: 40, Bytes: 160})
-	show := func(e *element, within *fit.Room) bool {
-		need := fit.Of(" " + e.text + "\n")
-		if e.heading {
-			need = need.Plus(fit.Room{Tokens: 5, Bytes: 16})
+func readSnapshot(lines []string) *snapshot {
+	s := &snapshot{lines: make([]snapshotLine, 1, len(lines)/2+1)}
+	s.lines[0].text = "[pith: a snapshot, compacted. In brackets is the ref or uid of what precedes; of several, use the first]"
+	root := &element{indent: -1}
+	open := []*element{root}
+	finish := func() {
+		for _, top := range root.kids {
+			s.write(top, 0, false)
 		}
-		e.shown = within.Take(need)
-		return e.shown
+		root.kids, open = nil, open[:1]
 	}
-	for i, line := range lines {
-		e := &elements[i]
-		*e = readElement(line)
-		if e.text = fit.Clip(e.text, 240); e.heading {
-			sections = append(sections, nil)
-		}
-		if e.rank == link || e.rank == content {
-			sections[len(sections)-1] = append(sections[len(sections)-1], e)
-		}
-	}
-	for rank, share := range []fit.Room{landmark: spare.Share(2, 5), control: spare.Share(2, 5)} {
-		left := share
-		for i := range elements {
-			if elements[i].rank == rank && left.Tokens > 0 {
-				show(&elements[i], &left)
+	var slab []element
+	for i := 0; i < len(lines); i++ {
+		line := lines[i]
+		// After a uid, a text may run over several lines.
+		if strings.HasPrefix(line[indentOf(line):], "uid=") && strings.Count(line, `"`)%2 == 1 {
+			end := i + 1
+			for end < len(lines) && !strings.HasPrefix(lines[end][indentOf(lines[end]):], "uid=") && !strings.HasPrefix(lines[end], "## ") {
+				end++
 			}
+			line, i = strings.Join(lines[i:end], `\n`), end-1
 		}
-		spare = spare.Minus(share.Minus(left))
-	}
-	// Sections take turns, first with their links and then with the rest.
-	for _, round := range []struct{ rank, percent int }{{link, 70}, {content, 100}} {
-		share := spare.Share(round.percent, 100)
-		left := share
-		queues := make([][]*element, len(sections))
-		for i, section := range sections {
-			queues[i] = slices.DeleteFunc(slices.Clone(section), func(e *element) bool { return e.shown || e.rank > round.rank })
+		e, ok := readElement(line)
+		if !ok {
+			finish()
+			s.lines = append(s.lines, snapshotLine{text: line})
+			continue
 		}
-		fit.TakeTurns(queues, func(e *element) bool { return show(e, &left) })
-		spare = spare.Minus(share.Minus(left))
+		for open[len(open)-1].indent >= e.indent {
+			open = open[:len(open)-1]
+		}
+		if parent := open[len(open)-1]; e.role == "/url" && parent != root && parent.url == "" {
+			parent.url = e.text
+		} else {
+			if len(slab) == cap(slab) {
+				slab = make([]element, 0, 256)
+			}
+			slab = append(slab, e)
+			parent.kids, open = append(parent.kids, &slab[len(slab)-1]), append(open, &slab[len(slab)-1])
+		}
 	}
+	finish()
+	return s
+}
 
+func (s *snapshot) String() string {
 	var out strings.Builder
-	hidden, inSection := 0, 0
-	endSection := func() {
-		if inSection > 0 {
-			fmt.Fprintf(&out, " … %d more\n", inSection)
+	for i, line := range s.lines {
+		if i > 0 {
+			out.WriteByte('\n')
 		}
-		hidden, inSection = hidden+inSection, 0
+		out.WriteString(line.text)
 	}
-	for _, e := range elements {
+	return out.String()
+}
+
+// write adds the lines of an element. Below one that shows a pointer, all do.
+func (s *snapshot) write(e *element, depth int, inPointer bool) {
+	const deepest = 12
+	line := snapshotLine{rank: content}
+	if cells := s.cells(e, inPointer); cells != nil {
+		line.text, line.table = strings.TrimPrefix(bracketed(e.ref)+e.states, " ")+" | "+strings.Join(cells, " | ")+" |", s.tables+1
+		for _, cell := range e.kids {
+			line.says = append(line.says, cell.says())
+		}
+		if e.kids[len(e.kids)-1].role == "columnheader" {
+			line.rank = landmark
+		}
+	} else if line.text = s.label(e, inPointer); line.text != "" {
+		line.says = []string{e.name + e.text + e.states}
 		switch {
-		case e.shown && e.heading:
-			endSection()
-			out.WriteString(e.text + "\n")
-		case e.shown:
-			out.WriteString(strings.Repeat(" ", min(e.indent, 1)) + e.text + "\n")
-		case e.rank != layout:
-			inSection++
+		case e.role == "heading" || e.role == "RootWebArea" || e.role == "status" || strings.HasPrefix(e.role, "alert") || e.role == "dialog":
+			line.rank, line.heading = landmark, e.role == "heading"
+		case isControl(e.role):
+			line.rank = control
+		case e.role == "link" || e.role == "menuitem" || e.pointer && !inPointer:
+			line.rank = link
 		}
 	}
-	endSection()
-	return fit.View{
-		Text:    strings.TrimSuffix(out.String(), "\n"),
-		Omitted: []string{phrase.Count(hidden, "element") + ", counted by section", "nesting, empty containers and link targets"},
+	if line.text != "" {
+		indent := strings.Repeat(" ", min(depth, deepest))
+		if s.bullet {
+			indent = indent[min(1, len(indent)):] + "- "
+		}
+		line.text, s.bullet = indent+line.text, false
+		s.lines, depth = append(s.lines, line), depth+1
+	} else if e.role == "listitem" && len(e.kids) > 1 {
+		s.bullet, depth = true, depth+1
+		defer func() { s.bullet = false }()
 	}
+	if e.role == "table" || e.role == "grid" {
+		s.tables++
+	}
+	for i := 0; i < len(e.kids) && line.table == 0; i++ {
+		s.write(e.kids[i], depth, inPointer || e.pointer)
+	}
+}
+
+// cells returns the text of each cell, if the element is a row that lays nothing out.
+func (s *snapshot) cells(row *element, inPointer bool) (cells []string) {
+	if row.role != "row" || len(row.kids) == 0 || row.text != "" || row.holdsBlock(0) || slices.ContainsFunc(row.kids, func(kid *element) bool { return !isCell(kid.role) }) {
+		return nil
+	}
+	if row.name != "" && !row.isSpelledByKids() {
+		row.states += ` "` + row.name + `"`
+	}
+	var labels []string
+	var collect func(e *element, inPointer bool)
+	collect = func(e *element, inPointer bool) {
+		if label := s.label(e, inPointer); label != "" {
+			labels = append(labels, strings.ReplaceAll(label, "|", `\|`))
+		}
+		for _, kid := range e.kids {
+			collect(kid, inPointer || e.pointer)
+		}
+	}
+	for _, cell := range row.kids {
+		role := cell.role
+		cell.role, labels = "cell", labels[:0]
+		collect(cell, inPointer || row.pointer)
+		cell.role, cells = role, append(cells, strings.Join(labels, " "))
+	}
+	return cells
+}
+
+func (e *element) holdsBlock(depth int) bool {
+	return depth > 12 || slices.ContainsFunc(e.kids, func(kid *element) bool { return kid.role == "row" || kid.role == "heading" || kid.holdsBlock(depth+1) })
+}
+
+// says returns the element's first text.
+func (e *element) says() string {
+	text := e.name + e.text
+	for i := 0; text == "" && i < len(e.kids); i++ {
+		text = e.kids[i].says()
+	}
+	return text
+}
+
+// label returns what there is to say of an element itself, or "" for a mere wrapper.
+// A text that stands both in its name and below it is said once.
+func (s *snapshot) label(e *element, inPointer bool) string {
+	isText := func(kid *element) bool {
+		return isPlainRole(kid.role) && len(kid.kids) == 0 && kid.states == "" && (!kid.pointer || e.pointer || inPointer)
+	}
+	if e.name != "" && len(e.kids) > 0 {
+		if (isPlainRole(e.role) || e.role == "row") && slices.ContainsFunc(e.kids, func(kid *element) bool { return !isText(kid) }) && e.isSpelledByKids() {
+			e.name = ""
+		}
+		absorb(e, e, 0)
+	}
+	role, text := e.role, e.text
+	if !strings.ContainsFunc(text, isLegible) {
+		text = ""
+	}
+	clickable := e.pointer && !inPointer
+	if isPlainRole(role) && clickable {
+		role = "clickable"
+	}
+	silent := !strings.ContainsFunc(e.name, isLegible) && text == "" && e.states == "" && e.url == "" && !clickable
+	switch {
+	case silent && (isPlainRole(role) || role == "list" || role == "rowgroup" || role == "group" || role == "img"):
+		return ""
+	case isPlainRole(role) && e.states == "" && (e.name == "" || text == ""):
+		role = e.name + text
+		text = ""
+	case e.name != "":
+		role = cmp.Or(role, "text") + ` "` + e.name + `"`
+	}
+	if role += e.states + bracketed(e.ref); e.url != "" {
+		role += " (" + s.relative(e) + ")"
+	}
+	if text != "" && text != e.name {
+		role += ": " + text
+	}
+	return strings.ReplaceAll(role, "\n", `\n`)
+}
+
+// isLegible reports whether a character is no space, and no icon of a private font.
+func isLegible(c rune) bool { return c > ' ' && (c < 0xE000 || c > 0xF8FF) }
+
+func bracketed(ref string) string {
+	if ref == "" {
+		return ""
+	}
+	return " [" + ref + "]"
+}
+
+// absorb drops the texts and pictures below e that named's name repeats, and gives it their references.
+func absorb(named, e *element, depth int) {
+	e.kids = slices.DeleteFunc(e.kids, func(kid *element) bool {
+		text := kid.name + kid.text
+		if !isPlainRole(kid.role) && kid.role != "img" || kid.states != "" || kid.url != "" || kid.pointer && !named.pointer || depth > 3 || len(e.kids) > 20 {
+			return false
+		}
+		if text == "" {
+			absorb(named, kid, depth+1)
+		}
+		repeated := text != "" && len(kid.kids) == 0 && strings.Contains(named.name, strings.TrimSpace(text))
+		if repeated && kid.ref != "" {
+			named.ref = strings.TrimPrefix(named.ref+" "+kid.ref, " ")
+		}
+		return repeated
+	})
+}
+
+// isSpelledByKids reports whether the name is only the texts below it, put together.
+func (e *element) isSpelledByKids() bool {
+	rest := e.name
+	var consume func(kid *element) bool
+	consume = func(kid *element) (mismatch bool) {
+		text := strings.TrimSpace(cmp.Or(kid.name, kid.text))
+		after, found := strings.CutPrefix(strings.TrimLeft(rest, " "), text)
+		rest = after
+		return !found || text == "" && slices.ContainsFunc(kid.kids, consume)
+	}
+	return !slices.ContainsFunc(e.kids, consume) && isBlank(rest)
+}
+
+// relative leaves the page's own origin out of a link, as long as there is one page.
+func (s *snapshot) relative(e *element) string {
+	if e.role == "RootWebArea" {
+		scheme, rest, _ := strings.Cut(e.url, "://")
+		host, _, _ := strings.Cut(rest, "/")
+		s.origins = append(s.origins, scheme+"://"+host)
+	} else if len(s.origins) == 1 && strings.HasPrefix(e.url, s.origins[0]+"/") {
+		return e.url[len(s.origins[0]):]
+	}
+	return e.url
 }

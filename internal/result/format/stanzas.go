@@ -3,11 +3,9 @@ package format
 import (
 	"slices"
 	"strings"
-
-	"github.com/pith/pith/internal/base/rawjson"
+	"sync"
+	"unicode"
 )
-
-var fieldName = pattern(`^\pL[\pL _-]{0,30}$`)
 
 // detectStanzas detects "Name: value" lines with few names that each recur, as
 // servers format records for a model.
@@ -25,12 +23,12 @@ func detectStanzas(t *text) *Document {
 		slices.ContainsFunc([]string{"INFO", "info", "DEBUG", "debug", "WARNING", "warning", "W", "E"}, func(level string) bool { return names[level] > 0 }) {
 		return nil
 	}
-	return &Document{records: func() *records { return t.stanzas(len(t.lines())) }}
+	return &Document{records: sync.OnceValue(func() *records { return t.stanzas(len(t.lines())) })}
 }
 
 func cutField(line string) (name, value string, ok bool) {
 	name, value, ok = strings.Cut(line, ": ")
-	if !ok || !fieldName().MatchString(name) {
+	if !ok || name == "" || len(name) > 48 || name[0] < 'A' || strings.ContainsFunc(name, func(c rune) bool { return !unicode.IsLetter(c) && c != ' ' && c != '_' && c != '-' }) {
 		return "", "", false
 	}
 	return name, strings.TrimSpace(value), true
@@ -55,8 +53,9 @@ func (t *text) stanzas(top int) *records {
 		return nil
 	}
 	opening, _, _ := cutField(lines[groups[len(groups)/2].first])
-	opens := func(line string) bool { return strings.HasPrefix(line, opening+": ") }
-	r := &records{root: &node{Raw: "["}, locate: func([]*node) []Table { return t.table(lineRange{}, groups) }}
+	opening += ": "
+	opens := func(line string) bool { return strings.HasPrefix(line, opening) }
+	r := &records{root: &node{Raw: "["}, filter: t.ownFilter()}
 	head := lines[groups[0].first:groups[0].end]
 	if title := slices.IndexFunc(head, opens); title < 0 {
 		r.before, groups = strings.Join(head, "\n"), groups[1:]
@@ -66,19 +65,23 @@ func (t *text) stanzas(top int) *records {
 	if last := groups[len(groups)-1]; !opens(lines[last.first]) {
 		r.after, groups = "\n"+strings.Join(lines[last.first:last.end], "\n"), groups[:len(groups)-1]
 	}
-	for _, group := range groups {
+	r.locate = t.rowsAt(lineRange{}, groups)
+	r.root.Kids = make([]node, len(groups))
+	var b recordBuilder
+	var names, values []string
+	for i, group := range groups {
 		if !opens(lines[group.first]) {
 			return nil
 		}
-		record := node{Raw: "{"}
+		names, values = names[:0], values[:0]
 		for _, line := range lines[group.first:group.end] {
-			if name, value, ok := cutField(line); ok {
-				record.Kids = append(record.Kids, scalar(name, value))
-			} else {
-				record.Kids = append(record.Kids, rawjson.String("text", line))
+			name, value, ok := cutField(line)
+			if !ok {
+				name, value = "text", line
 			}
+			names, values = append(names, name), append(values, value)
 		}
-		r.root.Kids = append(r.root.Kids, record)
+		r.root.Kids[i] = b.record(names, values)
 	}
 	return r
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,7 @@ type template struct {
 const (
 	maxVariants  = 40
 	maxPlaces    = 200
+	longestRated = 8000   // bytes of a line
 	maxTemplates = 20_000 // of one severity; far more than any view shows
 )
 
@@ -148,7 +150,7 @@ func group(lines []string) (all, byLine []*template) {
 		if isBlank(line) {
 			continue
 		}
-		severity := severityOf(line)
+		severity := severityOf(lines[i][:min(len(lines[i]), longestRated)])
 		if key = append(key[:0], byte(severity)); severity == fit.Calm {
 			key = appendTemplate(key, line)
 		} else {
@@ -220,4 +222,51 @@ func mostUnlikeFirst(templates []*template) []*template {
 	}
 	slices.SortStableFunc(templates, func(a, b *template) int { return turn[a] - turn[b] })
 	return templates
+}
+
+// findOutliers compares the lines of each calm template word by word.
+func (l *log) findOutliers() {
+	const mostTemplates, mostWords = 300, 40
+	slots, order := map[*template][]fit.Outliers{}, []*template(nil)
+	for _, t := range l.templates {
+		if t.severity == fit.Calm && t.varied && t.count >= 8 && len(order) < mostTemplates {
+			slots[t], order = make([]fit.Outliers, mostWords), append(order, t)
+		}
+	}
+	each := func(i int, visit func(slot int, word string)) {
+		line, slot, start := wording(l.lines[i][:min(len(l.lines[i]), 1000)]), 0, 0
+		for end := 0; end <= len(line) && slot < mostWords; end++ {
+			if end == len(line) || line[end] <= ' ' || line[end] == ',' || line[end] == '=' {
+				if end > start {
+					visit(slot, line[start:end])
+					slot++
+				}
+				start = end + 1
+			}
+		}
+	}
+	for i, t := range l.byLine {
+		if words := slots[t]; words != nil {
+			each(i, func(slot int, word string) {
+				words[slot].Add(word, strings.TrimRight(word[strings.LastIndexAny(word, "(:")+1:], ").;}"), i)
+			})
+		}
+	}
+	l.points = map[int]string{}
+	var queues [][]int
+	for _, t := range order {
+		for slot := range slots[t] {
+			places := slots[t][slot].Places()
+			for _, i := range places {
+				each(i, func(at int, word string) {
+					if at == slot {
+						l.points[i] = cmp.Or(l.points[i], word)
+					}
+				})
+			}
+			queues = append(queues, places)
+		}
+	}
+	slices.SortStableFunc(queues, func(a, b []int) int { return len(a) - len(b) })
+	fit.TakeTurns(queues, func(i int) bool { l.outliers = append(l.outliers, i); return true })
 }

@@ -10,26 +10,29 @@ import (
 
 const labelClip = 200
 
-var listingEntry = pattern(`^(?:[-dlcbps][-rwxsStT]{9}\S? +\d+ +\S+ +\S+ +(\S+) +(?:\S+ +\d+ +[\d:]+|\d{4}-\S+ [\d:.]+(?: [-+]\d{4})?) (.+)|\[(FILE|DIR)\] +(.+))$`)
-
 // detectPaths detects a path on each line.
 func detectPaths(t *text) *Document {
 	if t.sample().percent(isPath) < 90 {
 		return nil
 	}
 	return &Document{cut: func(room fit.Room) fit.View {
-		root := newFolder("")
+		entries := make([]entry, 0, len(t.lines()))
 		for _, line := range t.lines() {
-			root.addPath(line)
+			if path := strings.ReplaceAll(line, `\`, "/"); isPath(line) {
+				slash := strings.LastIndexByte(path, '/') + 1
+				entries = append(entries, entry{folder: path[:slash], label: path[slash:]})
+			} else if !isBlank(line) {
+				entries = append(entries, entry{label: line})
+			}
 		}
-		return outline.Fold(root.items(), room)
+		return outline.Fold(byFolder(entries), room)
 	}}
 }
 
 // detectListing detects the output of ls.
 func detectListing(t *text) *Document {
 	short := isShortListing(t.sample())
-	if !short && t.sample().percent(listingEntry().MatchString) < 40 {
+	if !short && t.sample().percent(func(line string) bool { _, _, _, ok := readEntry(line); return ok }) < 40 {
 		return nil
 	}
 	return &Document{cut: func(room fit.Room) fit.View {
@@ -82,67 +85,51 @@ func nest(lines []string, indent func(string) int) []*outline.Item {
 	return open[0].item.Kids
 }
 
-// folder is a directory under construction.
-type folder struct {
-	item    *outline.Item
-	folders map[string]*folder
+// entry is a file, or with no label a folder.
+type entry struct {
+	folder, label string // a folder's path ends in a slash
+	urgent        bool
 }
 
-func newFolder(label string) *folder {
-	return &folder{item: &outline.Item{Label: label}, folders: map[string]*folder{}}
-}
-
-func (f *folder) add(label string) {
-	f.item.Kids = append(f.item.Kids, &outline.Item{Label: fit.Clip(label, 2*labelClip)})
-}
-
-// open returns the folder at a path below f, making it if need be.
-func (f *folder) open(path string) *folder {
-	for name := range strings.SplitSeq(strings.TrimSuffix(path, "/"), "/") {
-		next := f.folders[name]
-		if next == nil {
-			next = newFolder(name + "/")
-			// find lists a folder, with no slash, just before what it holds.
-			if n := len(f.item.Kids); n > 0 && f.item.Kids[n-1].Label == name {
-				f.item.Kids = f.item.Kids[:n-1]
+// byFolder builds a tree. A path is split only as far as it shares folders with
+// another, so the tree has fewer than two items for each entry.
+func byFolder(entries []entry) []*outline.Item {
+	if len(entries) == 0 {
+		return nil
+	}
+	var items []*outline.Item
+	groups, index := [][]entry(nil), map[string]int{}
+	for _, e := range entries {
+		name := e.folder[:strings.IndexByte(e.folder, '/')+1]
+		if i, known := index[name]; known {
+			groups[i] = append(groups[i], e)
+		} else if name != "" {
+			index[name], items, groups = len(items), append(items, &outline.Item{}), append(groups, []entry{e})
+		} else if e.label != "" {
+			items, groups = append(items, &outline.Item{Label: fit.Clip(e.label, 2*labelClip), Urgent: e.urgent}), append(groups, nil)
+		}
+	}
+	for i, group := range groups {
+		if len(group) == 1 {
+			items[i].Label, items[i].Urgent = group[0].folder+fit.Clip(group[0].label, 2*labelClip), group[0].urgent
+		} else if group != nil {
+			shared := group[0].folder
+			for _, e := range group {
+				for !strings.HasPrefix(e.folder, shared) {
+					shared = shared[:strings.LastIndexByte(shared[:len(shared)-1], '/')+1]
+				}
 			}
-			f.folders[name], f.item.Kids = next, append(f.item.Kids, next.item)
-		}
-		f = next
-	}
-	return f
-}
-
-func (f *folder) addPath(line string) {
-	if !isPath(line) {
-		if !isBlank(line) {
-			f.add(line)
-		}
-		return
-	}
-	path := strings.ReplaceAll(line, `\`, "/")
-	slash := strings.LastIndexByte(path, '/')
-	if slash >= 0 {
-		f = f.open(path[:slash+1])
-	}
-	if slash < len(path)-1 {
-		f.add(path[slash+1:])
-	}
-}
-
-// items returns the entries of f, with each chain of lone folders on one line.
-func (f *folder) items() []*outline.Item {
-	var join func(item *outline.Item)
-	join = func(item *outline.Item) {
-		for item != f.item && len(item.Kids) == 1 && len(item.Kids[0].Kids) > 0 {
-			item.Label, item.Kids = item.Label+item.Kids[0].Label, item.Kids[0].Kids
-		}
-		for _, kid := range item.Kids {
-			join(kid)
+			for k := range group {
+				group[k].folder = group[k].folder[len(shared):]
+			}
+			items[i].Label, items[i].Kids = shared, byFolder(group)
 		}
 	}
-	join(f.item)
-	return f.item.Kids
+	// find and ls list a folder, with no slash, besides what it holds.
+	return slices.DeleteFunc(items, func(item *outline.Item) bool {
+		_, isFolder := index[item.Label+"/"]
+		return len(index) > 0 && len(item.Kids) == 0 && isFolder
+	})
 }
 
 // isShortListing reports whether the lines are folders and plain names, as from ls -R.
@@ -156,38 +143,54 @@ func isShortListing(s sample) bool {
 // readListing reads the output of ls -l, -R or -lR, or [FILE] and [DIR] lines. It
 // reports whether it met the long form.
 func readListing(lines []string, short bool) (items []*outline.Item, long bool) {
-	root := newFolder("")
-	var here *folder
+	var entries []entry
 	var notes []*outline.Item
-	folders := map[*folder]bool{}
+	var sizes fit.Outliers
+	here := "./"
 	for _, line := range lines {
-		match := listingEntry().FindStringSubmatch(line)
-		if match != nil && here == nil {
-			here = root.open(".")
-		}
+		size, name, isFolder, ok := readEntry(line)
 		switch {
-		case match == nil && strings.HasSuffix(line, ":") && len(line) < 2*labelClip:
-			here = root.open(strings.TrimSuffix(line, ":"))
-		case short && here != nil && line != "":
-			here.add(line)
-			folders[here] = true
-		case match == nil:
+		case !ok && strings.HasSuffix(line, ":") && len(line) < 2*labelClip:
+			here = strings.TrimRight(line, "/:") + "/"
+			entries = append(entries, entry{folder: here})
+		case short && line != "":
+			entries = append(entries, entry{folder: here, label: line})
+		case !ok:
 			if line != "" && !strings.HasPrefix(line, "total ") {
 				notes = append(notes, &outline.Item{Label: fit.Clip(line, labelClip), Urgent: len(notes) < 5})
 			}
-		case match[2] == "." || match[2] == "..":
-		case match[3] == "DIR" || line[0] == 'd':
-			here.open(strings.TrimSpace(match[2] + match[4]))
-		case match[3] == "FILE":
-			here.add(strings.Join(strings.Fields(match[4]), " "))
+		case name == "." || name == "..":
+		case isFolder:
+			entries = append(entries, entry{folder: here + name + "/"})
 		default:
-			here.add(match[2] + " " + match[1])
-			long = true
+			if size != "" {
+				sizes.Add("", size, len(entries))
+				name, long = name+" "+size, true
+			}
+			entries = append(entries, entry{folder: here, label: name})
 		}
 	}
-	// A plain name that turned out to be a folder is there twice.
-	for f := range folders {
-		f.item.Kids = slices.DeleteFunc(f.item.Kids, func(kid *outline.Item) bool { return f.folders[kid.Label] != nil })
+	for _, i := range sizes.Places() {
+		entries[i].urgent = true
 	}
-	return append(root.items(), notes...), long
+	return append(byFolder(entries), notes...), long
+}
+
+// readEntry reads a line of ls -l, or one that opens with [FILE] or [DIR].
+func readEntry(line string) (size, name string, isFolder, ok bool) {
+	if kind, rest, found := strings.Cut(line, "] "); found && (kind == "[FILE" || kind == "[DIR") {
+		return "", strings.Join(strings.Fields(rest), " "), kind == "[DIR", true
+	}
+	if len(line) < 30 || strings.IndexByte("-dlcbps", line[0]) < 0 || strings.Trim(line[1:10], "-rwxsStT") != "" {
+		return "", "", false, false
+	}
+	var words [8]string
+	count := len(words)
+	for i := 0; i < count; i++ {
+		words[i], line, _ = strings.Cut(strings.TrimLeft(line, " "), " ")
+		if i == 6 && strings.Count(words[5], "-") == 2 && !strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "-0") {
+			count-- // an ISO date and a time, with no zone
+		}
+	}
+	return words[4], line, words[0][0] == 'd', line != "" && isDecimal(words[1]) && hasDigit(words[count-1])
 }

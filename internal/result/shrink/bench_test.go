@@ -24,6 +24,9 @@ func largeShapes() map[string]func(size int) string {
 	object := func(member func(int) string) func(int) string {
 		return func(size int) string { return "{" + filled(size, ",", member) + "}" }
 	}
+	headed := func(heading string, line func(int) string) func(int) string {
+		return func(size int) string { return heading + filled(size, "\n", line) }
+	}
 	flat := object(func(i int) string { return fmt.Sprintf(`"setting_%d":%d`, i, i) })
 	return map[string]func(int) string{
 		"rows":       array(func(i int) string { return job(i, "") }),
@@ -43,6 +46,28 @@ func largeShapes() map[string]func(size int) string {
 		"CSV": func(size int) string {
 			return "id,city,amount,status\n" + filled(size, "\n", func(i int) string { return fmt.Sprintf("%d,%s,%d,paid", i, phrase(i, 3), i*37%1001) })
 		},
+		"emptyYAML": func(size int) string {
+			return "items:\n" + filled(size, "\n", func(i int) string { return fmt.Sprintf("  - id: %d\n    owner:\n    notes:", i) })
+		},
+		"Markdown":  headed("| id | city |\n|---|---|\n", func(i int) string { return fmt.Sprintf("| %d | %s |", i, phrase(i, 4)) }),
+		"aligned":   headed("NAME          STATUS    AGE\n", func(i int) string { return fmt.Sprintf("web-%-10dRunning   %dd", i, i%30) }),
+		"stanzas":   headed("", func(i int) string { return fmt.Sprintf("Title: %s\nID: %d\n", phrase(i, 5), i) }),
+		"Python":    array(func(i int) string { return fmt.Sprintf(`{'id': %d, 'note': '%s', 'done': None}`, i, phrase(i, 6)) }),
+		"hits":      headed("", func(i int) string { return fmt.Sprintf("src/part%d.go:%d:\t%s()", i/45, i, phrase(i, 6)) }),
+		"paths":     headed("", func(i int) string { return "/" + strings.ReplaceAll(uuid(i), "-", "/") + "/main.go" }),
+		"listing":   headed("", func(i int) string { return fmt.Sprintf("-rw-r--r-- 1 root root %d Aug 21 10:31 file%[1]d.go", i) }),
+		"drawnTree": headed(".\n", func(i int) string { return fmt.Sprintf("%s├── file%d.go", strings.Repeat("│   ", i%4), i) }),
+		"output":    headed("", func(i int) string { return fmt.Sprintf("copied chunk %d of 900", i) }),
+		"scripts": headed("", func(i int) string {
+			return phrase(i, 30) + "\n" + strings.Repeat(`window.\_q = function(a) { return a; }; `, 9)
+		}),
+		"binary":    headed("PK\x03\x04", func(i int) string { return "\x00\uFFFD" + uuid(i)[:3] }),
+		"cells":     func(size int) string { return cellList(size / 230) },
+		"HTML":      func(size int) string { return webPage(size / 330) },
+		"snapshot":  func(size int) string { return snapshotOf(size/270, func(int) string { return "Paid" }) },
+		"extracted": func(size int) string { return extracted(size / 1550) },
+		"prose":     func(size int) string { return essay(size / 750) },
+		"source":    func(size int) string { return goSource(size / 80) },
 		"YAML": func(size int) string {
 			return "items:\n" + filled(size, "\n", func(i int) string {
 				return fmt.Sprintf("- metadata:\n    name: pod-%d\n  status:\n    phase: Running", i)
@@ -52,11 +77,11 @@ func largeShapes() map[string]func(size int) string {
 }
 
 // BenchmarkLarge shows that time and memory are linear: MB/s and the bytes
-// allocated for each byte of input hold from 5 MB to 50 MB. The scan, which only
+// allocated for each byte of input hold from 1 MB to 10 MB. The scan, which only
 // validates the same bytes, is the limit to compare with on a noisy machine.
 func BenchmarkLarge(b *testing.B) {
 	run := func(name string, text func(int) string, work func(rawjson.Object)) {
-		for _, megabytes := range []int{5, 50} {
+		for _, megabytes := range []int{1, 10} {
 			b.Run(fmt.Sprintf("%s/%dMB", name, megabytes), func(b *testing.B) {
 				var before, after runtime.MemStats
 				result := resultOf(text(megabytes * 1_000_000))
@@ -75,7 +100,7 @@ func BenchmarkLarge(b *testing.B) {
 	run("lossless", shapes["rows"], func(result rawjson.Object) { Result(result, Options{Mode: Lossless}) })
 	run("toonify", shapes["rows"], func(result rawjson.Object) { Toonify(result, false) })
 	for _, name := range slices.Sorted(maps.Keys(shapes)) {
-		run(name, shapes[name], func(result rawjson.Object) { Result(result, smart) })
+		run(name, shapes[name], func(result rawjson.Object) { Result(result, Options{Mode: Smart, Handle: smart.Handle}) })
 	}
 }
 

@@ -1,13 +1,13 @@
 package shrink
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result/format"
+	"github.com/pith/pith/internal/result/format/fit"
 )
 
 // block is one item of a result's content.
@@ -16,13 +16,21 @@ type block struct {
 	members    rawjson.Object
 	isText     bool
 	text       string
-	exact      bool   // text is what was sent: it had no lone surrogate
-	structured bool   // it stands for structured content that differs from the text blocks
-	view       string // what replaces text, if anything does
+	exact      bool      // text is what was sent: it had no lone surrogate
+	structured bool      // it stands for structured content that differs from the text blocks
+	view       *fit.View // what replaces text, if anything does
+	lossy      bool      // the view needs the original behind it
 	*format.Document
 }
 
-func (b *block) shown() string { return cmp.Or(b.view, b.text) }
+func (b *block) shown() string {
+	if b.view != nil {
+		return b.view.Text
+	}
+	return b.text
+}
+
+func (b *block) show(text string) { b.view = &fit.View{Text: text} }
 
 func readBlocks(result rawjson.Object) (blocks []block) {
 	content := result.Get("content")
@@ -47,11 +55,10 @@ func readBlocks(result rawjson.Object) (blocks []block) {
 	return blocks
 }
 
-// readContent returns a result's blocks. It reports false for a result that must
-// stay as it is: an error, or a malformed one.
+// readContent returns a result's blocks. It reports false for a malformed result.
 func readContent(result rawjson.Object) ([]block, bool) {
 	blocks := readBlocks(result)
-	return blocks, !result.IsTrue("isError") && !slices.ContainsFunc(blocks, func(b block) bool { return b.members == nil })
+	return blocks, !slices.ContainsFunc(blocks, func(b block) bool { return b.members == nil })
 }
 
 func textBlock(text string) block {
@@ -61,7 +68,7 @@ func textBlock(text string) block {
 func withContent(result rawjson.Object, blocks ...block) rawjson.Object {
 	items := make([]rawjson.Value, len(blocks))
 	for i, b := range blocks {
-		if items[i] = b.raw; b.raw == nil || b.view != "" {
+		if items[i] = b.raw; b.raw == nil || b.view != nil {
 			items[i] = b.members.With("text", rawjson.Quote(b.shown())).JSON()
 		}
 	}

@@ -139,8 +139,8 @@ func plant(name string, lines []string, seed int) subject {
 // headAndTail keeps as much of both ends as the budget holds.
 func headAndTail(s subject) string {
 	text := textOf(s.result)
-	for keep := 2 * defaultBudget; 2*keep < len(text); keep = keep * 19 / 20 {
-		if view := text[:keep] + "\n…\n" + text[len(text)-keep:]; tokens.Count(view) <= defaultBudget {
+	for keep := 2 * budget; 2*keep < len(text); keep = keep * 19 / 20 {
+		if view := text[:keep] + "\n…\n" + text[len(text)-keep:]; tokens.Count(view) <= budget {
 			return view
 		}
 	}
@@ -157,7 +157,7 @@ func firstRows(s subject) string {
 		}
 	}
 	view := fmt.Sprint(len(units), " rows\n") + strings.Join(units[:min(8, len(units))], "\n")
-	for len(view) > 4*defaultBudget || tokens.Count(view) > defaultBudget {
+	for len(view) > 4*budget || tokens.Count(view) > budget {
 		view = view[:len(view)*19/20]
 	}
 	return view
@@ -173,7 +173,7 @@ func evaluate(t *testing.T, subjects []subject) {
 		for _, q := range s.questions {
 			inView, retrieved := q.answeredBy(view), false
 			if !inView && outcome == Cut {
-				page, err := excerpt.Page(t.Context(), s.result, handle, q.query, defaultBudget)
+				page, err := excerpt.Page(t.Context(), s.result, handle, q.query, budget)
 				retrieved = err == nil && q.answeredBy(textOf(page))
 			}
 			if !inView && (q.vital || !retrieved) {
@@ -238,7 +238,7 @@ func TestSavingsOnTheCorpus(t *testing.T) {
 	corpus(t, func(name string, result rawjson.Object) {
 		before, counts := tokens.Count(textOf(result)), map[Mode]int{}
 		for _, mode := range []Mode{Smart, Lossless, TOON} {
-			view, outcome := Result(result, Options{Mode: mode, Handle: smart.Handle})
+			view, outcome := Result(result, Options{Mode: mode, Budget: budget, Handle: smart.Handle})
 			if counts[mode] = tokens.Count(textOf(view)); counts[mode] > before {
 				t.Errorf("%s grew from %d to %d in mode %s", name, before, counts[mode], mode)
 			}
@@ -246,7 +246,7 @@ func TestSavingsOnTheCorpus(t *testing.T) {
 				t.Errorf("%s changed in mode %s", name, mode)
 			}
 			if outcome == Cut {
-				checkBudget(t, textOf(view), defaultBudget)
+				checkBudget(t, textOf(view), budget)
 			}
 		}
 		sent, shown = sent+before, shown+counts[Smart]

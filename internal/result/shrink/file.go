@@ -10,7 +10,8 @@ import (
 
 // fileRead recognises a file-reading tool by its name, or by a reading verb with
 // an argument that names a file.
-func fileRead(tool string, arguments rawjson.Object) format.FileKind {
+func fileRead(tool string, arguments rawjson.Object) format.Origin {
+	origin := format.Origin{Arguments: arguments}
 	name := strings.ToLower(tool)
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
@@ -23,17 +24,17 @@ func fileRead(tool string, arguments rawjson.Object) format.FileKind {
 	aboutFiles := has("list", "search", "tree", "info", "stat", "director", "histor", "commit", "blame", "request", "symbol", "diagnos", "thread")
 	namesFile := strings.Contains(strings.ReplaceAll(name, "profile", ""), "file") && (!has("files") || has("read"))
 	if !reads || aboutFiles || !namesFile && (len(paths) == 0 || !slices.ContainsFunc(paths, hasExtension) && name != "read" && name != "cat") {
-		return format.NotFile
+		return origin
 	}
-	switch {
+	switch origin.File = format.LogFile; {
 	case len(paths) == 0:
-		return format.DataFile
+		origin.File = format.DataFile
 	case len(paths) == 1:
-		return format.KindOf(paths[0])
+		origin.File, origin.Path = format.KindOf(paths[0]), paths[0]
 	case slices.ContainsFunc(paths, func(file string) bool { return format.KindOf(file) != format.LogFile }):
-		return format.SourceFile // joined in one text, each file would be cut as if it were like the largest
+		origin.File = format.SourceFile // joined in one text, each file would be cut as if it were like the largest
 	}
-	return format.LogFile
+	return origin
 }
 
 // pathsIn returns the files that the arguments name, and whether a cat command names them.
@@ -47,7 +48,7 @@ func pathsIn(arguments rawjson.Object) (paths []string, cat bool) {
 			if items := format.ParseJSON(string(argument.Value)); items != nil {
 				paths = append(paths, listedPaths(items)...)
 			}
-		case text != "" && isPathKey(key):
+		case text != "" && isPathKey(key) && !isWebPage(text):
 			if !hasExtension(single) { // file_encoding may follow file_path
 				single = text
 			}
@@ -84,3 +85,7 @@ func isPathKey(key string) bool {
 }
 
 func hasExtension(file string) bool { return format.Extension(file) != "" }
+
+func isWebPage(path string) bool {
+	return strings.HasPrefix(path, "http") && strings.Contains(path, "://") && (strings.Count(path, "/") == 2 || slices.Contains([]string{"", ".html", ".htm", ".php", ".aspx"}, format.Extension(path)))
+}

@@ -12,7 +12,10 @@ import (
 
 const handle = "3fa9c01b77de"
 
-var smart = Options{Mode: Smart, Handle: func() string { return handle }}
+// Most tests use a small budget, which small samples exceed.
+const budget = 2000
+
+var smart = Options{Mode: Smart, Budget: budget, Handle: func() string { return handle }}
 
 func resultOf(text ...string) rawjson.Object {
 	blocks := make([]block, len(text))
@@ -84,7 +87,7 @@ func cutView(t *testing.T, text string) string {
 	if outcome != Cut {
 		t.Fatalf("outcome %d, want Cut: %.300s", outcome, view)
 	}
-	checkBudget(t, view, defaultBudget)
+	checkBudget(t, view, budget)
 	return view
 }
 
@@ -105,4 +108,50 @@ func wantAll(t *testing.T, view string, wanted ...string) {
 			t.Fatalf("no %q in\n%s", want, view)
 		}
 	}
+}
+
+// shown returns the smart view of text at the default budget, and its outcome.
+func shown(text, arguments string) (string, Outcome) {
+	result, outcome := Result(resultOf(text), Options{Mode: Smart, Arguments: rawjson.AsObject([]byte(arguments)), Handle: smart.Handle})
+	return textOf(result), outcome
+}
+
+func wantNone(t *testing.T, view string, unwanted ...string) {
+	t.Helper()
+	for _, text := range unwanted {
+		if strings.Contains(view, text) {
+			t.Fatalf("%q in\n%s", text, view)
+		}
+	}
+}
+
+func webPage(sections int) string {
+	return `<!DOCTYPE html><html><head><title>Shop</title><style>.a{color:red}</style></head><body>` + repeat(sections, "\n", func(i int) string {
+		return fmt.Sprintf(`<div class="card shadow-sm" data-id="%d"><h2 class="title">Part %[1]d</h2><p style="margin:0">%s <a href="/parts/%[1]d">details</a></p></div>`, i, phrase(i, 30))
+	}) + "</body></html>"
+}
+
+func extracted(pages int) string {
+	return repeat(pages, "\n", func(page int) string {
+		return fmt.Sprintf("--- Page %d ---\n", page+1) + repeat(30, "\n", func(i int) string { return "the " + phrase(page*30+i, 20)[:41] + "x and" }) + "."
+	})
+}
+
+func cellList(rows int) string {
+	return `{"sheet":"Orders","cells":` + list(rows*3, func(i int) string {
+		row, value := i/3+1, [...]string{quote(phrase(i, 3)), fmt.Sprint(i * 37 % 1001), `"paid"`}[i%3]
+		if row == 1 {
+			value = [...]string{`"Item"`, `"Amount"`, `"State"`}[i]
+		} else if i == 3*333+2 {
+			value = `"declined"`
+		}
+		return fmt.Sprintf(`{"address":"%c%d","value":%s,"row":%[2]d,"column":%[4]d,"locked":false}`, 'A'+i%3, row, value, i%3+1)
+	}) + "}"
+}
+
+func snapshotOf(rows int, status func(int) string) string {
+	return "### Page\n- Page URL: https://shop.example/\n```yaml\n- generic [ref=e1]:\n  - heading \"Invoices\" [level=1] [ref=e2]\n  - table [ref=e3]:\n" + repeat(rows, "", func(i int) string {
+		return fmt.Sprintf("    - row \"INV-%d %s %s\" [ref=r%[1]d]:\n      - cell \"INV-%[1]d\" [ref=a%[1]d]:\n        - link \"INV-%[1]d\" [ref=b%[1]d] [cursor=pointer]:\n          - /url: /inv/%[1]d\n"+
+			"      - cell %[2]q [ref=c%[1]d]\n      - cell %[3]q [ref=d%[1]d]\n", i, phrase(i, 3), status(i))
+	}) + "  - button \"Next\" [disabled] [ref=e4]\n```"
 }

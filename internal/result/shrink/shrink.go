@@ -14,27 +14,35 @@ import (
 )
 
 const (
-	defaultBudget = 2000
-	shortResult   = 1024 // bytes; no saving on less is worth a second notation
+	defaultBudget = 8000
+	longestWhole  = 25_000 // tokens of text that stays whole; no host is known to let more through
+	shortResult   = 1024   // bytes; no saving on less is worth a second notation
 )
 
 // Options describe the call and how far its result may be changed.
 type Options struct {
 	Mode Mode
-	// Budget is the tokens that a smart view may take; 0 means 2,000. A view also
+	// Budget is the tokens that a smart view may take; 0 means 8,000. A view also
 	// stays under four characters for each of them.
 	Budget int
-	// Tool and Arguments serve to recognise that a file is being read.
+	// Cap is the host's limit on one result. Every smart view fits it.
+	Cap Cap
+	// NoPaging leaves text that must stay whole untouched at any size, as a pipe needs it.
+	NoPaging bool
+	// Tool and Arguments serve to recognise that a file is being read, and an echo.
 	Tool      string
 	Arguments rawjson.Object
 	// Handle names the stored original. It is called at most once, and only for
-	// a result that is cut. Without it nothing is cut.
+	// a result that is cut. Without it nothing is dropped, not even markup.
 	Handle func() string
 	// Program is the name that a closing line gives itself and the retrieve tool; empty means pith.
 	Program string
 }
 
 func (o Options) program() string { return cmp.Or(o.Program, "pith") }
+
+// Cap is the size beyond which a host cuts a result. A zero is no bound.
+type Cap struct{ Tokens, Characters, Lines int }
 
 // Outcome says what Result did.
 type Outcome int
@@ -47,7 +55,8 @@ const (
 )
 
 // Result returns the view of a CallToolResult. The view never takes more tokens
-// than the result, and what it does not replace stays byte for byte.
+// than the result, and what it does not replace stays byte for byte. An error stays
+// one, and changes only if it is a long log or more than a host lets through.
 func Result(result rawjson.Object, opts Options) (view rawjson.Object, outcome Outcome) {
 	if len(result.Get("content"))+len(result.Get("structuredContent")) < shortResult || opts.Mode != Smart && opts.Mode != Lossless && opts.Mode != TOON {
 		return result, Unchanged
@@ -63,58 +72,46 @@ func Result(result rawjson.Object, opts Options) (view rawjson.Object, outcome O
 
 func reduce(result rawjson.Object, opts Options) (rawjson.Object, Outcome) {
 	blocks, ok := readContent(result)
-	if !ok {
+	failed, mayCut := result.IsTrue("isError"), opts.Mode == Smart && opts.Handle != nil
+	if !ok || failed && !mayCut {
 		return result, Unchanged
 	}
-	before := sizeOf(texts(blocks)).Tokens
-	origin := format.Origin{File: fileRead(opts.Tool, opts.Arguments)}
+	written, origin := texts(blocks), fileRead(opts.Tool, opts.Arguments)
+	before := sizeOf(written).Tokens
 	detect(blocks, origin)
-	if opts.Mode != TOON && isBlockPerRecord(blocks) {
-		blocks = []block{textBlock("[" + strings.Join(texts(blocks), ",") + "]")}
+	if opts.Mode != TOON && !failed && isBlockPerRecord(blocks) {
+		blocks = []block{textBlock("[" + strings.Join(written, ",") + "]")}
 		detect(blocks, origin)
 	}
-	if structured := string(result.Get("structuredContent")); structured != "" {
+	structured := string(result.Get("structuredContent"))
+	if structured != "" {
 		extra := textBlock(structured)
-		extra.Document, extra.structured = format.Detect(structured, origin), len(texts(blocks)) > 0
+		origin.Alone = len(written) == 0
+		extra.Document, extra.structured = format.Detect(structured, origin), !origin.Alone
 		if extra.JSON == nil || !repeats(extra.JSON, blocks) {
 			// A host shows one of the two, so the view must not cost more than the larger.
 			before, blocks = max(before, tokens.EstimateString(structured)), append(blocks, extra)
 		}
 	}
 
-	room := roomFor(opts.Budget)
-	mayCut := opts.Mode == Smart && opts.Handle != nil
-	var parts []*block
-	for i := range blocks {
-		if b := &blocks[i]; b.isText {
-			parts = append(parts, b)
-			// No notation makes the largest results fit, so do not spend time on one.
-			if b.exact && len(b.text) >= shortResult/4 && (!mayCut || len(b.text) < 64*room.Bytes) {
-				b.view = b.Reencode(opts.Mode == TOON)
-			}
-		}
+	v := draft{blocks: blocks, opts: opts, room: roomFor(opts), failed: failed}
+	// A result that the host would cut needs a view however few its tokens, and that must have fewer still.
+	tooLong := mayCut && !opts.NoPaging && (exceeds(written, opts.Cap) || exceeds([]string{structured}, opts.Cap))
+	if tooLong {
+		v.room.Tokens = min(v.room.Tokens, before*8/10)
 	}
-	var closing *closingLine
-	if mayCut && !room.Holds(sizeOf(texts(blocks))) {
-		closing = cut(parts, room, opts.program())
+	if !failed {
+		v.reencode(mayCut)
 	}
-
-	after := sizeOf(texts(blocks)).Tokens
-	if closing != nil {
-		after += closing.size().Tokens
+	if mayCut && !v.room.Holds(v.size()) {
+		v.cut()
 	}
-	if !tokens.SurelyFewer(after, before) || !slices.ContainsFunc(parts, func(b *block) bool { return b.view != "" }) {
+	if tooLong && exceeds(v.texts(), opts.Cap) {
+		v.page(written, origin)
+	} else if !v.changed() || !tooLong && (!v.saves(before) || mayCut && !opts.NoPaging && exceeds(v.texts(), opts.Cap)) {
 		return result, Unchanged
 	}
-	if result = result.Without("structuredContent"); closing == nil {
-		return withContent(result, blocks...), Reencoded
-	}
-	if line, last := closing.text(opts.Handle()), parts[len(parts)-1]; last.view != "" {
-		last.view += "\n" + line
-	} else {
-		blocks = append(blocks, textBlock(line))
-	}
-	return withContent(result, blocks...), Cut
+	return v.finish(result.Without("structuredContent"))
 }
 
 // detect recognises each text among blocks.
@@ -129,12 +126,27 @@ func detect(blocks []block, origin format.Origin) {
 }
 
 // roomFor leaves a margin for the estimator's error.
-func roomFor(budget int) fit.Room {
-	if budget <= 0 {
-		budget = defaultBudget
+func roomFor(opts Options) fit.Room {
+	const unbounded = 1 << 22
+	budget := min(cmp.Or(max(opts.Budget, 0), defaultBudget), cmp.Or(opts.Cap.Tokens, unbounded), unbounded)
+	return fit.Room{Tokens: budget * 92 / 100, Bytes: min(budget*4, cmp.Or(opts.Cap.Characters, 4*unbounded)) - 1, Lines: cmp.Or(opts.Cap.Lines, unbounded) - 1}
+}
+
+// exceeds reports whether texts are more than a host lets through.
+func exceeds(texts []string, limit Cap) bool {
+	size, most := sizeOf(texts), min(cmp.Or(limit.Tokens, longestWhole), longestWhole)
+	// Some hosts count bytes for characters.
+	if limit.Characters > 0 && size.Bytes+len(texts)-1 > limit.Characters || limit.Lines > 0 && size.Lines+len(texts) > limit.Lines {
+		return true
 	}
-	budget = min(budget, 1<<22)
-	return fit.Room{Tokens: budget * 92 / 100, Bytes: budget*4 - 1}
+	// Near the limit the estimate is too rough to decide.
+	if size.Tokens*5 > most*4 && size.Tokens*4 < most*5 {
+		size.Tokens = 0
+		for _, text := range texts {
+			size.Tokens += tokens.Count(text)
+		}
+	}
+	return size.Tokens > most
 }
 
 func sizeOf(texts []string) (size fit.Room) {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/excerpt"
+	"github.com/pith/pith/internal/result/format"
 	"github.com/pith/pith/internal/result/tokens"
 	"github.com/pith/pith/internal/testkit"
 )
@@ -82,7 +84,7 @@ func TestLeftUntouched(t *testing.T) {
 		"malformed content":         parse(t, `{"content":[`+quote(jobs(200))+`]}`),
 	} {
 		for _, mode := range []Mode{Smart, Lossless, TOON} {
-			if view, outcome := Result(result, Options{Mode: mode, Handle: smart.Handle}); outcome != Unchanged || string(view.JSON()) != string(result.JSON()) {
+			if view, outcome := Result(result, Options{Mode: mode, Budget: budget, NoPaging: true, Handle: smart.Handle}); outcome != Unchanged || string(view.JSON()) != string(result.JSON()) {
 				t.Errorf("%s changed in mode %s: %.300s", name, mode, textOf(view))
 			}
 		}
@@ -90,7 +92,12 @@ func TestLeftUntouched(t *testing.T) {
 }
 
 func TestFilesThatMayBeEdited(t *testing.T) {
-	config := string(rawjson.Indent([]byte(jobs(60))))
+	data := string(rawjson.Indent([]byte(jobs(60))))
+	config := string(rawjson.Indent([]byte(`{"defaults":` + jobs(10) + `,"jobs":` + jobs(50) + `}`)))
+	folder := list(30, func(i int) string {
+		return fmt.Sprintf(`{"type":"file","name":"f%d.go","sha":%q,"url":"https://git.example.com/api/repos/acme/widgets/contents/f%[1]d.go?ref=main"}`, i, uuid(i))
+	})
+	page := webPage(40)
 	manifest := "items:\n" + repeat(400, "", func(i int) string { return fmt.Sprintf("- name: pod-%d\n  spec:\n    image: app:%d\n", i, i) })
 	for _, test := range []struct {
 		tool, arguments, text string
@@ -111,6 +118,15 @@ func TestFilesThatMayBeEdited(t *testing.T) {
 		{"read_multiple_files", `{"paths":["a.log","b.log"]}`, logOf(900, nil), Cut},
 		{"read_text_file", `{"path":"/p/jobs.json"}`, jobs(600), Cut},
 		{"read_text_file", `{"path":"/var/log/app.log"}`, logOf(900, nil), Cut},
+		{"read_text_file", `{"path":"/p/jobs.json"}`, data, Cut},
+		{"read_text_file", `{"path":"/p/.vscode/jobs.json"}`, data, Unchanged},
+		{"get_file_contents", `{"path":"site.io"}`, folder, Reencoded},
+		{"read_file", `{"path":"index.html"}`, page, Unchanged},
+		{"run", `{"command":"git show HEAD:web/index.html"}`, page, Unchanged},
+		{"run", `{"command":"curl -s https://example.com/index.html"}`, page, Cut},
+		{"fetch", `{"uri":"https://example.com/index.html"}`, page, Cut},
+		{"read_pdf", `{"path":"paper.pdf"}`, extracted(12), Cut},
+		{"read_file", `{"path":"paper.txt"}`, extracted(12), Unchanged},
 		{"kubectl_get", `{"resourceType":"pods"}`, manifest, Cut},
 		{"jira_get", `{"path":"/rest/api/3/search"}`, config, Cut},
 		{"get_pull_request_files", `{}`, config, Cut},
@@ -118,7 +134,7 @@ func TestFilesThatMayBeEdited(t *testing.T) {
 		{"directory_tree", `{"path":"/p/site.io"}`, config, Cut},
 	} {
 		opts := smart
-		opts.Tool, opts.Arguments = test.tool, parse(t, test.arguments)
+		opts.Tool, opts.Arguments, opts.NoPaging = test.tool, parse(t, test.arguments), true
 		if _, got := Result(resultOf(test.text), opts); got != test.want {
 			t.Errorf("%s %s: outcome %d, want %d", test.tool, test.arguments, got, test.want)
 		}
@@ -129,7 +145,7 @@ func TestModes(t *testing.T) {
 	flat := resultOf(list(900, func(i int) string { return fmt.Sprintf(`{"id": %d, "name": "n%d", "region": "eu-west"}`, i, i) }))
 	for mode, want := range map[Mode]string{Off: `[{"id": 0,`, TOON: "[900]{id,name,region}:", Lossless: "every row: {region:eu-west}", Smart: "pith_retrieve"} {
 		asked := 0
-		view, outcome := Result(flat, Options{Mode: mode, Handle: func() string { asked++; return handle }})
+		view, outcome := Result(flat, Options{Mode: mode, Budget: budget, Handle: func() string { asked++; return handle }})
 		wantAll(t, textOf(view), want)
 		if (outcome == Cut) != (mode == Smart) || (outcome == Unchanged) != (mode == Off) || (asked == 1) != (mode == Smart) {
 			t.Errorf("%s: outcome %d, asked for %d handles", mode, outcome, asked)
@@ -144,7 +160,7 @@ func TestModes(t *testing.T) {
 	if _, outcome := Result(resultOf(jobs(10)), smart); outcome != Reencoded {
 		t.Errorf("where lossless fits: outcome %d", outcome)
 	}
-	if _, outcome := Result(flat, Options{Mode: Smart, Handle: func() string { panic("no store") }}); outcome != Unchanged {
+	if _, outcome := Result(flat, Options{Mode: Smart, Budget: budget, Handle: func() string { panic("no store") }}); outcome != Unchanged {
 		t.Errorf("after a panic: outcome %d", outcome)
 	}
 }
@@ -164,7 +180,7 @@ func TestOtherMembersAndBlocksStay(t *testing.T) {
 	const image, meta = `{"data":"AAAA" ,"type":"image","mimeType":"image/png","x":1.0}`, `"_meta":{"n":9007199254740993,"s":"\u00e9"}`
 	view, _ := Result(parse(t, `{"z":1.0,"content":[`+image+`,{"annotations":{"priority":1.0},"type":"text","text":`+quote(jobs(200))+`},{"type":"text","text":"Page \u0031."}],`+meta+`}`), smart)
 	wantAll(t, string(view.JSON()), `{"z":1.0,"content":[`+image+`,{"annotations":{"priority":1.0},"type":"text","text":"(200 rows`, `{"type":"text","text":"Page \u0031."}`, meta)
-	checkBudget(t, textOf(view), defaultBudget)
+	checkBudget(t, textOf(view), budget)
 }
 
 func TestOneRepresentation(t *testing.T) {
@@ -187,7 +203,7 @@ func TestOneRepresentation(t *testing.T) {
 			t.Errorf("%s: outcome %d, %.300s", name, outcome, view.JSON())
 		}
 		wantAll(t, textOf(view), test.want...)
-		checkBudget(t, textOf(view), defaultBudget)
+		checkBudget(t, textOf(view), budget)
 	}
 }
 
@@ -224,7 +240,7 @@ func TestNeverWorse(t *testing.T) {
 		})
 		before := tokens.Count(text)
 		for _, mode := range []Mode{Smart, Lossless, TOON} {
-			if view, _ := reduce(resultOf(text), Options{Mode: mode, Handle: smart.Handle}); tokens.Count(textOf(view)) > before {
+			if view, _ := reduce(resultOf(text), Options{Mode: mode, Budget: budget, Handle: smart.Handle}); tokens.Count(textOf(view)) > before {
 				t.Fatalf("%s: %d tokens became %d", mode, before, tokens.Count(textOf(view)))
 			}
 		}
@@ -318,14 +334,20 @@ func FuzzResult(f *testing.F) {
 	for _, text := range shapes() {
 		f.Add(text[:min(len(text), 600)], uint8(20))
 	}
+	for _, text := range []string{webPage(1), "<html><table><tr><td rowspan=2><a href=x><pre>a</table><select><option>b", extracted(1)[:300], cellList(3), snapshotOf(1, uuid), `uid=1 link "a" url="b"`} {
+		f.Add(text, uint8(20))
+	}
 	f.Add(job(1, `"steps":[{"ok":false},{}],"error":{"code":5}`), uint8(40))
 	f.Fuzz(func(t *testing.T, text string, copies uint8) {
 		opts := smart
-		opts.Budget = 200
+		opts.Budget, opts.Cap.Characters = 200, int(copies%2)*1500
 		same := func(int) string { return text }
 		for _, input := range []string{text, repeat(int(copies), "\n", same), list(int(copies), same)} {
 			original := resultOf(input)
 			view, outcome := reduce(original, opts)
+			if format.Readable(input); format.ReadData(input) != nil {
+				_, _ = excerpt.Select(t.Context(), original, excerpt.Query{Limit: 500}) // it slices each row
+			}
 			if !rawjson.Valid(view.JSON()) || outcome == Cut && !strings.Contains(textOf(view), "handle="+handle) {
 				t.Errorf("outcome %d: %s", outcome, view.JSON())
 			}

@@ -78,7 +78,12 @@ func shapes() map[string]string {
 		"tree": ".\n" + repeat(40, "", func(dir int) string {
 			return fmt.Sprintf("├── dir%d\n", dir) + repeat(40, "", func(i int) string { return fmt.Sprintf("│   ├── file%d.go\n", i) })
 		}),
-		"JSON tree": "[" + directory("src", 4) + "]",
+		"two tables": "Orders:\n" + cities(900) + "\n\nRefunds:\nref,reason,days\n" + repeat(700, "\n", func(i int) string { return fmt.Sprintf("R%d,%s,%d", i, phrase(i, 3), i%30) }),
+		"Python": "[" + repeat(900, ", ", func(i int) string {
+			return fmt.Sprintf(`{'id': %d, 'note': "it's %s", 'at': datetime.date(2026, 3, %d), 'ok': %s}`, i, phrase(i, 3), 1+i%28, state(i, "True", "False"))
+		}) + "]",
+		"spreadsheet": cellList(900),
+		"JSON tree":   "[" + directory("src", 4) + "]",
 		"page": "- Page Title: Shop\n- main [ref=e0]:\n" + repeat(600, "", func(i int) string {
 			return fmt.Sprintf("  - listitem [ref=a%d]:\n    - %s %q [ref=e%d]:\n      - /url: /items/%d\n", i, state(i, "link", "button"), phrase(i, 2), i, i)
 		}),
@@ -117,8 +122,11 @@ func TestEachShapeKeepsWhatMatters(t *testing.T) {
 		"paths":            {"/srv/app/\n", "module9/", "part99/", "more", "of 2111 entries"},
 		"listing":          {"dir39/: file0.go 0", "permissions"},
 		"tree":             {"  dir39 … ", "of 1641 entries"},
+		"two tables":       {"Orders:\n(900 rows", "columns: #,id,city,amount", "Refunds:\n(700 rows", "columns: #,ref,reason,days\n900,R0,", "in table 2, "},
+		"Python":           {"(900 rows", "\n333,333,", "false"},
+		"spreadsheet":      {"row,A,B,C\n1,Item,Amount,State\n(899 rows", "paid ×898, declined ×1", "$rows[0]"},
 		"JSON tree":        {"src/\n", "of 1555 entries"},
-		"page":             {"Page Title: Shop", "button", "[ref=e333]", "[ref=e1]"},
+		"page":             {"Page Title: Shop", "button", "[e333]", "[e1]"},
 	} {
 		t.Run(name, func(t *testing.T) { wantAll(t, cutView(t, texts[name]), want...) })
 	}
@@ -184,6 +192,7 @@ func TestTheSuggestedFilterWorks(t *testing.T) {
 	texts["fenced"] = "找到 " + texts["fenced"]
 	for name, want := range map[string]string{
 		"records": uuid(0), "fenced": uuid(0), "JSON in a string": uuid(0), "keyed": "1.0.0", "JSON Lines": `"seq":0`, "stdout": "disk full\n",
+		"CSV": `"id":1000`, "YAML": "pod-0", "stanzas": `"ID":1000`, "two tables": `"id":0`, "Python": `"id":0`, "spreadsheet": `"A":"Item"`,
 	} {
 		_, filter, _ := strings.Cut(cutView(t, texts[name]), "jq (such as ")
 		filter, _, _ = strings.Cut(filter, "), grep")

@@ -15,7 +15,7 @@ import (
 // where TOON takes fewer tokens than minified JSON. Errors stay as they are.
 func Toonify(result rawjson.Object, onlyWhereSmaller bool) (rawjson.Object, bool) {
 	blocks, ok := readContent(result)
-	if !ok {
+	if !ok || result.IsTrue("isError") {
 		return result, false
 	}
 	changed := false
@@ -26,8 +26,9 @@ func Toonify(result rawjson.Object, onlyWhereSmaller bool) (rawjson.Object, bool
 		}
 		// An empty object is an empty document, which hosts take for no answer.
 		text, err := toon.Options{}.Encode(b.JSON)
-		if err == nil && text != "" && (!onlyWhereSmaller || tokens.SurelyFewer(tokens.EstimateString(text), tokens.Estimate(b.JSON.AppendJSON(nil)))) {
-			b.view, changed = text, true
+		if err == nil && text != "" && text != "[]" && (!onlyWhereSmaller || tokens.SurelyFewer(tokens.EstimateString(text), tokens.Estimate(b.JSON.AppendJSON(nil)))) {
+			b.show(text)
+			changed = true
 		}
 	}
 	if !changed {
@@ -56,6 +57,6 @@ func Quiet(result rawjson.Object) rawjson.Object {
 		return result
 	}
 	head, tail := []rune(text[:min(len(text), utf8.UTFMax*kept)]), []rune(text[max(0, len(text)-utf8.UTFMax*kept):])
-	blocks[0].view = fmt.Sprintf("%s\n... (%d characters truncated by quiet) ...\n%s", string(head[:kept]), count-2*kept, string(tail[len(tail)-kept:]))
+	blocks[0].show(fmt.Sprintf("%s\n... (%d characters truncated by quiet) ...\n%s", string(head[:kept]), count-2*kept, string(tail[len(tail)-kept:])))
 	return withContent(result.Without("structuredContent"), blocks...)
 }

@@ -48,7 +48,11 @@ func (f *field) appendValue(dst []byte, cell, size int) []byte {
 	case n.Kind() != '"':
 		return append(dst, n.Raw...)
 	}
-	text, _ := shorten(n, f.role, size)
+	text, clipped := shorten(n, f.role, size)
+	if _, flagged := slices.BinarySearchFunc(f.flagged, cell, func(a flag, cell int) int { return a.cell - cell }); clipped && flagged {
+		_, at := fit.FindTrouble(fit.Clip(n.Text(), 400))
+		text = fit.ClipAround(n.Text(), at, size)
+	}
 	return table.AppendText(dst, text)
 }
 

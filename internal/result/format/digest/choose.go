@@ -61,9 +61,10 @@ func (s *projection) everyRow(varying []*field, room fit.Room) bool {
 	used, essential, modest := fit.Of(s.String()), len(s.columns), room.Share(9, 10)
 	// Fields that do not fit still get their ranges and counts.
 	spare := modest.Minus(used).Minus(room.Share(1, 20))
+	refused := false
 	for _, f := range varying {
 		// A column that is nearly empty is cheap, and tells as little.
-		if slices.Contains(s.columns, f) || len(s.columns) >= maxColumns || f.filled*10 < s.rows && f.score < 15 {
+		if slices.Contains(s.columns, f) || len(s.columns) >= maxColumns || f.filled*10 < s.rows && f.score < 15 || f.opaque && refused {
 			continue
 		}
 		cells := []byte(f.name)
@@ -72,6 +73,8 @@ func (s *projection) everyRow(varying []*field, room fit.Room) bool {
 		}
 		if spare.Take(fit.Of(string(cells))) {
 			s.columns = append(s.columns, f)
+		} else {
+			refused = refused || f.cost < 16
 		}
 	}
 	for !modest.Fits(s.String()) && len(s.columns) > essential {
@@ -81,8 +84,8 @@ func (s *projection) everyRow(varying []*field, room fit.Room) bool {
 		clear(s.highlights)
 		return false
 	}
-	if rarities := s.rarities(); s.rows >= 20 {
-		for _, r := range first(rarities, 5) {
+	if s.rows >= 20 {
+		for _, r := range slices.Concat(first(s.rarities(), 5), first(s.extremes(), 2)) {
 			before := s.highlights[r.row()]
 			if r.field.score >= 20 {
 				s.note(r)
@@ -114,7 +117,7 @@ func (s *projection) onlyIDs(varying []*field) bool {
 func (s *projection) chooseEssentials(varying []*field, room fit.Room) bool {
 	try := func(columns []*field, clips ...int) bool {
 		s.columns = slices.Clone(columns)
-		return slices.ContainsFunc(clips, func(clip int) bool { s.clip = clip; return room.Fits(s.String()) && s.tellsRowsApart() })
+		return slices.ContainsFunc(clips, func(clip int) bool { s.clip = clip; return s.fits(room) && s.tellsRowsApart() })
 	}
 	s.coverage = rowsWithEssentials
 	essentials := s.essentials(varying)
@@ -130,6 +133,9 @@ func (s *projection) chooseEssentials(varying []*field, room fit.Room) bool {
 			if signed := withFirst(dated, varying, (*field).namesAuthor); len(signed) > len(dated) && try(signed, usualClip, 60, 44) {
 				return true
 			}
+		}
+		if reached := withFirst(dated, varying, func(f *field) bool { return f.mail && f.depth < 2 && f.score > 0 }); len(reached) > len(dated) && try(reached, usualClip, 60, 44) {
+			return true
 		}
 		if len(dated) > len(essentials) && try(dated, usualClip, 60, 44) ||
 			try(essentials, usualClip, 60, 36) || len(essentials) > 3 && try(essentials[:3], 60, 36) {
@@ -157,7 +163,7 @@ func (s *projection) chooseEssentials(varying []*field, room fit.Room) bool {
 	// The index still tells the rows apart.
 	return slices.ContainsFunc(varying, func(f *field) bool {
 		s.columns, s.clip = []*field{f}, 48
-		return f != s.key && room.Fits(s.String())
+		return f != s.key && s.fits(room)
 	})
 }
 
@@ -198,12 +204,12 @@ func (s *projection) notableRows(varying []*field, room fit.Room) {
 
 	s.shown = []int32{0, int32(s.rows - 1)}
 	spare := room.Minus(fit.Of(s.String())).Minus(fit.Of(",(notable)"))
-	chosen := map[int32]fit.Room{}
+	chosen, columns := map[int32]fit.Room{}, inOrder(s.columns)
 	for _, row := range s.shown {
-		chosen[row] = fit.Of(string(s.appendRow(nil, row, true)))
+		chosen[row] = fit.Of(string(s.appendRow(nil, columns, row, true)))
 	}
 	add := func(row int32) bool {
-		need := fit.Of(string(s.appendRow(nil, row, true)))
+		need := fit.Of(string(s.appendRow(nil, columns, row, true)))
 		if !spare.Take(need.Minus(chosen[row])) {
 			return false
 		}
@@ -213,6 +219,9 @@ func (s *projection) notableRows(varying []*field, room fit.Room) {
 	rarities := s.rarities()
 	for _, r := range slices.Concat(first(failures, 20), first(rarities, 3), first(warnings, 5), first(moreFailures, 10), first(s.extremes(), 4),
 		failures, first(moreFailures, 50), first(warnings, 15), s.extremes(), first(rarities, 12), moreFailures, warnings, rarities, first(moreWarnings, 10)) {
+		if spare.Tokens < 4 {
+			break
+		}
 		before := s.highlights[r.row()]
 		if s.note(r); !add(r.row()) {
 			s.highlights[r.row()] = before

@@ -24,23 +24,32 @@ type document struct {
 	// with the number of failures before its first.
 	failures map[*node]int
 	failing  map[*node][]int // the positions of such values in their container
+
+	previews map[previewKey]*preview // the same few are tried in many rooms
+	work     int                     // how many values one may visit
 }
 
 // Cutter returns the way to cut an object or array. A view, with its omissions, fits its room.
-func Cutter(root *rawjson.Node) fit.Cutter {
+func Cutter(root *rawjson.Node) fit.Cutter { return CutterFrom(root, 0) }
+
+// CutterFrom is Cutter for a list whose rows are numbered from first.
+func CutterFrom(root *rawjson.Node, first int) fit.Cutter {
 	study := sync.OnceValue(func() *document {
 		d := &document{root: root, lists: findLists(root), failures: map[*node]int{}, failing: map[*node][]int{}}
+		for _, l := range d.lists {
+			l.first = first
+		}
 		d.findFailures(root, plain, 2*maxDepth, new(int))
 		return d
 	})
 	return func(room fit.Room) fit.View {
 		d := study()
+		if work := max(room.Tokens, 400); work > d.work {
+			d.previews, d.work = map[previewKey]*preview{}, work
+		}
 		view, isTree := d.asTree(room)
 		if !isTree {
 			view = d.asRecords(room)
-			if strings.Contains(view.Text, "…") {
-				view.Omitted = append(view.Omitted, "the rest at each …")
-			}
 		}
 		view.Text, view.JQ = strings.TrimSuffix(view.Text, "\n"), d.example()
 		return view
@@ -53,9 +62,9 @@ func (d *document) asRecords(room fit.Room) fit.View {
 	}
 	// What the names of omitted fields take is known only afterwards. They get a
 	// share of the room, and hand back what they do not use.
-	names := room.Share(1, 7)
+	names := room.Share(min(room.Tokens/7, 300), max(room.Tokens, 1))
 	if !slices.ContainsFunc(d.lists, func(l *list) bool { return l.rows > details[0].items }) {
-		if s, fits := d.previewAmong(details[:3], nil, room.Minus(names)); fits && s.whole {
+		if s, fits := d.previewAmong(details[:1], nil, room.Minus(names)); fits && s.whole {
 			return fit.View{Text: s.text, Omitted: s.omitted(names)} // links and long texts were all the trouble
 		}
 	}
@@ -64,7 +73,7 @@ func (d *document) asRecords(room fit.Room) fit.View {
 		view, reached = d.compose(room.Minus(used), used)
 	}
 	if reached < rowsWithEssentials && slices.ContainsFunc(d.lists, func(l *list) bool { return l.rows <= 2*shortList }) {
-		names = room.Share(1, 24)
+		names = names.Share(7, 24)
 		if tight, better := d.compose(room.Minus(names), names); better > reached {
 			return tight
 		}
@@ -127,6 +136,8 @@ func findLists(root *node) []*list {
 		trail = append(trail, n)
 		switch {
 		case n.IsScalar() || len(path) > deepest || len(lists) == most || len(n.Raw)*12 < len(root.Raw):
+		case n.Kind() == '[' && len(n.Kids) > 1 && len(n.Kids) <= 3 && len(n.Raw) > len(n.Kids)*8000 && countScalars(&n.Kids[0], 300) == 300:
+			// Two or three records with hundreds of fields read better as objects than as rows.
 		case n.Kind() == '[' && len(n.Kids) == 1:
 			walk(&n.Kids[0], append(slices.Clip(path), only), trail)
 		case isList(n):
@@ -161,4 +172,15 @@ func isList(n *node) bool {
 		}
 	}
 	return alike*10 >= len(n.Kids)*8
+}
+
+// countScalars counts the values outside any array, up to most.
+func countScalars(n *node, most int) (count int) {
+	if n.IsScalar() {
+		return 1
+	}
+	for i := 0; n.Kind() == '{' && i < len(n.Kids) && count < most; i++ {
+		count += countScalars(&n.Kids[i], most-count)
+	}
+	return count
 }

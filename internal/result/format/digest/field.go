@@ -36,6 +36,9 @@ type field struct {
 	extent   *extent           // nil unless most values are numbers or times
 	cost     int               // tokens in a typical cell
 	unique   bool
+	opaque   bool // its values are hashes or random keys
+	mail     bool // its values are e-mail addresses
+	derived  bool // it says nothing that another field does not
 	flagged  []flag
 }
 
@@ -176,6 +179,9 @@ func (f *field) findRole() {
 	}
 	if f.role == paging {
 		f.role = plain // inside a row, a count is just a number
+		if strings.EqualFold(names[len(names)-1], "total") {
+			f.role = amount
+		}
 	}
 }
 

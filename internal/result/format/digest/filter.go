@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/format/table"
 )
 
 // Filter returns the jq filter that leads along a trail of values, each a child
@@ -58,19 +59,24 @@ func (d *document) example() string {
 }
 
 func filter(path []string) string {
-	var text string
+	text, stage := "", ""
 	for _, step := range path {
+		name := strings.TrimSuffix(strings.TrimSuffix(step, table.Parsed), table.EachParsed)
 		switch {
-		case strings.HasPrefix(step, "\x00["):
-			text += step[1:]
-		case step != "" && step[0] > '9' && strings.Trim(strings.ToLower(step), "abcdefghijklmnopqrstuvwxyz0123456789_") == "":
-			text += "." + step
+		case strings.HasPrefix(name, "\x00["):
+			stage += name[1:]
+		case name != "" && name[0] > '9' && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") == "":
+			stage += "." + name
 		default:
-			text += "[" + string(rawjson.Quote(step)) + "]"
+			stage += "[" + string(rawjson.Quote(name)) + "]"
+		}
+		if name != step {
+			text, stage = text+"."+strings.TrimPrefix(stage, ".")+step[len(name):]+"|", ""
 		}
 	}
+	text += "." + strings.TrimPrefix(stage, ".")
 	if len(text) > 100 {
 		return ""
 	}
-	return "." + strings.TrimPrefix(text, ".")
+	return strings.TrimSuffix(text, "|.")
 }

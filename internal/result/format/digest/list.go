@@ -21,6 +21,7 @@ type list struct {
 	trail  []*node // from the root to source
 	source *node
 	rows   int
+	first  int      // the number of the first row
 	fields []*field // most telling first
 	key    *field   // tells the rows apart, if any does
 
@@ -64,7 +65,7 @@ func keyOf(fields []*field) *field {
 		},
 		func(*field) bool { return true },
 	} {
-		if i := slices.IndexFunc(fields, func(f *field) bool { return f.unique && suits(f) }); i >= 0 {
+		if i := slices.IndexFunc(fields, func(f *field) bool { return f.unique && !f.derived && suits(f) }); i >= 0 {
 			return fields[i]
 		}
 	}

@@ -6,13 +6,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/pith/pith/internal/result/format/fit"
 )
 
 const exactDigits = 15 // longer numbers may tie as floats
 
 // measure is a number or a time. It compares only with one on the same scale.
 type measure struct {
-	scale    string  // a currency, "%", or what a time is counted from; empty for a plain number
+	scale    string  // a currency, a unit, or what a time is counted from; empty for a plain number
 	value    float64 // of a time, in whole seconds
 	fraction int     // of a second, in nanoseconds
 	digits   string  // of a number, as written
@@ -31,7 +33,7 @@ func (m *measure) less(other *measure) bool {
 	return order != 0 && order < 0 != (m.value < 0)
 }
 
-// read takes a number, also one written in a string, or an ISO 8601 time.
+// read takes a number, also one written in a string, a size, a duration or an ISO 8601 time.
 func (m *measure) read(n *node) bool {
 	const longest = 48
 	switch {
@@ -40,14 +42,24 @@ func (m *measure) read(n *node) bool {
 	case isDate(n):
 		return m.readTime(n.Raw[1 : len(n.Raw)-1])
 	case n.Kind() == '"' && len(n.Raw) <= longest:
-		return m.readAmount(n.Raw[1 : len(n.Raw)-1])
+		text := n.Raw[1 : len(n.Raw)-1]
+		if value, unit, ok := fit.Quantity(text); ok && unit != "" {
+			m.value, m.scale = value, unit
+			return true
+		}
+		return m.readAmount(text)
 	}
 	return false
 }
 
 func (m *measure) readNumber(digits string) bool {
+	if m.digits = digits; len(digits) <= exactDigits && countDigits(digits) == len(digits) {
+		count, _ := strconv.Atoi(digits) // several times faster than ParseFloat
+		m.value = float64(count)
+		return true
+	}
 	value, err := strconv.ParseFloat(digits, 64)
-	m.value, m.digits = value, digits
+	m.value = value
 	return err == nil
 }
 
@@ -88,7 +100,12 @@ func (m *measure) readAmount(text string) bool {
 	return m.readNumber(digits)
 }
 
-func countDigits(text string) int { return len(text) - len(strings.TrimLeft(text, "0123456789")) }
+func countDigits(text string) (n int) {
+	for n < len(text) && text[n]-'0' < 10 {
+		n++
+	}
+	return n
+}
 
 // readTime reads a date with as much of a time and a zone as it has.
 func (m *measure) readTime(text string) bool {
@@ -124,13 +141,18 @@ type extent struct {
 // findExtent returns the range that takes in most of the values, or nil if none does.
 func findExtent(cells []*node, values int) *extent {
 	byScale, unread := map[string]*extent{}, 0
+	var e *extent
 	for i, cell := range cells {
 		var m measure
-		if !m.read(cell) {
+		read := m.read(cell)
+		if read && (e == nil || e.low.scale != m.scale) {
+			e = byScale[m.scale]
+		}
+		if !read {
 			if unread++; (unread-len(cells)+values)*2 > values {
 				return nil
 			}
-		} else if e := byScale[m.scale]; e == nil {
+		} else if e == nil {
 			byScale[m.scale] = &extent{least: i, most: i, low: m, high: m, count: 1}
 		} else if e.count++; m.less(&e.low) {
 			e.least, e.low = i, m

@@ -2,7 +2,9 @@ package digest
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"sort"
 
 	"github.com/pith/pith/internal/base/phrase"
 	"github.com/pith/pith/internal/base/rawjson"
@@ -12,8 +14,7 @@ import (
 
 // detail says how much of an object to keep. Depths do not count wrappers.
 type detail struct {
-	links   int // keep links and empty values down to this depth
-	scalars int // keep all other scalars down to this depth
+	scalars int // keep scalars down to this depth
 	telling int // keep ids, names and states down to this depth
 	items   int // of an array
 	members int // of an object
@@ -22,23 +23,33 @@ type detail struct {
 // mostSearched bounds the search for cursors among what is skipped.
 const mostSearched = 2000
 
-// details go from richest to leanest.
+const emptyFields = "empty fields"
+
+// details go from richest to leanest. None keeps empty values.
 var details = [...]detail{
-	{24, 24, 24, 100, 2000}, {0, 24, 24, 50, 500}, {-1, 24, 24, 50, 350}, {-1, 24, 24, 20, 300}, {-1, 4, 8, 10, 250}, {-1, 2, 5, 6, 200}, {-1, 1, 3, 5, 160},
-	{-1, 0, 3, 4, 130}, {-1, 0, 2, 3, 110}, {-1, 0, 1, 3, 90}, {-1, 0, 0, 3, 70}, {-1, 0, 0, 2, 45}, {-1, 0, 0, 2, 25}, {-1, 0, 0, 1, 12}, {-1, -1, 0, 1, 4},
+	{24, 24, 100, 2000}, {24, 24, 50, 1000}, {24, 24, 20, 1000}, {4, 8, 10, 1000}, {2, 5, 6, 1000}, {1, 3, 5, 1000}, {1, 1, 5, 1000}, {0, 3, 4, 1000}, {0, 1, 4, 1000}, {0, 0, 4, 1000},
+	{0, 0, 3, 500}, {0, 0, 3, 300}, {0, 0, 3, 200}, {0, 0, 3, 130}, {0, 0, 3, 90}, {0, 0, 3, 65}, {0, 0, 2, 45}, {0, 0, 2, 35}, {0, 0, 2, 25}, {0, 0, 1, 12}, {-1, 0, 1, 4},
 }
 
 // preview is an object, less the lists that are shown apart, at one level of detail.
 type preview struct {
 	*document
 	detail
-	clip  int
-	apart []*list
-	work  int // how many more values it may visit
-	text  string
-	whole bool // it shows every item of every array
-	lost  [][]string
-	kept  [][]string
+	clip    int
+	links   bool // it keeps links and noise
+	empties bool // it dropped an empty value
+	apart   []*list
+	work    int // how many more values it may visit, a long text counting as several
+	text    string
+	whole   bool // it shows every item of every array
+	lost    [][]string
+	kept    [][]string
+}
+
+type previewKey struct {
+	detail
+	clip, apart int
+	links       bool
 }
 
 // preview returns the richest preview around the lists that room holds, or the leanest.
@@ -49,20 +60,31 @@ func (d *document) preview(room fit.Room) *preview {
 
 // previewAmong returns the preview for the first of choices that fits, if one does.
 func (d *document) previewAmong(choices []detail, apart []*list, room fit.Room) (best *preview, fits bool) {
-	render := func(level detail, clip int) (*preview, bool) {
-		s := &preview{document: d, detail: level, clip: clip, apart: apart, work: max(2*room.Tokens, 400), whole: true}
-		if pruned, ok := s.prune(d.root, nil, 0, plain); ok && s.work > 0 {
-			s.text = table.Plain(&pruned) + "\n"
+	render := func(level detail, clip int, links bool) (*preview, bool) {
+		key := previewKey{level, clip, len(apart), links}
+		s := d.previews[key]
+		if s == nil {
+			s = &preview{document: d, detail: level, clip: clip, links: links, apart: apart, work: d.work, whole: true}
+			if pruned, ok := s.prune(d.root, nil, 0, plain); ok && s.work > 0 {
+				s.text = table.Plain(&pruned) + "\n"
+			}
+			d.previews[key] = s
 		}
 		return s, s.work > 0 && room.Fits(s.text)
 	}
-	for _, level := range choices {
-		if best, fits = render(level, 2*usualClip); fits {
-			break
+	// Links stay only where nothing else has to go.
+	if len(apart) == 0 {
+		if best, fits = render(choices[0], math.MaxInt32, true); fits && best.whole {
+			return best, true
 		}
 	}
+	richest := 0
+	if _, fits = render(choices[0], 2*usualClip, false); !fits {
+		richest = sort.Search(len(choices)-1, func(i int) bool { _, fits := render(choices[i], 2*usualClip, false); return fits })
+	}
+	best, fits = render(choices[richest], 2*usualClip, false)
 	for fits && best.clip < room.Bytes {
-		longer, ok := render(best.detail, best.clip*3/2)
+		longer, ok := render(best.detail, best.clip*3/2, false)
 		if !ok || longer.text == best.text {
 			break
 		}
@@ -72,16 +94,21 @@ func (d *document) previewAmong(choices []detail, apart []*list, room fit.Room) 
 }
 
 // omitted names the fields that the preview lacks.
-func (s *preview) omitted(room fit.Room) []string {
-	if len(s.lost) == 0 {
-		return nil
+func (s *preview) omitted(room fit.Room) (phrases []string) {
+	if len(s.lost) > 0 {
+		phrases = append(phrases, "fields: "+nameFields(s.lost, s.kept, room))
 	}
-	return []string{"fields: " + nameFields(s.lost, s.kept, room)}
+	if s.empties {
+		phrases = append(phrases, emptyFields)
+	}
+	return phrases
 }
 
 // prune returns what to show of n, and false if all of it is shown apart.
 func (s *preview) prune(n *node, path []string, depth int, r role) (node, bool) {
-	s.work--
+	if s.work--; n.IsScalar() {
+		s.work -= min(len(n.Raw), s.clip) / 16
+	}
 	switch {
 	case s.work <= 0 || isAmong(s.apart, n):
 		return node{}, false
@@ -143,7 +170,13 @@ func (s *preview) pruneItems(n *node, path []string, depth int, r role) (node, b
 func (s *preview) pruneMembers(n *node, path []string, depth int, outer role) (node, bool) {
 	out := node{Name: n.Name, Raw: "{"}
 	skipped, others := len(n.Kids), 0
-	for _, i := range s.candidates(n, mostSearched, 50) { // a cursor stands near one end
+	last := 0 // how many of the members that it shows come from the end
+	if len(n.Kids) > max(s.members, 100) {
+		last = s.members / 3
+	}
+	// Among hundreds of values, the names of folded ones take room from those that can be shown.
+	wide := len(n.Kids) > 100 && countScalars(n, 100) == 100 && slices.ContainsFunc(n.Kids, func(kid node) bool { return kid.IsScalar() })
+	for _, i := range s.candidates(n, mostSearched, max(50, last)) { // a cursor stands near one end
 		skipped--
 		member := &n.Kids[i]
 		r, exact := roleOf(member.Name)
@@ -155,16 +188,18 @@ func (s *preview) pruneMembers(n *node, path []string, depth int, outer role) (n
 		below := append(slices.Clip(path), member.Name)
 		vital := r == paging && len(member.Kids) <= 12 && others < s.members+20 || r.telling() && exact && member.IsScalar() && !isEmpty(member)
 		if !vital && !s.urgent(member) && !s.holdsList(below) && !isAmong(s.apart, member) &&
-			(others >= s.members || !s.wants(member, r, depth)) {
-			s.lost = append(s.lost, below)
-			if r != noise && !isLink(member) && !isEmpty(member) {
+			(others >= s.members-last && (i < len(n.Kids)-last || others >= s.members) || !s.wants(member, r, depth) || wide && !member.IsScalar() && depth >= s.telling) {
+			if isEmpty(member) {
+				s.empties = true
+			} else if s.lost = append(s.lost, below); r != noise && !isLink(member) {
 				skipped++
 			}
 			continue
 		}
 		others++
 		deeper := depth + 1
-		if isWrapper(member.Name) && len(path) < 3 {
+		// A member that is most of the document only wraps what was asked for.
+		if isWrapper(member.Name) && len(path) < 3 || len(member.Raw)*3 > len(s.root.Raw) {
 			deeper = depth
 		}
 		if kid, ok := s.prune(member, below, deeper, r); ok {
@@ -180,12 +215,14 @@ func (s *preview) pruneMembers(n *node, path []string, depth int, outer role) (n
 
 func (s *preview) wants(member *node, r role, depth int) bool {
 	switch {
-	case r == address && depth == 0 && s.scalars >= 0:
+	case isEmpty(member):
+		return false
+	case (r == address || member.Name == "url") && depth == 0 && s.scalars >= 0:
 		return true
-	case r == noise || isLink(member) || isEmpty(member):
-		return depth <= s.links
+	case r == noise || isLink(member) || depth > 0 && r == plain && isOpaque(member):
+		return s.links
 	}
-	return depth <= s.scalars || !member.IsScalar() && depth < s.telling
+	return depth <= s.scalars || !member.IsScalar() && (depth < s.telling || len(member.Raw)*3 > len(s.root.Raw))
 }
 
 // candidates returns the positions of n's first and last children, and of those
@@ -204,7 +241,7 @@ func (s *preview) candidates(n *node, first, last int) []int {
 // urgent reports whether n leads to one of the failures that this detail has room for.
 func (s *preview) urgent(n *node) bool {
 	before, leads := s.failures[n]
-	return leads && before <= s.members/8
+	return leads && before <= min(s.members/8, 40)
 }
 
 // findFailures notes the way to the first failures in n, and counts them in found.

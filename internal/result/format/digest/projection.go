@@ -42,11 +42,11 @@ func inOrder(fields []*field) []*field {
 	return slices.SortedFunc(slices.Values(fields), func(a, b *field) int { return a.order - b.order })
 }
 
-func (s *projection) appendRow(dst []byte, row int32, notable bool) []byte {
+func (s *projection) appendRow(dst []byte, columns []*field, row int32, notable bool) []byte {
 	if s.coverage <= rowsWithoutKey {
-		dst = append(strconv.AppendInt(dst, int64(row), 10), ',')
+		dst = append(strconv.AppendInt(dst, int64(s.first)+int64(row), 10), ',')
 	}
-	for _, f := range inOrder(s.columns) {
+	for _, f := range columns {
 		clip := s.clip
 		if slices.ContainsFunc(s.highlights[row], func(r highlight) bool { return r.field == f }) {
 			clip = max(clip, 200)
@@ -66,12 +66,25 @@ func (s *projection) appendRow(dst []byte, row int32, notable bool) []byte {
 	return append(dst, '\n')
 }
 
+// fits is for a projection of every row. Most that are tried are far too large, and are not written out.
+func (s *projection) fits(room fit.Room) bool {
+	columns, step := inOrder(s.columns), s.rows/16+1
+	var sample []byte
+	for row := 0; step > 4 && row < s.rows; row += step {
+		sample = s.appendRow(sample, columns, int32(row), false)
+	}
+	return room.Share(2, 1).Holds(fit.Of(string(sample)).Share(step, 1)) && room.Fits(s.String())
+}
+
 // String returns the projection's lines, each with its newline.
 func (s *projection) String() string {
 	out := []byte(strings.TrimPrefix(pathName(s.path)+" ", " "))
 	rows, heading := s.shown, []string{}
 	if rows == nil {
-		out = fmt.Appendf(out, "(%d rows)\n", s.rows)
+		if out = fmt.Appendf(out, "(%d rows", s.rows); s.first > 0 {
+			out = fmt.Appendf(out, ", from index %d", s.first)
+		}
+		out = append(out, ")\n"...)
 		for row := range int32(s.rows) {
 			rows = append(rows, row)
 		}
@@ -91,7 +104,8 @@ func (s *projection) String() string {
 	if s.summaries != "" {
 		out = append(out, "over all rows:\n"+s.summaries...)
 	}
-	for _, f := range inOrder(s.columns) {
+	columns := inOrder(s.columns)
+	for _, f := range columns {
 		heading = append(heading, f.name)
 	}
 	notable := slices.ContainsFunc(rows, func(row int32) bool { return len(s.hidden(row)) > 0 })
@@ -103,7 +117,7 @@ func (s *projection) String() string {
 	}
 	out = append(out, "columns: "+strings.Join(heading, ",")+"\n"...)
 	for _, row := range rows {
-		out = s.appendRow(out, row, notable)
+		out = s.appendRow(out, columns, row, notable)
 	}
 	return string(out)
 }
@@ -123,15 +137,21 @@ func (s *projection) omitted(room fit.Room) []string {
 		phrases = append(phrases, phrase)
 	}
 	var kept, lost [][]string
+	empty := 0
 	for _, f := range s.fields {
 		if slices.Contains(s.columns, f) || slices.Contains(s.constants, f) {
 			kept = append(kept, f.Path)
+		} else if f.filled == 0 && len(f.Cells) > 0 {
+			empty++
 		} else {
 			lost = append(lost, f.Path)
 		}
 	}
 	if len(lost) > 0 {
 		phrases = append(phrases, "fields"+of+": "+nameFields(lost, kept, room))
+	}
+	if empty > 0 {
+		phrases = append(phrases, emptyFields)
 	}
 	return phrases
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result/format/fit"
 )
 
@@ -24,6 +25,7 @@ const (
 	success // ok: bad when it is false
 	exit    // exit_code: bad when it is not 0
 	timestamp
+	amount  // price, size, done: what a row is measured by
 	paging  // cursors and totals
 	address // the link that a person would open
 	noise   // avatars, etags
@@ -77,7 +79,7 @@ func roleOf(name string) (r role, exact bool) {
 
 func roleOfWord(word string) role {
 	switch word {
-	case "id", "iid", "uid", "uuid", "guid", "key", "number", "sha", "hash", "oid", "arn", "sku", "identifier", "pk", "pid":
+	case "id", "iid", "uid", "uuid", "guid", "key", "number", "sha", "hash", "oid", "arn", "sku", "identifier", "pk", "pid", "row":
 		return identity
 	case "name", "title", "summary", "subject", "login", "username", "displayname", "fullname", "path", "filename", "file",
 		"label", "names", "image", "slug", "headline", "hostname", "plaintext", "test":
@@ -98,6 +100,8 @@ func roleOfWord(word string) role {
 		return exit
 	case "at", "date", "time", "timestamp", "ts", "created", "updated", "modified", "mtime", "due":
 		return timestamp
+	case "price", "amount", "close", "cost", "balance", "quantity", "qty", "size", "score", "done", "completed":
+		return amount
 	case "cursor", "next", "total", "count", "page", "pages", "paging", "pagination", "pageinfo", "offset", "limit", "more", "hasmore", "islast",
 		"truncated", "continue", "continuation", "token", "marker", "startat", "maxresults", "nextlink", "incompleteresults", "after", "scrollid",
 		"lastevaluatedkey", "odatanextlink", "odatadeltalink", "deltalink", "bookmark", "prev", "remaining", "nbhits", "numfound":
@@ -166,7 +170,7 @@ func (r role) trouble(n *node) fit.Severity {
 		code, _ := strconv.Atoi(n.Raw)
 		bad = code >= 400 && code < 600
 	case kind != '"':
-	case r == state, r == class, r == plain && len(n.Raw) <= 24:
+	case r == state, r == class, (r == plain || r == amount) && len(n.Raw) <= 24:
 		return fit.Trouble(n.Raw)
 	case r == message || r == body || r == plain && strings.Contains(n.Raw[:min(len(n.Raw), 40)], " "):
 		// Text that mentions an error is a weaker sign than a status.
@@ -188,4 +192,16 @@ func isLink(n *node) bool {
 
 func isDate(n *node) bool {
 	return len(n.Raw) >= 12 && len(n.Raw) < 40 && n.Raw[0] == '"' && n.Raw[1]-'0' < 10 && n.Raw[5] == '-' && n.Raw[8] == '-'
+}
+
+// Identifies reports whether a member says which thing a record is, how it fares or where it is.
+func Identifies(member *rawjson.Node) bool {
+	r, exact := roleOf(member.Name)
+	return r == identity && exact || r == state || r == fault || r == success || isLink(member)
+}
+
+// IsLabel reports whether a member is a record's name or title.
+func IsLabel(member *rawjson.Node) bool {
+	r, exact := roleOf(member.Name)
+	return r == label && exact
 }

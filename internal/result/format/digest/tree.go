@@ -16,11 +16,13 @@ func (d *document) asTree(room fit.Room) (fit.View, bool) {
 	if root.Kind() == '[' {
 		tops = root.Kids
 	}
+	var omitted []string
 	branch := branchName(tops)
 	if branch == "" && len(lists) == 1 && lists[0].source != root && lists[0].source.Kind() == '[' {
 		tops = lists[0].source.Kids
 		if branch = branchName(tops); branch != "" {
-			around = d.preview(room.Share(1, 4)).text + pathName(lists[0].path) + ":\n"
+			outer := d.preview(room.Share(1, 4))
+			around, omitted = outer.text+pathName(lists[0].path)+":\n", outer.omitted(room.Share(1, 40))
 		}
 	}
 	if branch == "" {
@@ -28,10 +30,13 @@ func (d *document) asTree(room fit.Room) (fit.View, bool) {
 	}
 	t := treeReader{branch: branch}
 	items := t.read(tops)
-	view := outline.Fold(items, room.Minus(fit.Of(around)).Minus(room.Share(1, 20)))
-	view.Text = around + view.Text
+	view := outline.Fold(items, room.Minus(fit.Of(around)).Minus(room.Share(1, 14)))
+	view.Text, view.Omitted = around+view.Text, append(view.Omitted, omitted...)
 	if len(t.dropped) > 0 {
 		view.Omitted = append(view.Omitted, "fields: "+nameFields(t.dropped, nil, room.Share(1, 24)))
+	}
+	if t.empties {
+		view.Omitted = append(view.Omitted, emptyFields)
 	}
 	return view, true
 }
@@ -60,6 +65,7 @@ func branchName(tops []node) string {
 type treeReader struct {
 	branch  string
 	dropped [][]string
+	empties bool
 }
 
 func (t *treeReader) read(nodes []node) []*outline.Item {
@@ -85,6 +91,7 @@ func (t *treeReader) item(n *node) *outline.Item {
 		case member.Name == t.branch && member.Kind() == '[':
 			item.Kids = t.read(member.Kids)
 		case isEmpty(member):
+			t.empties = true
 		case !member.IsScalar() || r == noise || isLink(member) || len(facts) == 5:
 			if len(t.dropped) < maxColumns && !slices.ContainsFunc(t.dropped, func(path []string) bool { return path[0] == member.Name }) {
 				t.dropped = append(t.dropped, []string{member.Name})

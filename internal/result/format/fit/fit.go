@@ -14,9 +14,13 @@ import (
 // View is a shortened text.
 type View struct {
 	Text    string
-	Omitted []string // what is missing from it, a phrase each
-	JQ      string   // a filter that leads to what is missing, if the original is JSON
+	Omitted []string  // what is missing from it, a phrase each
+	JQ      string    // a filter that leads to what is missing, if the original is data
+	Next    *Position // where a first page ends, in what JQ gives if there is one
 }
+
+// Position is a place in a text: a line counted from 0, and a byte of it.
+type Position struct{ Offset, Byte int }
 
 // Size returns the room that the view takes, with its share of the closing line.
 func (v View) Size() Room { return Of(v.Text + strings.Join(v.Omitted, "; ") + v.JQ) }
@@ -24,27 +28,33 @@ func (v View) Size() Room { return Of(v.Text + strings.Join(v.Omitted, "; ") + v
 // A Cutter renders a view of one text in a given room.
 type Cutter func(Room) View
 
-// Room is an amount of text, in both of the units that hosts limit.
-type Room struct{ Tokens, Bytes int }
+// Room is an amount of text, in each of the units that hosts limit.
+type Room struct{ Tokens, Bytes, Lines int }
 
-// Of returns the room that text takes.
-func Of(text string) Room { return Room{tokens.EstimateString(text), len(text)} }
+// Of returns the room that text takes. Its last line counts once it has an ending.
+func Of(text string) Room {
+	return Room{tokens.EstimateString(text), len(text), strings.Count(text, "\n")}
+}
 
 // Holds reports whether need fits.
-func (r Room) Holds(need Room) bool { return need.Tokens <= r.Tokens && need.Bytes <= r.Bytes }
+func (r Room) Holds(need Room) bool {
+	return need.Tokens <= r.Tokens && need.Bytes <= r.Bytes && need.Lines <= r.Lines
+}
 
 // Fits reports whether text fits.
 func (r Room) Fits(text string) bool { return len(text) <= r.Bytes && r.Holds(Of(text)) }
 
 // Plus returns the sum of two rooms.
-func (r Room) Plus(other Room) Room { return Room{r.Tokens + other.Tokens, r.Bytes + other.Bytes} }
+func (r Room) Plus(other Room) Room {
+	return Room{r.Tokens + other.Tokens, r.Bytes + other.Bytes, r.Lines + other.Lines}
+}
 
 // Minus returns what is left of r after other.
-func (r Room) Minus(other Room) Room { return Room{r.Tokens - other.Tokens, r.Bytes - other.Bytes} }
+func (r Room) Minus(other Room) Room { return r.Plus(other.Share(-1, 1)) }
 
 // Share returns the fraction part/whole of r.
 func (r Room) Share(part, whole int) Room {
-	return Room{r.Tokens * part / whole, r.Bytes * part / whole}
+	return Room{r.Tokens * part / whole, r.Bytes * part / whole, r.Lines * part / whole}
 }
 
 // Take removes need from r, if it fits.
@@ -58,13 +68,25 @@ func (r *Room) Take(need Room) bool {
 
 // Clip shortens text to about size bytes, between characters, and marks the cut.
 func Clip(text string, size int) string {
-	if len(text) <= size+len("…") {
+	if size = max(size, 0); len(text) <= size+len("…") {
 		return text
 	}
 	for size > 0 && !utf8.RuneStart(text[size]) {
 		size--
 	}
 	return text[:size] + "…"
+}
+
+// ClipAround is Clip, but keeps what stands at a position, after the text's first words.
+func ClipAround(text string, at, size int) string {
+	if len(text) <= size+len("…") || at <= size*2/3 {
+		return Clip(text, size)
+	}
+	start := min(at-size/4, len(text)-size*3/4)
+	for start < at && !utf8.RuneStart(text[start]) {
+		start++
+	}
+	return Clip(text[:start], size/4) + Clip(text[start:], size*3/4)
 }
 
 // TakeTurns offers show the next item of each queue in turn. A queue ends where show refuses.

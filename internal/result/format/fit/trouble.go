@@ -18,10 +18,15 @@ const (
 // Trouble rates a log line or a status by its words. A word inside a path or an
 // identifier (errors.go, TestError) does not count, nor does "0 errors".
 func Trouble(text string) Severity {
-	worst := Calm
+	worst, _ := FindTrouble(text)
+	return worst
+}
+
+// FindTrouble is Trouble, and gives the position of the word that decided it.
+func FindTrouble(text string) (worst Severity, at int) {
 	for start := 0; start < len(text); start++ {
 		if c := text[start]; c >= 0xE2 && troubleSign(text[start:]) {
-			return Failure
+			return Failure, start
 		} else if !isLetter(c) {
 			continue
 		}
@@ -30,16 +35,16 @@ func Trouble(text string) Severity {
 			end++
 		}
 		if end < len(text) && end-start <= len("Exited") && opensComplaint(text[start:end], text[end:]) {
-			worst = Warning
+			worst, at = Warning, start
 		}
 		if severity := rateWord(text[start:end]); severity > worst && standsAlone(text[:start], text[start:end], text[end:]) {
-			if worst = severity; worst == Failure {
+			if worst, at = severity, start; worst == Failure {
 				break
 			}
 		}
 		start = end - 1
 	}
-	return worst
+	return worst, at
 }
 
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }

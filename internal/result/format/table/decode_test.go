@@ -15,6 +15,7 @@ import (
 type decoder struct {
 	rest        string
 	definitions map[string]any
+	templates   bool
 }
 
 // literal is a number, boolean or null as written; quoted is a string as written.
@@ -36,8 +37,8 @@ var grammar = sync.OnceValue(func() decoderPatterns {
 })
 
 func decode(text string) any {
-	_, body, _ := strings.Cut(text, "\n")
-	d := &decoder{rest: body + "\n", definitions: map[string]any{}}
+	legend, body, _ := strings.Cut(text, "\n")
+	d := &decoder{rest: body + "\n", definitions: map[string]any{}, templates: strings.Contains(legend, "$(a)")}
 	for name := d.match(grammar().definition); name != ""; name = d.match(grammar().definition) {
 		d.definitions[name] = d.value()
 		d.expect("\n")
@@ -153,7 +154,32 @@ func (d *decoder) row(constants []member, columns [][]string) any {
 			set(row, path, d.value())
 		}
 	}
+	if d.templates {
+		return fill(row, row)
+	}
 	return row
+}
+
+// fill returns value with each $(a) replaced by that field of the row.
+func fill(value any, row map[string]any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		filled := map[string]any{}
+		for name, member := range value {
+			filled[name] = fill(member, row)
+		}
+		return filled
+	case string:
+		if before, rest, found := strings.Cut(value, "$("); found {
+			path, after, _ := strings.Cut(rest, ")")
+			var field any = row
+			for step := range strings.SplitSeq(path, ".") {
+				field = field.(map[string]any)[step]
+			}
+			return before + fmt.Sprint(field) + after
+		}
+	}
+	return value
 }
 
 func (d *decoder) block(count string) any {

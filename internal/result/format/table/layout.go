@@ -1,6 +1,10 @@
 package table
 
-import "github.com/pith/pith/internal/base/rawjson"
+import (
+	"strings"
+
+	"github.com/pith/pith/internal/base/rawjson"
+)
 
 // constant reports whether all of count rows hold the same value.
 func (c *Column) constant(count int) bool {
@@ -58,7 +62,7 @@ func (g *layout) add(fields []*Column) {
 			continue
 		}
 		if field.varies() {
-			if nested, rest := field.Split(nil); g.dense(nested) {
+			if nested, rest := field.Split(nil); g.dense(nested) && g.pays(field.Path, nested) {
 				if len(rest.Cells) > 0 {
 					g.columns = append(g.columns, rest)
 				}
@@ -68,6 +72,16 @@ func (g *layout) add(fields []*Column) {
 		}
 		g.columns = append(g.columns, field)
 	}
+}
+
+// pays reports whether a path before each of many names costs less than the names would in each row.
+func (g *layout) pays(path []string, fields []*Column) bool {
+	const many = 12
+	names := 0
+	for _, field := range fields {
+		names += len(field.Path[len(path)])
+	}
+	return len(fields) < many || len(strings.Join(path, "."))*len(fields) < names*(g.rows-1)*2/3
 }
 
 // varies reports whether the column holds objects that are best flattened. Large

@@ -9,7 +9,7 @@
 //	1,ada,$1/issues/1,[bug,ui]
 //	2,bob,$1/issues/2,[]
 //
-// Values are JSON without needless quotes. An array of objects inside a value is
+// $(a) in a cell is field a of its row. Values are JSON without needless quotes. An array of objects inside a value is
 // table{constants}[[columns],[row],…].
 package table
 
@@ -21,15 +21,22 @@ import (
 	"github.com/pith/pith/internal/result/tokens"
 )
 
-// Encode returns root under a line that explains the notation. Values and URL
-// prefixes that recur are stated once.
-func Encode(root *rawjson.Node) string {
+// The names of members whose strings were read as JSON end in the jq filter that does so.
+const (
+	Parsed     = "|fromjson"
+	EachParsed = "|map(fromjson)"
+)
+
+// Encode returns root under a line that says what it is and explains the notation.
+// Values and URL prefixes that recur are stated once.
+func Encode(root *rawjson.Node, what string) string {
 	w := writer{layouts: map[*node]*layout{}, shared: newDictionary(), counting: true}
+	w.mayTemplate = !strings.Contains(root.Raw, placeholder) && !strings.Contains(root.Raw, `\u002`)
 	w.document(root)
 	w.counting, w.out = false, make([]byte, 0, len(root.Raw)/3)
 	w.document(root)
 
-	legend := []string{"[pith: the whole JSON, compacted"}
+	legend := []string{"[pith: " + what}
 	if w.dotted {
 		legend = append(legend, "a.b is a nested field")
 	}
@@ -42,6 +49,9 @@ func Encode(root *rawjson.Node) string {
 	if len(w.shared.definitions) > 0 {
 		legend = append(legend, "replace each $N by its definition")
 	}
+	if w.templates {
+		legend = append(legend, "$(a) is field a of the same row")
+	}
 	return strings.Join(legend, "; ") + "]\n" + string(w.shared.definitions) + string(w.out[:len(w.out)-1])
 }
 
@@ -52,12 +62,20 @@ func Plain(root *rawjson.Node) string {
 	return string(w.out[:len(w.out)-1])
 }
 
+// Inline returns a value in the notation, on one line.
+func Inline(value *rawjson.Node) string {
+	w := writer{layouts: map[*node]*layout{}}
+	w.value(value)
+	return string(w.out)
+}
+
 type writer struct {
-	out                 []byte
-	layouts             map[*node]*layout
-	shared              *dictionary // nil to share nothing
-	counting            bool        // the first pass, which only fills shared
-	dotted, gaps, inner bool        // what the legend must explain
+	out                            []byte
+	layouts                        map[*node]*layout
+	shared                         *dictionary // nil to share nothing
+	counting                       bool        // the first pass, which only fills shared
+	mayTemplate                    bool        // no text of the data could be taken for a placeholder
+	dotted, gaps, inner, templates bool        // what the legend must explain
 }
 
 func (w *writer) write(text string) {
@@ -72,7 +90,9 @@ func (w *writer) layout(n *node) *layout {
 	}
 	g, known := w.layouts[n]
 	if !known {
-		g = layOut(n)
+		if g = layOut(n); g != nil && w.mayTemplate && g.useTemplates() {
+			w.templates = true
+		}
 		w.layouts[n] = g
 	}
 	return g

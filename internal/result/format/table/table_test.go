@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -19,7 +20,7 @@ func roundTrip(t rapid.TB, text string) string {
 	if err != nil || root.IsScalar() || root.CheckPortable() != nil {
 		return ""
 	}
-	encoded := Encode(&root)
+	encoded := Encode(&root, "the whole JSON, compacted")
 	for _, view := range []string{encoded, "\n" + Plain(&root)} {
 		if got, want := decode(view), plainValue(&root); !reflect.DeepEqual(got, want) {
 			t.Fatalf("%.2000s\nbecame\n%.2000s\nwhich reads as %.2000v", text, view, got)
@@ -52,6 +53,17 @@ columns: id,user.login,url,score
 	}
 }
 
+func TestColumnsBuiltFromAnotherAreStatedOnce(t *testing.T) {
+	var rows []string
+	for i := range 6 {
+		rows = append(rows, fmt.Sprintf(`{"file":{"path":"docs/part%d.md"},"copy":"docs/part%[1]d.md","url":"%s/docs/part%[1]d.md?ref=main","page":"%[2]s/%s/docs/part%[1]d.md"}`, i, repository, [...]string{"blob", "tree"}[i%2]))
+	}
+	got := roundTrip(t, "["+strings.Join(rows, ",")+"]")
+	if !strings.Contains(got, `copy:"$(file.path)"`) || !strings.Contains(got, "/$(file.path)?ref=main") || strings.Count(got, "part3") != 1 {
+		t.Error(got)
+	}
+}
+
 // generator draws JSON in which shapes and values recur, from names and strings
 // that resemble the notation itself.
 type generator struct {
@@ -61,7 +73,7 @@ type generator struct {
 
 func (g *generator) text() string {
 	return string(rawjson.Quote(rapid.OneOf(
-		rapid.SampledFrom([]string{"", " ", "a", "b", "a.b", "a b", "id", "null", "true", "1", "-1e5", "1.2.3", "$1", "$1 = x", "$", "table", "table[", "(2 rows)",
+		rapid.SampledFrom([]string{"", " ", "a", "b", "a.b", "a b", "id", "null", "true", "1", "-1e5", "1.2.3", "$1", "$1 = x", "$", "$(a)", "table", "table[", "(2 rows)",
 			"every row", "columns: a", "x,y", "x:y", "]", "}", "\n", `"`, `\`, "é中", repository, strings.Repeat("long words ", 9)}),
 		rapid.StringMatching(`https://api\.example\.com/v3/organizations/acme-industries(/[a1,{ ]{0,2}){0,3}(\?q=1)?`),
 		rapid.StringN(0, 6, -1),
