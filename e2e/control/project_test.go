@@ -1,0 +1,88 @@
+package control
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pith/pith/internal/testkit"
+)
+
+func TestAProjectsServerStartsInItsFolder(t *testing.T) {
+	p := newPlace(t)
+	p.write("shop/.pith.json", `{"mcpServers":{"own":{"command":"mockserver","envFile":".env"}},"settings":{"log":"off"}}`)
+	p.write("shop/.env", "GREETING=hello")
+	output, _ := p.try("call", "own", "whoami")
+	contains(t, output, "is not trusted", `no server "own"`)
+	p.run("trust")
+	contains(t, p.run("call", "own", "whoami", "--text", "GREETING"), "dir="+filepath.Join(p.home, "shop")+" value=hello", "cannot loosen")
+	equal(t, "entries of a log that the project would switch off", len(p.log()), 2)
+}
+
+func TestAnotherUsersFileIsIgnored(t *testing.T) {
+	p := newPlace(t)
+	p.configure("")
+	p.write("shop/.pith.json", `{"mcpServers":{"m":{"disabled":true}}}`)
+	if os.Chown(filepath.Join(p.home, "shop/.pith.json"), os.Getuid()+1, -1) != nil {
+		t.Skip("needs the right to give a file away")
+	}
+	contains(t, p.run("call", "m", "say", "--text", "hi"), "another user owns it", "hi")
+}
+
+func TestSavingAFileDisturbsNothing(t *testing.T) {
+	p := newPlace(t)
+	p.configure("")
+	p.write("shop/.pith.json", `{"mcpServers":{"m":{"excludeTools":["add_tool"]}}}`)
+	h := p.serve()
+	h.Call("pith_call", via("set_value", `{"text":"state"}`))
+	for _, name := range []string{".pith/config.json", "shop/.pith.json"} {
+		path := filepath.Join(p.home, name)
+		whole, err := os.ReadFile(path)
+		must(t, err)
+		for _, midway := range []func() error{
+			func() error { return os.Remove(path) }, func() error { return os.WriteFile(path, nil, 0o600) }, func() error { return os.WriteFile(path, whole[:20], 0o600) },
+		} {
+			must(t, midway())
+			time.Sleep(5 * time.Millisecond) // or the gateway takes the calls for one burst
+			began := time.Now()
+			value, denied := h.Call("pith_call", via("get_value", "{}")), h.Call("pith_call", via("add_tool", "{}"))
+			if time.Since(began) < 900*time.Millisecond && (value.Text() != "value=state" || !denied.Failed()) {
+				t.Errorf("while %s is saved: %s; %s", name, value.Text(), denied.Text())
+			}
+			p.write(name, string(whole))
+		}
+	}
+
+	// One that stays unreadable refuses the servers, which keep their state until it is mended.
+	p.write("shop/.pith.json", `{"mcpServers":{"m":{"excludeTools":["add_tool",`)
+	testkit.Eventually(t, "the refusal", func() bool {
+		return strings.Contains(h.Call("pith_call", via("m/get_value", "{}")).Text(), filepath.Join("shop", ".pith.json"))
+	})
+	p.write("shop/.pith.json", `{}`)
+	testkit.Eventually(t, "the server's state", func() bool { return h.Call("pith_call", via("m/get_value", "{}")).Text() == "value=state" })
+	p.write(".pith/config.json", "")
+	testkit.Eventually(t, "the emptied config", func() bool { return h.Call("pith_call", via("m/get_value", "{}")).Failed() })
+}
+
+func TestAServersEnvironment(t *testing.T) {
+	p := newPlace(t)
+	p.env = []string{"OTHER_KEY=another-servers", "LANG=C", "SHARED=inherited"}
+	p.write("keys.env", "\ufeff# keys\r\nexport PLAIN=pa$WORD#1\r\nQUOTED=\"two words\" # note\r\nEMPTY=\r\nSHARED='from the file'\r\nOWN=from the file\r\n")
+	p.run("add", "m", "--env-file", filepath.Join(p.home, "keys.env"), "-e", "OWN=own ${PLAIN}", "--inherit-env=false", "--", "mockserver")
+	p.run("add", "old", "--", "mockserver")
+	for name, want := range map[string]string{"PLAIN": "pa$WORD#1", "QUOTED": "two words", "EMPTY": "", "SHARED": "from the file", "OWN": "own pa$WORD#1", "OTHER_KEY": "", "LANG": "C"} {
+		contains(t, p.run("call", "m", "whoami", "--text", name), "value="+want+" args")
+	}
+	contains(t, p.run("call", "old", "whoami", "--text", "OTHER_KEY"), "value=another-servers")
+	for text, want := range map[string]string{`KEY="never-closed-secret`: "not a dotenv file", "just-a-secret-key": "not a dotenv file"} {
+		p.write("keys.env", text)
+		output, _ := p.try("call", "m", "whoami")
+		contains(t, output, want)
+		lacks(t, output, "secret")
+	}
+	must(t, os.Remove(filepath.Join(p.home, "keys.env")))
+	output, _ := p.try("call", "m", "whoami")
+	contains(t, output, "envFile cannot be read", "keys.env")
+}
