@@ -111,6 +111,8 @@ func (c *conn) publish(update func(old *catalog.Catalog) *catalog.Catalog) {
 	before, after := c.Catalog(), c.replace(update)
 	if after == nil {
 		return
+	} else if before == nil {
+		before = c.file.TakeOutdated()
 	}
 	if relisted := c.pool.options.Relisted; relisted != nil && before != nil && !before.SameTools(after) {
 		relisted(c.definition, before, after)

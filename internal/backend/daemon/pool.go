@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -126,7 +125,7 @@ func (p *pool) drop(key string) {
 	delete(p.members, key)
 }
 
-// changed tells the callers, who list again. With none there, the cache is dropped.
+// changed tells the callers, who list again. With none there, the cache is set aside.
 func (p *pool) changed(m *member, change *wire.Message) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -134,7 +133,7 @@ func (p *pool) changed(m *member, change *wire.Message) {
 		v.caller.Notify(change)
 	}
 	if len(m.shells) == 0 && change.Method == wire.ToolsChanged {
-		_ = os.Remove(string(m.cache)) // a call lists again in any case
+		m.cache.Outdate()
 	}
 }
 

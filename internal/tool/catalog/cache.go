@@ -101,6 +101,15 @@ func (f File) MarkStalled() {
 // Stalled returns the time of the last MarkStalled, or the zero time.
 func (f File) Stalled() time.Time { return f.beside(".slow").Modified() }
 
+// Outdate sets the entry aside, so that the server is listed again and what changed can be told.
+func (f File) Outdate() { _ = os.Rename(string(f), string(f.beside(".past"))) } // a call lists again in any case
+
+// TakeOutdated returns the entry that Outdate set aside, once, or nil.
+func (f File) TakeOutdated() *Catalog {
+	defer os.Remove(string(f.beside(".past")))
+	return f.beside(".past").Load()
+}
+
 // Lock waits until no other process lists the server. It only spares work, so
 // where it cannot lock, it returns all the same.
 func (f File) Lock(ctx context.Context) (unlock func()) {
