@@ -3,9 +3,11 @@ package control
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -97,7 +99,7 @@ func (p *place) wrapper(flags []string, more ...string) *testkit.Host {
 	return testkit.StartHost(p.t, p.command(slices.Concat([]string{"wrap", "--config", filepath.Join(p.home, ".pith/config.json")}, flags, more)...))
 }
 
-func script(tool, text string) string { return fmt.Sprintf(`return tools.m.%s(%s)`, tool, input(text)) }
+func script(tool, text string) string { return fmt.Sprintf(`return tools.m[%q](%s)`, tool, input(text)) }
 
 var routes = []route{
 	named("pith_call", "m/%s"), named("pith_call", "M_%s"), named("pith_call", "%s"), named("mcptoon_call", "m_%s"), named("", "m_%s"), named("", "%s", "--no-prefix"),
@@ -150,7 +152,19 @@ var routes = []route{
 	}},
 	{name: "CLI mode", ownConfig: true, open: func(p *place, flags []string) func(tool, text string) string {
 		p.wrapper(flags, "--cli-mode", "--output-dir", filepath.Join(p.home, "bin")).Request("ping", "{}")
-		return func(tool, text string) string { return p.program(filepath.Join(p.home, "bin", "m"), tool, "--text", text) }
+		return func(tool, text string) string {
+			return p.program(filepath.Join(p.home, "bin", "m"), tool, "--text", text)
+		}
+	}},
+	{name: "a Python module", ownConfig: true, open: func(p *place, flags []string) func(tool, text string) string {
+		bridge, output := p.command(append([]string{"wrap", "--config", filepath.Join(p.home, ".pith/config.json"), "--code-mode", "python", "--output-dir", p.dir, "-n", "m"}, flags...)...), new(testkit.Buffer)
+		bridge.Stdout, bridge.Stderr = output, output
+		must(p.t, bridge.Start())
+		p.t.Cleanup(func() { must(p.t, errors.Join(bridge.Process.Signal(os.Interrupt), bridge.Wait())) })
+		testkit.Eventually(p.t, "the module is written", func() bool { return strings.Contains(output.String(), "listening") })
+		return func(tool, text string) string {
+			return p.program(testkit.Tool(p.t, "python3"), "-c", fmt.Sprintf("import m; print(getattr(m, %q)(text=%q))", tool, text))
+		}
 	}},
 	{name: "the library", noFlag: true, ownConfig: true, open: func(p *place, _ []string) func(tool, text string) string {
 		proxy, err := pith.Open(context.Background(), pith.Options{ConfigFile: filepath.Join(p.home, ".pith/config.json"), StateDir: filepath.Join(p.home, ".pith"), Level: pith.LevelAuto})

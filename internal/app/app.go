@@ -34,6 +34,8 @@ type Options struct {
 	Ledger *usage.Ledger
 	// LogHome is the state folder whose log records the calls, if any does.
 	LogHome string
+	// LogSink takes the log's entries where there is no such folder.
+	LogSink func(calllog.Entry)
 	// ReadOnly neither lists nor runs a tool that is not read-only.
 	ReadOnly bool
 	// Faithful takes nothing in a call's arguments for a reference, as suits a wrapper around one program.
@@ -91,6 +93,8 @@ func Open(options Options) App {
 		options.Relisted = func(definition config.Server, before, after *catalog.Catalog) {
 			gateway.LogChanges(calls.Log, definition, before, after)
 		}
+	} else if options.LogSink != nil {
+		calls.Log = &calllog.Log{Sink: options.LogSink, Config: func() *config.Config { return options.Config }}
 	}
 	pool = backend.New(options.Options)
 	return App{gateway.New(pool, options.Presenter(pool.Config), calls), identity}

@@ -31,7 +31,7 @@ const (
 // Entry is one call. A later entry with the same ID replaces it.
 type Entry struct {
 	ID      string    `json:"id,omitzero"`
-	Time    time.Time `json:"time"`
+	Time    time.Time `json:"time,omitzero"`
 	Agent   string    `json:"agent,omitzero"`
 	Project string    `json:"project,omitzero"`
 	Server  string    `json:"server,omitzero"`

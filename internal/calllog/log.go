@@ -39,6 +39,8 @@ type Log struct {
 	Servers func() []config.Server
 	// Project is the folder that calls are made in.
 	Project string
+	// Sink, if set, takes the entries in place of a file.
+	Sink func(Entry)
 
 	mu      sync.Mutex
 	pending []Entry
@@ -107,10 +109,15 @@ func (l *Log) Flush() {
 		if e.Outcome != OK { // a name that led nowhere is whatever a model wrote
 			e.Server, e.Tool, e.Detail = maskText(e.Server, secrets, maxText), maskText(e.Tool, secrets, maxText), maskText(e.Detail, secrets, 2*maxArguments)
 		}
-		e.Project = cmp.Or(e.Project, l.Project)
-		lines = e.appendJSON(lines)
+		if e.Project = cmp.Or(e.Project, l.Project); l.Sink != nil {
+			l.Sink(e)
+		} else {
+			lines = e.appendJSON(lines)
+		}
 	}
-	l.append(lines)
+	if len(lines) > 1 {
+		l.append(lines)
+	}
 }
 
 func (l *Log) secretsFor(cfg *config.Config) []string {

@@ -142,7 +142,11 @@ func logLine(e calllog.Entry) string {
 	case e.Rule != "":
 		outcome += " (" + e.Rule + ")"
 	}
-	words := []string{e.Time.Local().Format(time.DateTime), e.Agent, strings.TrimPrefix(e.Server+"/"+e.Tool, "/"), e.Access, outcome, string(e.Arguments)}
+	var when string
+	if !e.Time.IsZero() {
+		when = e.Time.Local().Format(time.DateTime)
+	}
+	words := []string{when, e.Agent, strings.TrimPrefix(e.Server+"/"+e.Tool, "/"), e.Access, outcome, string(e.Arguments)}
 	add := func(known bool, format string, args ...any) {
 		if known {
 			words = append(words, fmt.Sprintf(format, args...))

@@ -6,16 +6,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/pith/pith/internal/app"
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/calllog"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
 	"github.com/pith/pith/internal/mcp/wire"
 	"github.com/pith/pith/internal/result/excerpt"
 	"github.com/pith/pith/internal/result/store"
 	"github.com/pith/pith/internal/result/tokens"
+	"github.com/pith/pith/internal/tool/schema"
 )
 
 // budget is below the default, so that the whole view fits on the screen.
@@ -44,62 +48,95 @@ type Report struct {
 	Servers   int    `json:"servers"`
 	Tools     int    `json:"tools"`
 	// Listed is how many tools pith shows in their place.
-	Listed   int  `json:"listed"`
-	Catalog  Cost `json:"catalog"`
-	Search   Step `json:"search"`
-	Call     Step `json:"call"`
-	Retrieve Step `json:"retrieve"`
+	Listed  int  `json:"listed"`
+	Catalog Cost `json:"catalog"`
+	// Index is the part of the listing that names the first tool to be called.
+	Index     string `json:"index"`
+	Call      Step   `json:"call"`
+	Retrieve  Step   `json:"retrieve"`
+	Search    Step   `json:"search"`
+	Reference Step   `json:"reference"`
+	// Retyping is what the model writes to pass the report on: the text, or a reference to it.
+	Retyping Cost `json:"retyping"`
 	Total    Cost `json:"total"`
+	// Log leaves out times, so that each run prints the same.
+	Log []calllog.Entry `json:"log"`
 	// OriginalBytes is the size of the stored result, which Run has compared with the server's.
 	OriginalBytes int `json:"originalBytes"`
 }
 
-// Run searches for a tool, calls it, and retrieves a part that the view left out.
+// Run calls a tool from the listing, retrieves a part that the view left out,
+// searches for a second tool, and passes the result on to it by reference.
 func Run(ctx context.Context) (Report, error) {
+	r := Report{Task: "Why did the nightly build fail? File a bug with every job's outcome.", Tokenizer: "o200k_base", Budget: budget, Servers: len(catalogs)}
 	cfg := &config.Config{Settings: config.Defaults()}
-	cfg.Settings.Budget = budget
+	cfg.Settings.Budget, cfg.Settings.Scripts = budget, "off"
 	for _, sample := range catalogs {
 		cfg.Servers = append(cfg.Servers, config.Server{Name: sample.server})
 	}
-	g := app.Open(app.Options{Options: backend.Options{Config: cfg, Dial: dial}, Store: store.NewMemory(store.Limits{MaxBytes: store.DefaultMaxBytes})})
-	defer g.Close()
-	g.Await(ctx, wire.Nobody{}, g.Servers(), backend.NeedTools)
-	tools := g.Frontend(frontend.Compact)
+	var log []calllog.Entry
+	g := app.Open(app.Options{
+		Options: backend.Options{Config: cfg, Dial: dial}, Store: store.NewMemory(store.Limits{MaxBytes: store.DefaultMaxBytes}),
+		LogSink: func(entry calllog.Entry) { log = append(log, entry) },
+	})
+	err := r.playTask(ctx, g)
+	g.Close()
+	for _, entry := range log {
+		if entry.Outcome != calllog.Unknown { // which a write is until its answer comes
+			entry.ID, entry.Time, entry.Milliseconds = "", time.Time{}, 0
+			r.Log = append(r.Log, entry)
+		}
+	}
+	for _, cost := range []Cost{r.Catalog, r.Call.Tokens, r.Retrieve.Tokens, r.Search.Tokens, r.Retyping, r.Reference.Tokens} {
+		r.Total.Direct += cost.Direct
+		r.Total.Pith += cost.Pith
+	}
+	return r, err
+}
 
-	r := Report{Task: "Why did the nightly build fail?", Tokenizer: "o200k_base", Budget: budget, Servers: len(catalogs), Listed: len(tools.Tools(wire.Nobody{}))}
-	r.Catalog.Pith = tools.Tokens()
+func (r *Report) playTask(ctx context.Context, g app.App) (err error) {
+	g.Await(ctx, wire.Nobody{}, g.Servers(), backend.NeedTools)
+	tools := g.Frontend(frontend.Auto)
+	listed := tools.Tools(wire.Nobody{})
+	r.Listed, r.Catalog.Pith = len(listed), tools.Tokens()
 	for _, server := range g.Servers() {
 		r.Tools += len(server.Tools())
 		r.Catalog.Direct += frontend.DirectTokens(server.Tools())
 	}
-	var err error
-	if r.Search, err = play(ctx, tools, "pith_search", `{"query":"status of the jobs in a build","limit":1}`); err != nil {
-		return r, err
+	for _, tool := range listed {
+		for line := range strings.Lines(rawjson.AsObject(tool).Text("description")) {
+			if strings.Contains(line, "list_jobs(") {
+				r.Index = strings.TrimSpace(line)
+			}
+		}
 	}
-	if r.Call, err = play(ctx, tools, "pith_call", `{"tool":"ci_list_jobs","arguments":{"project":"acme/shop","pipeline":"nightly"}}`); err != nil {
-		return r, err
+	if r.Call, err = play(ctx, tools, "pith_call_readonly", `{"tool":"ci/list_jobs","arguments":{"project":"acme/shop","pipeline":"nightly"}}`); err != nil {
+		return err
 	}
-	if r.Call.handle == "" {
-		return r, errors.New("the sample result was not shortened")
-	}
-	if r.Retrieve, err = play(ctx, tools, "pith_retrieve", fmt.Sprintf(`{"handle":%q,"jq":".jobs[] | select(.error) | .url"}`, r.Call.handle)); err != nil {
-		return r, err
-	}
-
 	original, err := g.Results.Original(ctx, r.Call.handle)
 	if err != nil {
-		return r, err
+		return err
 	}
 	sent := jobs()
 	if excerpt.Text(rawjson.AsObject(original.Result)) != sent {
-		return r, errors.New("the stored original differs from what the sample server sent")
+		return errors.New("the stored original differs from what the sample server sent")
 	}
 	r.OriginalBytes, r.Call.Tokens.Direct = len(sent), tokens.Count(sent)
-	for _, cost := range []Cost{r.Catalog, r.Search.Tokens, r.Call.Tokens, r.Retrieve.Tokens} {
-		r.Total.Direct += cost.Direct
-		r.Total.Pith += cost.Pith
+	if r.Retrieve, err = play(ctx, tools, "pith_retrieve", fmt.Sprintf(`{"handle":%q,"jq":".jobs[] | select(.error) | .url"}`, r.Call.handle)); err != nil {
+		return err
 	}
-	return r, nil
+	if r.Search, err = play(ctx, tools, "pith_search", `{"query":"open an issue","limit":1}`); err != nil {
+		return err
+	}
+
+	const filter = `.jobs[] | .name + ": " + .last_line`
+	reference := fmt.Sprintf(`{"$from":%q,"jq":%q}`, r.Call.handle, filter)
+	if r.Reference, err = play(ctx, tools, "pith_call", `{"tool":"tracker/create_issue","arguments":{"project":"acme/shop","title":"Refund is a cent short","body":`+reference+`}}`); err != nil {
+		return err
+	}
+	body, err := g.Results.Refer(ctx, r.Call.handle, filter, schema.String)
+	r.Retyping, r.Reference.Tokens.Direct = Cost{Direct: tokens.Count(string(body)), Pith: tokens.Count(reference)}, r.Reference.Tokens.Pith
+	return err
 }
 
 func play(ctx context.Context, tools *frontend.Gateway, tool, arguments string) (Step, error) {

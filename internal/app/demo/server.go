@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/pith/pith/internal/backend"
@@ -12,7 +13,7 @@ import (
 	"github.com/pith/pith/internal/mcp/wire"
 )
 
-// server is a sample server in this process. Only list_jobs has data behind it.
+// server is a sample server in this process. Only list_jobs and create_issue answer.
 type server []tool
 
 func dial(request backend.Dial) (mcpclient.Server, error) {
@@ -41,6 +42,9 @@ func (s server) Do(_ context.Context, call wire.Call) (*wire.Message, error) {
 		return wire.Result(wire.BodyOf(rawjson.Object{{Name: "tools", Value: rawjson.Array(listed...)}})), nil
 	case call.Params.Text("name") == "list_jobs":
 		return wire.Result(wire.TextResult(jobs())), nil
+	case call.Params.Text("name") == "create_issue":
+		sent := rawjson.AsObject(call.Params.Get("arguments"))
+		return wire.Result(wire.TextResult(fmt.Sprintf("Opened issue 412, with a body of %d lines.", strings.Count(sent.Text("body"), "\n")+1))), nil
 	}
 	return wire.Result(wire.ErrorResult("this sample tool has no data behind it")), nil
 }
