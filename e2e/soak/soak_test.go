@@ -70,6 +70,20 @@ type host struct {
 	succeeded int
 }
 
+func serve(t *testing.T, home string, inFlight int) (h *host, stderr *testkit.Buffer) {
+	h = &host{t: t, cmd: testkit.Pith(t, home, "serve"), room: make(chan struct{}, inFlight), answers: map[int]int{}, cancelled: map[int]bool{}}
+	h.in, _ = h.cmd.StdinPipe()
+	out, _ := h.cmd.StdoutPipe()
+	stderr = new(testkit.Buffer)
+	h.cmd.Stderr = stderr
+	if err := h.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = h.cmd.Process.Kill() }) // if the test ends early
+	go h.read(out)
+	return h, stderr
+}
+
 var marker = regexp.MustCompile(`call-(\d+)\.`)
 
 func (h *host) read(out io.Reader) {
@@ -104,8 +118,16 @@ func (h *host) read(out io.Reader) {
 	}
 }
 
+func (h *host) send(id int, tool, arguments string) {
+	fmt.Fprintf(h.in, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`+"\n", id, tool, arguments)
+}
+
 func (h *host) call(id int, server, tool string, n int) {
-	fmt.Fprintf(h.in, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"pith_call","arguments":{"tool":"%s_%s","arguments":{"text":"call-%d.","n":%d}}}}`+"\n", id, server, tool, id, n)
+	h.send(id, "pith_call", fmt.Sprintf(`{"tool":"%s_%s","arguments":{"text":"call-%d.","n":%d}}`, server, tool, id, n))
+}
+
+func (h *host) cancel(id int) {
+	fmt.Fprintf(h.in, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", id)
 }
 
 func (h *host) reserve() {
@@ -134,7 +156,7 @@ func (h *host) storm(random *rand.Rand, from, to, servers int) {
 			h.cancelled[id] = true
 			h.mu.Unlock()
 			h.call(id, server, "sleep", random.IntN(5))
-			fmt.Fprintf(h.in, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", id)
+			h.cancel(id)
 			continue
 		}
 		h.reserve()
@@ -191,16 +213,7 @@ func TestMixedCallsAmongFailingServers(t *testing.T) {
 	}
 	home := t.TempDir()
 	configure(t, home, servers, `,"timeout":1`)
-	h := &host{t: t, cmd: testkit.Pith(t, home, "serve"), room: make(chan struct{}, 2000), answers: map[int]int{}, cancelled: map[int]bool{}}
-	h.in, _ = h.cmd.StdinPipe()
-	out, _ := h.cmd.StdoutPipe()
-	var stderr testkit.Buffer
-	h.cmd.Stderr = &stderr
-	if err := h.cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = h.cmd.Process.Kill() }() // if the test ends early
-	go h.read(out)
+	h, stderr := serve(t, home, 2000)
 
 	random := rand.New(rand.NewPCG(1, 2))
 	h.storm(random, 0, calls/5, servers)
