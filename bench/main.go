@@ -39,7 +39,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"calls", r.calls}, {"large", r.large}, {"start", r.start}, {"shell", r.shell}, {"filters", r.filters}, {"hook", r.hook}, {"scripts", r.scripts}, {"http", r.http}, {"clients", r.manyClients}} {
+	}{{"calls", r.calls}, {"log", r.callLog}, {"large", r.large}, {"start", r.start}, {"shell", r.shell}, {"filters", r.filters}, {"hook", r.hook}, {"scripts", r.scripts}, {"http", r.http}, {"clients", r.manyClients}} {
 		if flag.NArg() == 0 || slices.Contains(flag.Args(), part.name) {
 			log.Print(part.name, "…")
 			part.run()

@@ -159,6 +159,32 @@ func (r *rig) calls() {
 	r.compare(all, 15, (*peer).throughput, figure{name: "16 calls in flight", unit: "calls/s"})
 }
 
+// callLog compares means, since a median would miss the call that writes a batch of entries.
+func (r *rig) callLog() {
+	var measurements []func() float64
+	for _, setup := range [][2]string{{"arguments", "*"}, {"off", "*"}, {"arguments", "none"}} {
+		home := fmt.Sprint("log", len(measurements))
+		r.pith(home, "add", "e", "--read-only-tools", setup[1], "--", r.echo())
+		r.pith(home, "config", "set", "log", setup[0])
+		p := connect(r.command(home, "pith", "serve"), gatewayParams)
+		defer p.close()
+		measurements = append(measurements, func() float64 {
+			const calls = 640
+			params := p.small()
+			return 1e3 / calls * milliseconds(func() {
+				for range calls {
+					p.send("tools/call", params)
+					p.receive(`"hello"`)
+				}
+			})
+		})
+	}
+	values := inTurns(61, measurements...)
+	r.figures = append(r.figures, figure{
+		name: "Small read-only call with the log, mean", unit: "µs", value: values[0], baseline: reading{"log off", values[1]}, others: []reading{{"a write", values[2]}},
+	})
+}
+
 func (r *rig) large() {
 	const message = 10 // MB
 	all := r.peers()
