@@ -22,13 +22,14 @@ type Query struct {
 	Offset, Limit int    // how many to skip, and how many to give; a Limit of 0 is all
 	Tool          string // the name that a page gives for going on; empty means pith_retrieve
 	PageLines     int    // the most lines in a page; 0 is any number
+	InUnits       bool   // offset 0 is the first row or line, as any other is, and not the original
 }
 
 // IsWhole reports whether the query asks for the original text.
 func (q Query) IsWhole() bool { return q.JQ == "" && !q.narrows() }
 
 // narrows reports whether the query takes the text apart.
-func (q Query) narrows() bool { return q.Grep != "" || q.Offset != 0 || q.Limit != 0 }
+func (q Query) narrows() bool { return q.Grep != "" || q.Offset != 0 || q.Limit != 0 || q.InUnits }
 
 // Check reports a query that no result could answer.
 func (q Query) Check() error {

@@ -10,14 +10,18 @@ import (
 	"github.com/pith/pith/internal/base/hint"
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/mcp/wire"
+	"github.com/pith/pith/internal/result/format"
 	"github.com/pith/pith/internal/result/tokens"
 )
 
 const (
 	bytesPerToken = 4
 	// cursorMark joins a stored handle to a position inside one long row or line.
-	// The tool has no other input for it, and no stored handle holds this letter.
+	// The tool has no other input for it, and no stored handle holds these letters.
 	cursorMark = "x"
+	// exactMark takes its place in the plain retrieval of a text that views convert.
+	// There a position counts in the original, and not in a line of the view's text.
+	exactMark = "y"
 	// mostOffsets is how many matches a note locates.
 	mostOffsets = 20
 	// A page leaves room for the short line that some hosts need after bare JSON.
@@ -27,17 +31,18 @@ const (
 // StoredHandle returns the store's handle for one that a caller gave, which may
 // be that of a later page.
 func StoredHandle(handle string) string {
-	stored, _ := splitHandle(handle)
+	stored, _, _ := splitHandle(handle)
 	return stored
 }
 
-func splitHandle(handle string) (stored string, cursor int) {
+func splitHandle(handle string) (stored, mark string, cursor int) {
 	handle = strings.ToLower(strings.TrimSpace(handle))
-	stored, position, _ := strings.Cut(handle, cursorMark)
-	if cursor, err := strconv.ParseUint(position, 10, 31); err == nil {
-		return stored, int(cursor)
+	if at := strings.IndexAny(handle, cursorMark+exactMark); at >= 0 {
+		if cursor, err := strconv.ParseUint(handle[at+1:], 10, 31); err == nil {
+			return handle[:at], handle[at : at+1], int(cursor)
+		}
 	}
-	return handle, 0
+	return handle, cursorMark, 0
 }
 
 // Page returns the answer of the retrieve tool: a text block with as much of
@@ -49,8 +54,15 @@ func splitHandle(handle string) (stored string, cursor int) {
 // handle is as the caller gave it, and result is what StoredHandle(handle) names.
 func Page(ctx context.Context, result rawjson.Object, handle string, q Query, budgetTokens int) (rawjson.Object, error) {
 	p := pager{q: q, most: budgetTokens*bytesPerToken - 2 - closingBytes}
-	p.stored, p.cursor = splitHandle(handle)
+	p.stored, p.mark, p.cursor = splitHandle(handle)
 	room := max(0, p.most)
+	if q.IsWhole() && p.mark == cursorMark {
+		if text := Text(result); format.Readable(text) != text {
+			if q.InUnits = p.cursor > 0; !q.InUnits {
+				p.mark = exactMark
+			}
+		}
+	}
 	if q.IsWhole() && p.cursor > 0 {
 		room = unlimited // the position is then in the whole text, which is the same as in its first line
 	}
@@ -71,11 +83,11 @@ func Page(ctx context.Context, result rawjson.Object, handle string, q Query, bu
 
 type pager struct {
 	window
-	q       Query
-	stored  string
-	cursor  int      // how much of the first unit earlier pages gave
-	most    int      // bytes in a page
-	remarks []string // said only where there is room
+	q            Query
+	stored, mark string
+	cursor       int      // how much of the first unit earlier pages gave
+	most         int      // bytes in a page
+	remarks      []string // said only where there is room
 }
 
 // fit shrinks a page until it is within the budget.
@@ -162,7 +174,7 @@ func (p *pager) next(offset, cursor int) string {
 		call = "pith_retrieve"
 	}
 	if call += " handle=" + p.stored; cursor > 0 {
-		call += cursorMark + strconv.Itoa(cursor)
+		call += p.mark + strconv.Itoa(cursor)
 	}
 	if offset > 0 {
 		call += " offset=" + strconv.Itoa(offset)
