@@ -190,8 +190,11 @@ func (sel selection) window(q Query, room int) (window, error) {
 	if w.Total == 0 && sel.ifNone != "" {
 		w.Notes = []string{sel.ifNone}
 	}
+	if sel.path != "" { // a view may number the rows of several
+		w.Notes = []string{"these are the rows of " + sel.path + "; jq selects another list"}
+	}
 	if w.Total > 0 && q.Offset >= w.Total {
-		advice := fmt.Sprintf("the last offset is %d", w.Total-1)
+		advice := strings.Join(append([]string{fmt.Sprintf("the last offset is %d", w.Total-1)}, w.Notes...), "; ")
 		if path := longestList(sel.object); path != "" {
 			advice = "to count rows, select the list with the jq filter " + strings.TrimPrefix(q.JQ+" | "+path, " | ")
 		}

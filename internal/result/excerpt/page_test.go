@@ -170,6 +170,7 @@ func TestNotes(t *testing.T) {
 		{log, Query{Offset: 3, Limit: 1, Tool: "mcptoon_retrieve"}, "line 3\n", "[lines 4-4 of 30; next: mcptoon_retrieve handle=" + stored + " offset=4 limit=1]"},
 		{log, Query{Offset: 29}, "line 29", "[lines 30-30 of 30, the end]"},
 		{log, Query{Grep: "[12]7"}, "line 17\nline 27\n", "[without grep, at offset 17 27]"},
+		{textResult(`{"a":[{"n":1},{"n":2}],"b":{"c":[{"n":30},{"n":40}]}}`), Query{Offset: 1}, `[{"n":40}]`, "[rows 2-2 of 2, from #1, the end; these are the rows of .b.c; jq selects another list]"},
 		{log, Query{Grep: "absent"}, "[no matching lines]", ""},
 		{withStructured(textResult("A"), `{"m":"B"}`), Query{}, "A", `[for the structured content use jq="$structured"]`},
 		{withStructured(textResult("A"), `{"m":"B"}`), Query{JQ: "$structured"}, `{"m":"B"}`, ""},

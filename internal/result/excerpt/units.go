@@ -1,6 +1,7 @@
 package excerpt
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type selection struct {
 	list   bool          // the units are the items of a JSON array
 	object rawjson.Value // the whole text, if that is one JSON object, or a list of one large item
 	data   *format.Data  // where the units are its rows
+	path   string        // of those rows, where they are one list in a document
 	ifNone string        // a note for when there are no units
 }
 
@@ -187,21 +189,38 @@ func lines(text string) selection {
 
 // dataRows gives the rows of JSON as JSON, and any others as they were written, under their heading.
 func dataRows(data *format.Data) selection {
-	if _, _, isJSON := amongWords(data); isJSON {
-		return selection{noun: rows, list: true, data: data, each: func(visit func(unit)) {
-			for i := range data.Rows.Kids {
-				row := &data.Rows.Kids[i]
-				text := row.Raw
-				if row.Name != "" { // the rows are an object's members
-					text = "{" + string(rawjson.Quote(row.Name)) + ":" + text + "}"
-				}
-				visit(unit{text: text, offset: i})
+	_, _, isJSON := amongWords(data)
+	path, _ := pathTo(data.Rows, data.JSON, "")
+	return selection{noun: rows, list: isJSON, data: data, path: path, each: func(visit func(unit)) {
+		eachRow(data, func(u unit, _ format.Span) {
+			if name := data.Rows.Kids[u.offset].Name; isJSON && name != "" { // the rows are an object's members
+				u.text = "{" + string(rawjson.Quote(name)) + ":" + u.text + "}"
 			}
-		}}
-	}
-	return selection{noun: rows, data: data, each: func(visit func(unit)) {
-		eachRow(data, func(u unit, _ format.Span) { visit(u) })
+			visit(u)
+		})
 	}}
+}
+
+// pathTo returns where a list stands below a node, whose own path is given.
+func pathTo(list, node *rawjson.Node, path string) (_ string, found bool) {
+	const longest = 200 // bytes
+	if len(list.Kids) == 0 || len(path) > longest {
+		return "", false
+	} else if len(node.Kids) == len(list.Kids) && (&node.Kids[0] == &list.Kids[0] || len(list.Kids[0].Raw) > 1 && node.Kids[0].Raw == list.Kids[0].Raw) {
+		return path, true
+	}
+	for i := range node.Kids {
+		if kid := &node.Kids[i]; len(kid.Kids) > 0 && (node.Kind() == '{' || len(node.Kids) == 1) {
+			step := cmp.Or(path, ".") + "[0]"
+			if node.Kind() == '{' {
+				step = memberPath(path, kid.Name)
+			}
+			if step, found = pathTo(list, kid, step); found {
+				return step, true
+			}
+		}
+	}
+	return "", false
 }
 
 // amongWords returns the text around a document that is written as JSON.

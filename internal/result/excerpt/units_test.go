@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/result/format"
 )
 
 func TestRowsAreThoseOfTheView(t *testing.T) {
@@ -106,5 +107,21 @@ func TestStructuredThatSaysMore(t *testing.T) {
 func TestPagesKeepToALimitOnLines(t *testing.T) {
 	if data, _ := page(t, textResult(strings.Repeat("a\n", 500)), stored, Query{PageLines: 100}, 2000); len(data) < 150 || len(data) > 200 {
 		t.Errorf("a page has %d lines", len(data)/2)
+	}
+}
+
+func TestAConvertedPageIsReadAsItsViewShowsIt(t *testing.T) {
+	html := "<!doctype html><html><body>" + numberedRows(200, `<p class="hidden">Line %d.</p>`, "") + "</body></html>"
+	result := textResult(html)
+	if got := strings.Join(follow(t, result, Query{}, 200), ""); got != html {
+		t.Errorf("a plain retrieval gives %.300s", got)
+	}
+	if data, _ := page(t, result, stored+"x3", Query{}, 200); !strings.HasPrefix(format.Readable(html)[3:], data) {
+		t.Errorf("the first line goes on with %s", data)
+	}
+	for q, want := range map[Query]string{{Grep: "line 77"}: "Line 77.\n", {Grep: "hidden"}: "", {JQ: `$text`, Grep: "hidden", Limit: 1}: "class="} {
+		if got, err := Select(t.Context(), result, q); err != nil || !strings.Contains(got, want) || q.JQ == "" && got != want {
+			t.Errorf("%+v: got %.300q, %v", q, got, err)
+		}
 	}
 }
