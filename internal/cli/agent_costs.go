@@ -11,6 +11,7 @@ import (
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/config"
 	"github.com/pith/pith/internal/frontend"
+	"github.com/pith/pith/internal/mcp/wire"
 )
 
 // agentCost is what an agent's tool list costs on every turn, as that agent sends it.
@@ -35,7 +36,11 @@ func openCached(cfg *config.Config, servers []config.Server, agent hosts.Agent) 
 func gatewayTokens(cfg *config.Config, selector string, agent hosts.Agent, dir string, direct func(server string) bool) int {
 	g := openCached(cfg, slices.DeleteFunc(takeover.Offered(cfg, selector, dir), func(s config.Server) bool { return direct(s.Name) }), agent)
 	defer g.Close()
-	return g.Frontend("").Tokens()
+	tools := g.Frontend("")
+	if machine, err := hosts.ThisMachine(); err == nil { // its rules decide whether it gets pith_run
+		tools.Rules = func(wire.Caller) *hosts.Watch { return machine.Watch(selector) }
+	}
+	return tools.Tokens()
 }
 
 // directTokens returns what each server that an agent reaches, in any mode, would cost it without pith.
