@@ -99,8 +99,8 @@ func (p *Parent) BeforeStop(warn func()) {
 
 // watch ends a busy child with its parent, and holds the limits. The systems' own
 // would not do: macOS has none on memory, and Go's reservations defeat those of Linux.
-// The runtime counts memory when it is mapped,
-// so one vast allocation is seen before much of it is touched.
+// The runtime counts memory when it is mapped, so one vast allocation is seen before
+// much of it is touched.
 func (p *Parent) watch(parent int) {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for {

@@ -5,6 +5,7 @@ package script
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,7 +21,7 @@ import (
 )
 
 const (
-	// engineMemory is what the child's Go side may hold besides a copy of the script's data: mostly its stack.
+	// engineMemory is what the child's Go side may hold beyond the script's limit: mostly its stack.
 	engineMemory = 128 << 20
 	maxOutput    = 32 << 20 // bytes logged and returned
 	// lastCalls is how long the calls under way may take once the script has ended.
@@ -131,12 +132,22 @@ func (r *run) answer(id []byte, work func() (kind string, text []byte)) {
 		})
 	}
 	r.requests <- func() {
-		kind, text := work()
+		kind, text := recovered(work)
 		r.running.Add(-1)
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.process.Send([]byte(kind), id, text)
 	}
+}
+
+// recovered keeps a fault in one call from ending the gateway, as a host's request does.
+func recovered(work func() (string, []byte)) (kind string, text []byte) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			kind, text = AsError, fmt.Appendf(nil, "pith failed, and the call may have run: %v", fault)
+		}
+	}()
+	return work()
 }
 
 func (r *run) serve(ctx context.Context) ending {
