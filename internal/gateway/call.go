@@ -2,8 +2,10 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/pith/pith/internal/backend"
 	"github.com/pith/pith/internal/base/hint"
@@ -28,9 +30,14 @@ type Request struct {
 	ReadOnly bool
 	// Script names the script that makes the call, if one does.
 	Script string
+	// Ended, if set, says that this script has ended, after which the call is not sent.
+	Ended *atomic.Bool
 	// Unseen, if set, reports whether the host sent the call without seeing the tool in its list.
 	Unseen func(Target) bool
 }
+
+// ErrScriptEnded refuses a call that was still waiting for its server.
+var ErrScriptEnded error = backend.Refusal{Rule: "script ended", Err: errors.New("the script had ended")}
 
 // Reply is a server's response to a call.
 type Reply struct {
@@ -108,6 +115,9 @@ func (g *Gateway) call(ctx context.Context, request Request, entry *calllog.Entr
 	written, arguments, err := g.check(ctx, request, target)
 	if err != nil {
 		return Reply{}, err
+	}
+	if request.Ended != nil && request.Ended.Load() {
+		return Reply{}, ErrScriptEnded
 	}
 	call := wire.Call{Method: wire.CallTool, Params: callParams(request, target.Tool.Name, arguments), Caller: request.Caller}
 	g.sending(entry, written)

@@ -34,6 +34,7 @@ type call struct {
 	handle  string
 	failure string // why there is no result, or a failed one
 	refused bool   // it was not sent
+	late    bool   // because the script had ended
 }
 
 func (c *call) name() string { return strings.TrimPrefix(c.server+"/"+c.tool, "/") }
@@ -47,6 +48,7 @@ func (r *run) call(ctx context.Context, c *call) (kind string, text []byte) {
 	}
 	if err != nil {
 		c.failure, c.refused = hint.Text(err), errors.Is(err, gateway.ErrUnknownTool) || errors.As(err, new(backend.Refusal))
+		c.late = errors.Is(err, gateway.ErrScriptEnded)
 		return AsError, []byte(c.failure)
 	}
 	c.server, c.tool, c.result = reply.Server, reply.Tool, reply.Body
@@ -75,7 +77,7 @@ func (r *run) store(ctx context.Context, c *call) {
 // host from here: as the script's result, it would have the script run again.
 func (r *run) send(ctx context.Context, c *call) (gateway.Reply, error) {
 	request := gateway.Request{
-		Server: c.server, Tool: c.tool, Arguments: gateway.Arguments{Value: rawjson.Value(c.arguments)}, Caller: r.caller, ReadOnly: r.ReadOnly, Script: r.Name,
+		Server: c.server, Tool: c.tool, Arguments: gateway.Arguments{Value: rawjson.Value(c.arguments)}, Caller: r.caller, ReadOnly: r.ReadOnly, Script: r.Name, Ended: &r.ended,
 	}
 	r.respell(ctx, &request)
 	var first wire.Body
@@ -88,6 +90,7 @@ func (r *run) send(ctx context.Context, c *call) (gateway.Reply, error) {
 		if err != nil || !reply.Body.NeedsInput() {
 			return reply, err
 		}
+		request.Ended = nil // the server has the call, so its next round is no new one
 		if request.Params, err = mcpclient.NextRound(ctx, r.caller, first, reply.Body, round); err != nil {
 			return reply, fmt.Errorf("%s: %w", c.name(), err)
 		}

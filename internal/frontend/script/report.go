@@ -110,7 +110,7 @@ func (r *run) account(ctx context.Context, end ending) string {
 		account = "\nThese calls ran, so do not repeat them; retrieve(HANDLE) gives a result:" + text.String()
 	}
 	if end.unsent > 0 {
-		account += "\nNot sent: the last " + phrase.Count(end.unsent, "call") + "."
+		account += "\nNot sent: " + phrase.Count(end.unsent, "call") + "."
 	}
 	return account
 }

@@ -94,6 +94,7 @@ type run struct {
 	workers  sync.WaitGroup
 	started  int32        // workers
 	running  atomic.Int32 // requests
+	ended    atomic.Bool
 
 	mu   sync.Mutex // also orders the answers to the engine
 	held int        // bytes of results that are not stored
@@ -104,7 +105,7 @@ type ending struct {
 	value                 []byte // nil if it returned none
 	err                   error
 	line                  int // 0 if it is not known
-	unsent                int // calls that it made, and that were still waiting their turn
+	unsent                int // calls that it made, and that were still waiting for their turn or their server
 	underWay, interrupted bool
 }
 
@@ -114,10 +115,16 @@ func (r *run) follow(ctx context.Context) ending {
 	defer cancel(nil)
 	r.requests = make(chan func(), MaxParallel)
 	end := r.serve(ctx)
+	r.ended.Store(true)
 	r.process.Close()
 	close(r.requests)
 	defer time.AfterFunc(lastCalls, func() { cancel(errors.New("it was cancelled after the script had ended, and may have taken effect")) }).Stop()
 	r.workers.Wait()
+	for _, c := range r.calls {
+		if c.late {
+			end.unsent++
+		}
+	}
 	return end
 }
 
