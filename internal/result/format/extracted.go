@@ -27,7 +27,9 @@ func isPageMark(line string) bool {
 // marks, ligatures or words broken between lines. Text that an author wrapped has none.
 func detectExtracted(t *text) *Document {
 	s, top := t.sample(), t.whole[:min(len(t.whole), 64<<10)]
-	if s.percent(isRunningText) < 20 && s.percent(func(line string) bool { return strings.Contains(line, ". . . .") || strings.Contains(line, "......") }) < 20 ||
+	// Some extractors put each mark of Chinese or Japanese punctuation on a line of its own.
+	fragmented := s.percent(func(line string) bool { return len(line) == len("，") && strings.Contains("，、。；：）", line) }) >= 10
+	if !fragmented && s.percent(isRunningText) < 20 && s.percent(func(line string) bool { return strings.Contains(line, ". . . .") || strings.Contains(line, "......") }) < 20 ||
 		s.percent(isLogLine) >= 30 || s.percent(func(line string) bool { return strings.IndexByte(";{}", line[len(line)-1]) >= 0 }) >= 15 {
 		return nil
 	}
@@ -37,11 +39,11 @@ func detectExtracted(t *text) *Document {
 			broken++
 		}
 	}
-	if (broken < 3 || broken*30 < len(s)) && !strings.ContainsAny(top, "ﬁﬂ") && !slices.ContainsFunc(t.lines()[:min(len(t.lines()), 500)], isPageMark) {
+	if !fragmented && (broken < 3 || broken*30 < len(s)) && !strings.ContainsAny(top, "ﬁﬂ") && !slices.ContainsFunc(t.lines()[:min(len(t.lines()), 500)], isPageMark) {
 		return nil
 	}
 	return &Document{protected: t.File != NotFile, convert: func() fit.View {
-		return fit.View{Text: reflow(t.lines()), Omitted: []string{"only the layout"}}
+		return fit.View{Text: reflow(t.lines(), fragmented), Omitted: []string{"only the layout"}}
 	}}
 }
 
@@ -59,7 +61,12 @@ func isRunningText(line string) bool {
 			symbols++
 		}
 	}
-	return len(line) >= 30 && letters*10 >= len(line)*7 && symbols < 2 && (spaces >= 3 || isIdeograph(lastRune(line))) && !strings.Contains(line, "   ")
+	return len(line) >= 30 && letters*10 >= len(line)*7 && symbols < 2 && (spaces >= 3 || isIdeograph(firstRune(line)) || isIdeograph(lastRune(line))) && !strings.Contains(line, "   ")
+}
+
+func firstRune(text string) rune {
+	c, _ := utf8.DecodeRuneInString(text)
+	return c
 }
 
 func lastRune(text string) rune {
@@ -84,7 +91,7 @@ func brokenWord(line, next string) string {
 
 // reflow joins the lines of each paragraph. A hyphen goes only where the text has
 // the word without it elsewhere, so that no word is made up.
-func reflow(original []string) string {
+func reflow(original []string, fragmented bool) string {
 	lines, size := make([]string, len(original)), 0
 	whole := map[string]bool{}
 	for i, line := range original {
@@ -124,6 +131,8 @@ func reflow(original []string) string {
 			continue
 		case i == 0:
 			joined = false
+		case fragmented && isIdeograph(firstRune(text)) && isIdeograph(lastRune(last)) && lastRune(last) != '。' && !isPageMark(text) && !isPageMark(last):
+			line = text
 		case word != "" && (wasRunning || running):
 			if line = text; whole[strings.ToLower(word)] {
 				out = out[:len(out)-1]
@@ -142,7 +151,7 @@ func reflow(original []string) string {
 
 // continues reports whether a line goes on with the running text before it.
 func continues(last, line string, running bool) bool {
-	first, _ := utf8.DecodeRuneInString(line)
+	first := firstRune(line)
 	end := lastRune(last)
 	switch {
 	case line == "" || strings.ContainsRune(".!?:。：", end) || strings.Contains(line, "   ") || isPageMark(line):
@@ -163,7 +172,7 @@ func continues(last, line string, running bool) bool {
 
 // isFull reports whether the layout ended a line, since the next one's first word would not have fitted.
 func isFull(last, line string) bool {
-	first, _ := utf8.DecodeRuneInString(line)
+	first := firstRune(line)
 	word, _, _ := strings.Cut(line, " ")
 	return len(last) >= 45 && len(last)+len(word) > len(line) && (unicode.IsLetter(first) || first == '(') && !strings.ContainsRune(".!?:。：", lastRune(last)) && !strings.ContainsAny(word, ".):")
 }

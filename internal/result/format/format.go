@@ -100,6 +100,7 @@ type Origin struct {
 	Path      string         // of the file, if it is known
 	Arguments rawjson.Object // of the call
 	FirstLine int            // how many lines of the result's text come before it
+	WillBeCut bool           // if it is long, so what no cut shows need not be read
 	Alone     bool           // it is the result's only text
 }
 

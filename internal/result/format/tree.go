@@ -19,10 +19,9 @@ func detectPaths(t *text) *Document {
 		entries := make([]entry, 0, len(t.lines()))
 		for _, line := range t.lines() {
 			if path := strings.ReplaceAll(line, `\`, "/"); isPath(line) {
-				slash := strings.LastIndexByte(path, '/') + 1
-				entries = append(entries, entry{folder: path[:slash], label: path[slash:]})
+				entries = append(entries, entry{path: path, name: int32(strings.LastIndexByte(path, '/') + 1)})
 			} else if !isBlank(line) {
-				entries = append(entries, entry{label: line})
+				entries = append(entries, entry{path: line})
 			}
 		}
 		return outline.Fold(byFolder(entries), room)
@@ -85,50 +84,57 @@ func nest(lines []string, indent func(string) int) []*outline.Item {
 	return open[0].item.Kids
 }
 
-// entry is a file, or with no label a folder.
+// entry is a file or a folder.
 type entry struct {
-	folder, label string // a folder's path ends in a slash
-	urgent        bool
+	path   string
+	name   int32 // where the name starts, after the last folder's slash; a folder has none
+	urgent bool
 }
+
+func entryIn(folder, name string) entry { return entry{path: folder + name, name: int32(len(folder))} }
+
+func (e entry) folder() string { return e.path[:e.name] }
 
 // byFolder builds a tree. A path is split only as far as it shares folders with
 // another, so the tree has fewer than two items for each entry.
 func byFolder(entries []entry) []*outline.Item {
-	if len(entries) == 0 {
-		return nil
-	}
-	var items []*outline.Item
-	groups, index := [][]entry(nil), map[string]int{}
-	for _, e := range entries {
-		name := e.folder[:strings.IndexByte(e.folder, '/')+1]
-		if i, known := index[name]; known {
-			groups[i] = append(groups[i], e)
-		} else if name != "" {
-			index[name], items, groups = len(items), append(items, &outline.Item{}), append(groups, []entry{e})
-		} else if e.label != "" {
-			items, groups = append(items, &outline.Item{Label: fit.Clip(e.label, 2*labelClip), Urgent: e.urgent}), append(groups, nil)
+	top := func(e entry) string { return e.path[:strings.IndexByte(e.folder(), '/')+1] }
+	// The entries under one top folder are chained, from the first to the last.
+	index, next, firsts := map[string]int32{}, make([]int32, len(entries)), []int32(nil)
+	for i, e := range entries {
+		if last, known := index[top(e)]; known {
+			next[last] = int32(i)
+		} else if e.path != "" {
+			firsts = append(firsts, int32(i))
+		}
+		if top(e) != "" {
+			index[top(e)] = int32(i)
 		}
 	}
-	for i, group := range groups {
-		if len(group) == 1 {
-			items[i].Label, items[i].Urgent = group[0].folder+fit.Clip(group[0].label, 2*labelClip), group[0].urgent
-		} else if group != nil {
-			shared := group[0].folder
-			for _, e := range group {
-				for !strings.HasPrefix(e.folder, shared) {
-					shared = shared[:strings.LastIndexByte(shared[:len(shared)-1], '/')+1]
-				}
-			}
-			for k := range group {
-				group[k].folder = group[k].folder[len(shared):]
-			}
-			items[i].Label, items[i].Kids = shared, byFolder(group)
+	items := make([]*outline.Item, len(firsts))
+	for i, first := range firsts {
+		if e := entries[first]; next[first] == 0 {
+			items[i] = &outline.Item{Label: fit.Clip(e.path, int(e.name)+2*labelClip), Urgent: e.urgent}
+			continue
 		}
+		group, shared := []entry{entries[first]}, entries[first].folder()
+		for k := next[first]; k != 0; k = next[k] {
+			for group = append(group, entries[k]); !strings.HasPrefix(entries[k].folder(), shared); {
+				shared = shared[:strings.LastIndexByte(shared[:len(shared)-1], '/')+1]
+			}
+		}
+		for k := range group {
+			group[k].path, group[k].name = group[k].path[len(shared):], group[k].name-int32(len(shared))
+		}
+		items[i] = &outline.Item{Label: shared, Kids: byFolder(group)}
 	}
 	// find and ls list a folder, with no slash, besides what it holds.
 	return slices.DeleteFunc(items, func(item *outline.Item) bool {
+		if len(index) == 0 || strings.Contains(item.Label, "/") {
+			return false
+		}
 		_, isFolder := index[item.Label+"/"]
-		return len(index) > 0 && len(item.Kids) == 0 && isFolder
+		return isFolder
 	})
 }
 
@@ -152,22 +158,22 @@ func readListing(lines []string, short bool) (items []*outline.Item, long bool) 
 		switch {
 		case !ok && strings.HasSuffix(line, ":") && len(line) < 2*labelClip:
 			here = strings.TrimRight(line, "/:") + "/"
-			entries = append(entries, entry{folder: here})
+			entries = append(entries, entryIn(here, ""))
 		case short && line != "":
-			entries = append(entries, entry{folder: here, label: line})
+			entries = append(entries, entryIn(here, line))
 		case !ok:
 			if line != "" && !strings.HasPrefix(line, "total ") {
 				notes = append(notes, &outline.Item{Label: fit.Clip(line, labelClip), Urgent: len(notes) < 5})
 			}
 		case name == "." || name == "..":
 		case isFolder:
-			entries = append(entries, entry{folder: here + name + "/"})
+			entries = append(entries, entryIn(here+name+"/", ""))
 		default:
 			if size != "" {
 				sizes.Add("", size, len(entries))
 				name, long = name+" "+size, true
 			}
-			entries = append(entries, entry{folder: here, label: name})
+			entries = append(entries, entryIn(here, name))
 		}
 	}
 	for _, i := range sizes.Places() {

@@ -63,7 +63,8 @@ func markFailures(items []*outline.Item) {
 }
 
 func (t *text) readYAML() *records {
-	y := yamlReader{lines: t.lines(), out: make([]byte, 0, len(t.whole)*5/4)}
+	// A cut drops empty fields, which in a long text would take many times its size in memory.
+	y := yamlReader{lines: t.lines(), out: make([]byte, 0, len(t.whole)*5/4), lean: len(t.whole) > 1<<20 && t.WillBeCut}
 	if !y.read() {
 		return nil
 	}
@@ -73,6 +74,9 @@ func (t *text) readYAML() *records {
 	}
 	if y.inexact {
 		r.dropped = []string{"any comments, tags and anchors"}
+	}
+	if y.emptied {
+		r.dropped = append(r.dropped, "empty fields")
 	}
 	r.locate = func(trail []*node) (string, []Table) {
 		y := yamlReader{lines: t.lines(), locating: true}
@@ -110,6 +114,7 @@ type yamlReader struct {
 	at, end, depth  int // the line being read, and the one after the last with a value
 	out             []byte
 	failed, inexact bool
+	lean, emptied   bool // whether to leave out nested fields that are null, and whether it did
 	locating        bool
 	places          []lineRange // of each value below the root
 }
@@ -175,14 +180,20 @@ func (y *yamlReader) node(column, parent int) {
 	}
 	y.out = append(y.out, opening)
 	y.depth++
-	for y.failed = y.failed || y.depth > deepest; !y.failed; y.out = append(y.out, ',') {
-		width := 1
+	for y.failed = y.failed || y.depth > deepest; !y.failed; {
+		width, start := 1, len(y.out)
+		if y.out[start-1] != opening {
+			y.out = append(y.out, ',')
+		}
 		if !sequence {
 			var key string
 			key, width = yamlKey(y.lines[y.at][column:])
 			y.out, y.failed = append(rawjson.AppendQuote(y.out, key), ':'), width == 0
 		}
 		y.child(func() { y.value(column+width, column, sequence) })
+		if y.lean && y.depth > 1 && !sequence && bytes.HasSuffix(y.out, []byte(":null")) {
+			y.out, y.emptied = y.out[:start], true
+		}
 		if y.next() != column || isDash(y.lines[y.at][column:]) != sequence {
 			break
 		}

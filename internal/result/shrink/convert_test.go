@@ -125,6 +125,9 @@ func TestExtractedTextIsJoined(t *testing.T) {
 	const table = "Model Size Score\nsmall 12 0.51\nlarge 340 0.73"
 	view, _ := shown(extracted(8)+"\nThe index is rebuilt at night so that every work-\ner can ﬁnd it, and the result is a well-\nknown figure in all of the reports that we\nsend.\n"+table+"\n• one\n• two", "{}")
 	wantAll(t, view, "x and the ", ".\n--- Page 2 ---\nthe ", "every worker can find it, and the result is a well-known figure in all of the reports that we send.\n"+table+"\n• one\n• two")
+
+	view, _ = shown("=== Page 1 ===\n"+strings.Repeat("我们把种子\n、\n工具搬到了学\n校\n，\n然后回家\n。\n", 60), "{}")
+	wantAll(t, view, "===\n我们把种子、工具搬到了学校，然后回家。\n我们")
 }
 
 func TestBinaryIsOneLine(t *testing.T) {

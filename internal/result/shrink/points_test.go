@@ -73,6 +73,11 @@ func TestEmptyDerivedAndOpaqueFieldsGoFirst(t *testing.T) {
 	}
 }
 
+func TestLongYAMLSaysThatItsEmptyFieldsWent(t *testing.T) {
+	view := cutView(t, "next:\nitems:\n"+repeat(30_000, "\n", func(i int) string { return fmt.Sprintf("- a:\n  id: %d\n  b: null\n  c: x%[1]d\n  d:", i) }))
+	wantAll(t, view, "next: null", "(30000 rows", "29999,29999,x29999", "empty fields")
+}
+
 func TestIndentedDashesGiveTheSameView(t *testing.T) {
 	rows := repeat(1700, "\n", func(i int) string { return fmt.Sprintf("- id: %d\n  name: %s\n  owner:", i, phrase(i, 3)) })
 	if flush, indented := cutView(t, "items:\n"+rows), cutView(t, "items:\n  "+strings.ReplaceAll(rows, "\n", "\n  ")); flush != indented {

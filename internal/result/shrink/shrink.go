@@ -78,6 +78,7 @@ func reduce(result rawjson.Object, opts Options) (rawjson.Object, Outcome) {
 	}
 	written, origin := texts(blocks), fileRead(opts.Tool, opts.Arguments)
 	before := sizeOf(written).Tokens
+	origin.WillBeCut = mayCut && opts.Budget <= longestWhole
 	detect(blocks, origin)
 	if opts.Mode != TOON && !failed && isBlockPerRecord(blocks) {
 		blocks = []block{textBlock("[" + strings.Join(written, ",") + "]")}
