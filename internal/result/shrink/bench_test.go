@@ -86,10 +86,13 @@ func BenchmarkLarge(b *testing.B) {
 				var before, after runtime.MemStats
 				result := resultOf(text(megabytes * 1_000_000))
 				b.SetBytes(int64(result.Size()))
+				runtime.GC()
 				runtime.ReadMemStats(&before)
+				start := cpuTime()
 				for b.Loop() {
 					work(result)
 				}
+				b.ReportMetric(float64(b.N*result.Size())/1e6/(cpuTime()-start).Seconds(), "MB/cpu-s")
 				runtime.ReadMemStats(&after)
 				b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N*result.Size()), "allocated/byte")
 			})
