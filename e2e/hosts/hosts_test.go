@@ -211,10 +211,11 @@ func handleIn(t *testing.T, view string) string {
 
 func TestClaudeCodeLoadsTheToolsThatItNeedsFirst(t *testing.T) {
 	t.Parallel()
-	h := agents.NewHome(t, agents.Claude, referenceServers(t))
+	servers := referenceServers(t)
+	servers["m"] = agents.Server{Command: "mockserver"}
+	h := agents.NewHome(t, agents.Claude, servers)
 	direct := h.Run()
 	quickstart := h.Pith("quickstart", "--yes", "--mode", "gateway")
-	h.Pith("add", "m", "--", "mockserver")
 	h.Args = []string{"--allowedTools", "mcp__pith"}
 	got := h.Run(agents.Call("pith", "pith_call_readonly", `{"tool":"m_rows","arguments":{"n":900}}`), retrieve(`"jq":"[.[500].title]"`))
 	compareFirst(t, direct, got, quickstart)
