@@ -40,6 +40,7 @@ type Event struct {
 
 const (
 	flushDelay = time.Second
+	shortDelay = 10 * time.Millisecond
 	closeWait  = 2 * time.Second
 	// maxRetrieved is how many originals are remembered, so that the pages of one count as one view followed.
 	maxRetrieved = 32
@@ -62,6 +63,7 @@ type Ledger struct {
 	pending   tally
 	retrieved []string
 	timer     *time.Timer // set while a flush is due
+	hurried   bool        // that flush is not to be brought forward, or not again
 	closed    bool
 
 	flushing sync.Mutex
@@ -114,7 +116,11 @@ func (l *Ledger) Record(e Event) {
 		l.countView(e, &counts)
 		l.pending.row(byTool, e.Server+"\t"+e.Tool).add(counts)
 	}
-	l.schedule()
+	// Some agents kill their servers, and a result that was worth changing is worth a write.
+	if l.schedule(); e.Original != e.Sent && l.timer != nil && !l.hurried && !l.closed {
+		l.hurried = true
+		l.timer.Reset(shortDelay)
+	}
 }
 
 // countView needs mu.
@@ -143,7 +149,7 @@ func (l *Ledger) flushWhenDue() {
 	err := l.flush(ctx)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.timer = nil; err != nil || !l.pending.empty() {
+	if l.timer, l.hurried = nil, err != nil; err != nil || !l.pending.empty() {
 		l.schedule()
 	}
 }

@@ -224,6 +224,10 @@ func TestFlushesInTheBackgroundAndRetries(t *testing.T) {
 		must(t, os.Remove(obstacle))
 		time.Sleep(2 * flushDelay)
 		seen(3)
+
+		writer.Record(Event{Server: "s", Original: 9, Sent: 1})
+		time.Sleep(2 * shortDelay)
+		seen(4)
 	})
 }
 
