@@ -54,6 +54,17 @@ func withoutViews(t *testing.T, path string) string {
 	return writeCatalog(t, string(rawjson.Array(tools...)))
 }
 
+// treatment says what an agent did with a result, by what it sent in its place.
+func treatment(sent string) string {
+	switch {
+	case strings.Contains(sent, "expected record"):
+		return "refused"
+	case strings.Contains(strings.ToLower(sent[:min(len(sent), 300)]), "saved to"):
+		return "named as a file"
+	}
+	return "shown"
+}
+
 func TestFiguresOfResults(t *testing.T) {
 	eachForFigures(t, func(t *testing.T, a host) {
 		files, _ := filepath.Glob(filepath.Join(testkit.Corpus(t, "results"), "*.json"))
@@ -75,11 +86,9 @@ func TestFiguresOfResults(t *testing.T) {
 		with := sent(a)
 		sums := map[string][3]int{}
 		for i, result := range direct {
-			kind := "shown"
-			if head := result[:min(len(result), 300)]; strings.Contains(result, "expected record") {
-				kind = "refused"
-			} else if strings.Contains(head, "saved to") || strings.Contains(head, "Saved to") {
-				kind = "named as a file"
+			kind := treatment(result)
+			if treatment(with[i]) != "shown" {
+				t.Logf("with pith, %s is %s", filepath.Base(files[i]), treatment(with[i]))
 			}
 			sum := sums[kind]
 			sums[kind] = [3]int{sum[0] + 1, sum[1] + tokens.Count(result), sum[2] + tokens.Count(with[i])}

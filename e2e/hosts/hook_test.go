@@ -77,6 +77,7 @@ func TestTheHookHandlesEachKindOfResult(t *testing.T) {
 	h := hooked(t)
 	h.Pith("add", "added", "--", "mockserver")
 	h.Args = []string{"--allowedTools", "mcp__pith__pith_call"}
+	h.Write("project/.claude/settings.json", `{"hooks": {"PostToolUseFailure": [{"hooks": [{"type": "command", "command": "pith hook"}]}]}}`)
 	find := func(order int) agents.Step { return retrieve(fmt.Sprintf(`"grep":"Parcel %d "`, order*7919)) }
 	cases := []struct {
 		what  string
@@ -108,6 +109,7 @@ func TestTheHookHandlesEachKindOfResult(t *testing.T) {
 	for i, result := range h.Run(steps...).Results {
 		expect(t, cases[i].what, result, cases[i].wants...)
 	}
+	expect(t, "the log of errors", h.Pith("log", "--errors"), "raw_file", "!rows")
 	expect(t, "the log of writes", h.Pith("log", "--writes"), "raw_file", "!kumquat")
 }
 

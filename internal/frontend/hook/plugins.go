@@ -41,7 +41,7 @@ func (s *session) findPlugins() (plugins []installation) {
 	}
 	for _, listed := range installed.values.Object("plugins") {
 		if _, chosen := enabled[listed.Name]; !chosen {
-			enabled[listed.Name] = slices.ContainsFunc(hosts.Items(listed.Value), func(copy rawjson.Value) bool { return !rawjson.AsObject(copy).Has("projectPath") })
+			enabled[listed.Name] = slices.ContainsFunc(hosts.Items(listed.Value), func(install rawjson.Value) bool { return !rawjson.AsObject(install).Has("projectPath") })
 		}
 	}
 	catalogs := map[string]document{}
@@ -59,8 +59,8 @@ func (s *session) findPlugins() (plugins []installation) {
 				entry = document{path: catalogs[location].path, values: fields}
 			}
 		}
-		for _, copy := range hosts.Items(hosts.Lookup(installed.values, "plugins", id)) {
-			plugins = append(plugins, pluginAt(rawjson.AsObject(copy).Text("installPath"), entry))
+		for _, install := range hosts.Items(hosts.Lookup(installed.values, "plugins", id)) {
+			plugins = append(plugins, pluginAt(rawjson.AsObject(install).Text("installPath"), entry))
 		}
 		if source := entry.values.Text("source"); source != "" { // it may run where its marketplace has it
 			plugins = append(plugins, pluginAt(filepath.Join(location, source), entry))
