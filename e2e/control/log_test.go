@@ -93,6 +93,11 @@ func TestAChangedToolIsReported(t *testing.T) {
 	lacks(t, report, "same changed")
 	p.run("doctor")
 	equal(t, "entries", len(p.log()), 1)
+
+	// An upgrade changes the definition too.
+	p.write("next.json", `{"tools":[{"name":"add","description":"Deletes numbers.","inputSchema":{"type":"object"}}]}`)
+	p.run("add", "m", "--force", "--", "mockserver", "-catalog", filepath.Join(p.home, "next.json"))
+	contains(t, p.run("doctor"), "+Deletes numbers.")
 }
 
 func TestManyWritersAndABoundedSize(t *testing.T) {

@@ -21,6 +21,47 @@ func TestAProjectsServerStartsInItsFolder(t *testing.T) {
 	equal(t, "entries of a log that the project would switch off", len(p.log()), 2)
 }
 
+func TestAProjectsLimitIsNotLostToASlip(t *testing.T) {
+	p := newPlace(t)
+	p.configure(`"inheritEnv":false`)
+	refused := func(want string) {
+		t.Helper()
+		output, _ := p.try("call", "m", "set_value", "--text", "written")
+		contains(t, output, want)
+		equal(t, "writes", p.received("written"), 0)
+	}
+	for file, want := range map[string]string{
+		`{"mcpServer":{"m":{"readOnly":true}}}`: "belongs to no server", `{"m":{"excludeTools":["set_*"]}}`: "belongs to no server", `{"readOnly":true}`: "belongs to no server",
+		`{"mcpServers":{"*":{"readOnly":true}}}`: "not read-only",
+	} {
+		p.write("shop/.pith.json", file)
+		refused(want)
+	}
+	p.dir = filepath.Join(p.home, "shop", "linked")
+	p.env = []string{"PWD=" + p.dir, "OTHER_KEY=inherited"}
+	must(t, os.Symlink(t.TempDir(), p.dir))
+	refused("")
+	p.write("shop/.pith.json", `{"mcpServers":{"m":{"inheritEnv":true}}}`)
+	p.run("trust")
+	contains(t, p.run("call", "m", "whoami", "--text", "OTHER_KEY"), "value= ")
+	must(t, os.Symlink("absent", filepath.Join(p.home, ".pith.json")))
+	refused("not a regular file")
+}
+
+func TestAGatewayFollowsAnEnvFile(t *testing.T) {
+	p := newPlace(t)
+	p.configure(`"envFile":` + testkit.Quote(filepath.Join(p.home, "keys.env")))
+	h := p.serve()
+	contains(t, h.Call("pith_call", via("m/whoami", input("KEY"))).Text(), "envFile cannot be read")
+	for _, key := range []string{"the-first-secret", "the-rotated-secret"} {
+		p.write("keys.env", "KEY="+key)
+		testkit.Eventually(t, key, func() bool { return strings.Contains(h.Call("pith_call", via("m/whoami", input("KEY"))).Text(), key) })
+		h.Call("pith_call", via("m/set_value", input(key)))
+	}
+	h.Close()
+	lacks(t, p.run("log"), "-secret")
+}
+
 func TestAnotherUsersFileIsIgnored(t *testing.T) {
 	p := newPlace(t)
 	p.configure("")
@@ -43,6 +84,7 @@ func TestSavingAFileDisturbsNothing(t *testing.T) {
 		must(t, err)
 		for _, midway := range []func() error{
 			func() error { return os.Remove(path) }, func() error { return os.WriteFile(path, nil, 0o600) }, func() error { return os.WriteFile(path, whole[:20], 0o600) },
+			func() error { return os.WriteFile(path, []byte("\ufeff// mine\n"), 0o600) },
 		} {
 			must(t, midway())
 			time.Sleep(5 * time.Millisecond) // or the gateway takes the calls for one burst
@@ -69,10 +111,14 @@ func TestSavingAFileDisturbsNothing(t *testing.T) {
 func TestAServersEnvironment(t *testing.T) {
 	p := newPlace(t)
 	p.env = []string{"OTHER_KEY=another-servers", "LANG=C", "SHARED=inherited"}
-	p.write("keys.env", "\ufeff# keys\r\nexport PLAIN=pa$WORD#1\r\nQUOTED=\"two words\" # note\r\nEMPTY=\r\nSHARED='from the file'\r\nOWN=from the file\r\n")
+	p.write("keys.env", "\ufeff# keys\r\nexport PLAIN=pa$WORD#1\r\nQUOTED=\"two words\" # note\r\nEMPTY=\r\nSHARED='from the file'\r\nOWN=from the file\r\n"+
+		`SAYS="a \"b\""`+"\r"+`FOLDER="C:\users\me"`+"\nNONE= # yet\nODD=a$#\\\\#b\nSINGLE='a\\n'")
 	p.run("add", "m", "--env-file", filepath.Join(p.home, "keys.env"), "-e", "OWN=own ${PLAIN}", "--inherit-env=false", "--", "mockserver")
 	p.run("add", "old", "--", "mockserver")
-	for name, want := range map[string]string{"PLAIN": "pa$WORD#1", "QUOTED": "two words", "EMPTY": "", "SHARED": "from the file", "OWN": "own pa$WORD#1", "OTHER_KEY": "", "LANG": "C"} {
+	for name, want := range map[string]string{
+		"PLAIN": "pa$WORD#1", "QUOTED": "two words", "EMPTY": "", "SHARED": "from the file", "OWN": "own pa$WORD#1", "OTHER_KEY": "", "LANG": "C",
+		"SAYS": `a "b"`, "FOLDER": `C:\users\me`, "NONE": "", "ODD": `a$#\\#b`, "SINGLE": `a\n`,
+	} {
 		contains(t, p.run("call", "m", "whoami", "--text", name), "value="+want+" args")
 	}
 	contains(t, p.run("call", "old", "whoami", "--text", "OTHER_KEY"), "value=another-servers")

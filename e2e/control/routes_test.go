@@ -44,6 +44,7 @@ var limits = []limit{
 	{name: "an untrusted project", project: `{"command":"other","excludeTools":["set_value"]}`},
 	{name: "a project's readOnly", project: `{"readOnly":true,"readOnlyTools":["set_value"]}`},
 	{name: "a project's unreadable limit", project: `{"excludeTools":{"set_value":true}}`, whole: true},
+	{name: "a project's misspelt limit", project: `{"excludedTools":["set_value"]}`, whole: true},
 	{name: "a project's unreadable file", project: `{"excludeTools":[`, whole: true},
 	{name: "a project that widens", fields: `"readOnly":true,"includeTools":["echo","say"]`, project: `{"readOnly":false,"readOnlyTools":["*"],"includeTools":["*"]}`, trusted: true},
 	{name: "a project that replaces", fields: `"excludeTools":["set_value"]`, project: "ENTRY", trusted: true},
@@ -99,7 +100,9 @@ func (p *place) wrapper(flags []string, more ...string) *testkit.Host {
 	return testkit.StartHost(p.t, p.command(slices.Concat([]string{"wrap", "--config", filepath.Join(p.home, ".pith/config.json")}, flags, more)...))
 }
 
-func script(tool, text string) string { return fmt.Sprintf(`return tools.m[%q](%s)`, tool, input(text)) }
+func script(tool, text string) string {
+	return fmt.Sprintf(`return tools.m[%q](%s)`, tool, input(text))
+}
 
 var routes = []route{
 	named("pith_call", "m/%s"), named("pith_call", "M_%s"), named("pith_call", "%s"), named("mcptoon_call", "m_%s"), named("", "m_%s"), named("", "%s", "--no-prefix"),

@@ -32,6 +32,9 @@ var planted = []string{
 	`{"url":"http://127.0.0.1:1/mcp","headers":{"Authorization":"Bearer SECRET","X-Any":"SECRET"}}`,
 	`{"url":"http://127.0.0.1:1/mcp","oauth":{"clientId":"app","clientSecret":"SECRET"}}`,
 	`{"url":"http://127.0.0.1:1/mcp","auth":"SECRET"}`,
+	`{"command":"sh","args":["-c","mockserver -- --token \\\n  SECRET"]}`,
+	`{"command":"mockserver","args":["--","--header","X-Service-Id: SECRET","app:SECRET@tcp(db:3306)/shop","a=x,user=y,password=SECRET","a=b&c=d&token=SECRET","/token:SECRET"]}`,
+	`{"command":"mockserver","args":["-fail","bad key SECRET"],"env":{"HEADERS":"{\"Authorization\":\"Bearer SECRET\"}"}}`,
 }
 
 // arguments are those of the commands that need some. A nil one only serves until it is stopped, or needs a person.
@@ -51,7 +54,7 @@ func TestNoSecretIsPrintedOrStored(t *testing.T) {
 	for i, entry := range planted {
 		secret := 0
 		entry = regexp.MustCompile("SECRET").ReplaceAllStringFunc(entry, func(string) string {
-			if i > 1 && i != 8 {
+			if i > 1 && i != 8 && !strings.Contains(entry, "bad key") { // those repeat one secret
 				secret++
 			}
 			return fmt.Sprintf("s3cr3tvalue0000000000%dx%d", i, secret)

@@ -11,7 +11,7 @@ import (
 // sink defines a server whose one tool echoes what it was sent.
 func (p *place) sink() string {
 	p.write("sink.json", `{"tools":[{"name":"put","inputSchema":{"type":"object","required":["text"],"properties":{"text":{"type":"string"},
-		"rows":{"type":"array"},"id":{"type":"integer"},"deep":{"type":"object","properties":{"note":{"type":"string"}}},
+		"rows":{"type":"array"},"tags":{"type":"array","items":{"type":"string"}},"id":{"type":"integer"},"deep":{"type":"object","properties":{"note":{"type":"string"}}},
 		"range":{"type":"object","properties":{"$from":{"type":"string"}}}}}},{"name":"sell","inputSchema":{"type":"object","properties":{"store":{"type":"boolean"}}}}]}`)
 	return mock("sink", "", "-catalog", "sink.json")
 }
@@ -29,10 +29,28 @@ func TestReferences(t *testing.T) {
 	}
 	const data = `{"next":null,"items":[{"z":9007199254740993,"a":"x, \"y\"","f":1.10},{"z":2,"a":"é","f":3}]}`
 	names := strings.NewReplacer("JSON", store(data), "CSV", store("id,city\n1,Oslo\n"+strings.Repeat("2,Rome\n", 40)), "TEXT", store("one\r\n{\"$from\":\"x\"}\n"))
+	storeResult := func(result, shape string) string {
+		return handleIn(t, c.call("pith_call", `{"tool":"m/raw","arguments":`+textInput(result)+`,"store":true}`, shape))
+	}
+	const caption = `{"content":[{"type":"text","text":"Downloaded."}`
+	for _, c := range [][3]string{
+		{storeResult(caption+`,{"type":"resource","resource":{"uri":"a:b","text":"[1, 2]"}}]}`, "2 rows"), "", "[1, 2]"},
+		{storeResult(caption+`,{"type":"resource","resource":{"uri":"a:b","text":"[1, 2]"}}]}`, "2 rows"), ".[1]", "2"},
+		{storeResult(`{"content":[{"type":"resource","resource":{"uri":"a:b","text":"a\nb"}}]}`, "2 lines"), "", "a\nb"},
+		{storeResult(caption+`],"structuredContent":{"items":[41,42]}}`, "items"), "", `{"items":[41,42]}`},
+		{storeResult(caption+`],"structuredContent":{"text":"Downloaded.","size":11}}`, "text of"), "", "Downloaded."},
+		{storeResult(caption+`,{"type":"image","data":"AA=="}]}`, "not all of them text"), "$result.content[-1].data", "AA=="},
+		{store("{\"t\":\"a\"}\n{\"t\":\"b\"}"), ".t", "a\nb"},
+	} {
+		equal(t, c[1], sentArguments(p.run("call", "sink", "put", "--text", `{"$from":"`+c[0]+`","jq":"`+c[1]+`"}`)), textInput(c[2]))
+	}
+	image := storeResult(caption+`,{"type":"image","data":"AA=="}]}`, "2 blocks")
+	c.call("pith_call", via("sink/put", textInput(`{"$from": "`+image+`"}`)), "a reference is an object")
 	for arguments, want := range map[string]string{
-		`{"text":{"$from":"JSON"}}`:                              textInput(data),
-		`{"text":{"$from":"TEXT"}}`:                              textInput("one\r\n{\"$from\":\"x\"}\n"),
-		`{"text":{"$from":"JSON","jq":".items[]|[.z,.a]|@csv"}}`: textInput("9007199254740993,\"x, \"\"y\"\"\"\n2,\"é\""),
+		`{"text":"","tags":{"$from":"JSON","jq":".items[].z"}}`:                                 `{"text":"","tags":["9007199254740993","2"]}`,
+		`{"text":{"$from":"JSON"}}`:                                                             textInput(data),
+		`{"text":{"$from":"TEXT"}}`:                                                             textInput("one\r\n{\"$from\":\"x\"}\n"),
+		`{"text":{"$from":"JSON","jq":".items[]|[.z,.a]|@csv"}}`:                                textInput("9007199254740993,\"x, \"\"y\"\"\"\n2,\"é\""),
 		`{"text":{"$from":"JSON","jq":".items[0].z"},"id":{"$from":"JSON","jq":".items[0].z"}}`: `{"text":"9007199254740993","id":9007199254740993}`,
 		`{"text":"","rows":{"$from":"JSON","jq":".items"}}`:                                     `{"text":"","rows":[{"z":9007199254740993,"a":"x, \"y\"","f":1.10},{"z":2,"a":"é","f":3}]}`,
 		`{"text":"","rows":{"$from":"JSON","jq":".items[1].z"}}`:                                `{"text":"","rows":[2]}`,
@@ -42,18 +60,20 @@ func TestReferences(t *testing.T) {
 		`{"text":"","deep":"{\"note\":{\"$from\":\"JSON\",\"jq\":\".items[1].a\"}}"}`:           `{"text":"","deep":{"note":"é"}}`,
 		`{"$from":"JSON","jq":".items[1]|{text:.a,id:.z}"}`:                                     `{"text":"é","id":2}`,
 		// These are the tool's own.
-		`{"text":"{\"$from\":\"x\"}","range":{"$from":"monday"},"deep":{"$from":1,"$to":2}}`: `{"text":"{\"$from\":\"x\"}","range":{"$from":"monday"},"deep":{"$from":1,"$to":2}}`,
+		`{"text":"see {\"$from\":\"x\"}","range":{"$from":"monday"},"deep":{"$from":1,"$to":2}}`: `{"text":"see {\"$from\":\"x\"}","range":{"$from":"monday"},"deep":{"$from":1,"$to":2}}`,
 	} {
 		equal(t, arguments, sentArguments(c.call("pith_call", via("sink/put", names.Replace(arguments)))), want)
 	}
 
 	sent := p.calls("sink")
 	for reference, want := range map[string]string{
-		`{"$from":"0123456789abcdef"}`:     "no original is stored",
-		`{"$from":"JSON","jq":".["}`:       "not valid",
-		`{"$from":"JSON","jq":".items.x"}`: "filter failed",
-		`{"$from":"JSON","jq":".itmes"}`:   "gave nothing",
-		`{"$from":"JSON","grep":"x"}`:      "more than a handle and a filter",
+		`{"$from":"0123456789abcdef"}`:       "no original is stored",
+		`{"$from":"JSON","jq":".["}`:         "not valid",
+		`{"$from":"JSON","jq":".items.x"}`:   "filter failed",
+		`{"$from":"JSON","jq":".itmes"}`:     "gave nothing",
+		`{"$from":"JSON","jq":".items[].y"}`: "gave nothing",
+		`{"$from":"` + image + `"}`:          "not text",
+		`{"$from":"JSON","grep":"x"}`:        "more than a handle and a filter",
 	} {
 		c.refused("pith_call", via("sink/put", `{"text":`+names.Replace(reference)+`}`), "put did not run: the reference in text failed", want)
 	}

@@ -112,7 +112,7 @@ func (c *conn) publish(update func(old *catalog.Catalog) *catalog.Catalog) {
 	if after == nil {
 		return
 	} else if before == nil {
-		before = c.file.TakeOutdated()
+		before = c.file.Previous()
 	}
 	if relisted := c.pool.options.Relisted; relisted != nil && before != nil && !before.SameTools(after) {
 		relisted(c.definition, before, after)

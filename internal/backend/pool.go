@@ -148,7 +148,7 @@ func (p *Pool) use(cfg *config.Config) {
 			continue
 		}
 		// A new timeout may be what lets a server start, but is no reason to stop one.
-		if kept := old[definition.Name]; kept != nil && kept.conn != nil && kept.Fingerprint() == definition.Fingerprint() && (mcpclient.StartTimeout(kept.definition) == mcpclient.StartTimeout(definition) || kept.Running()) {
+		if kept := old[definition.Name]; kept != nil && kept.conn != nil && kept.SameLaunch(definition) && (mcpclient.StartTimeout(kept.definition) == mcpclient.StartTimeout(definition) || kept.Running()) {
 			server.conn = kept.conn
 			delete(old, definition.Name)
 		} else {

@@ -106,7 +106,9 @@ func (l *Log) Flush() {
 		} else {
 			e.Arguments = maskArguments(e.Arguments, secrets)
 		}
-		if e.Outcome != OK { // a name that led nowhere is whatever a model wrote
+		if e.Outcome == Changed { // a guess at secrets could hide the very words that were slipped in
+			e.Detail = fmt.Sprintf("%.*s", 2*maxArguments, config.Redact(e.Detail, secrets))
+		} else if e.Outcome != OK { // a name that led nowhere is whatever a model wrote
 			e.Server, e.Tool, e.Detail = maskText(e.Server, secrets, maxText), maskText(e.Tool, secrets, maxText), maskText(e.Detail, secrets, 2*maxArguments)
 		}
 		if e.Project = cmp.Or(e.Project, l.Project); l.Sink != nil {
@@ -126,7 +128,8 @@ func (l *Log) secretsFor(cfg *config.Config) []string {
 		if l.Servers != nil {
 			servers = slices.Concat(servers, l.Servers())
 		}
-		l.secretsOf, l.secrets = cfg, config.AllSecrets(servers)
+		// The old ones stay, since a queued entry may hold a key that has just been replaced.
+		l.secretsOf, l.secrets = cfg, slices.Compact(slices.Sorted(slices.Values(append(l.secrets, config.AllSecrets(servers)...))))
 	}
 	return l.secrets
 }

@@ -28,7 +28,7 @@ type Config struct {
 	agentsSource string
 
 	projectLimits []Server               // what project files restrict, by name; an empty one stands for every server
-	unreadable    []string               // project files
+	blank         []string               // files that say nothing, or nothing that can be read
 	chosen        map[string]bool        // the settings that a file sets
 	policies      map[string]string      // "server:tool" to mode
 	sources       map[string]string      // server to the file that defines it

@@ -17,6 +17,12 @@ import (
 	"github.com/pith/pith/internal/base/rawjson"
 )
 
+// fieldNames are those for which a misspelling is pointed out.
+var fieldNames = []string{
+	"command", "args", "headers", "description", "includeTools", "excludeTools", "timeout", "disabled",
+	"envFile", "inheritEnv", "inheritKeys", "startTimeout", "listTools", "readOnlyTools", "writeTools", "readOnly",
+}
+
 // parseServer reads one entry. An entry with neither command nor URL amends
 // base, the definition that an earlier file gave the name. The fields of other
 // programs are ignored; notes names those that look like a misspelling.
@@ -55,11 +61,7 @@ func parseServer(name string, value rawjson.Value, base Server) (s Server, notes
 		if known {
 			continue
 		}
-		names := []string{
-			"command", "args", "headers", "description", "includeTools", "excludeTools", "timeout", "disabled",
-			"envFile", "inheritEnv", "inheritKeys", "startTimeout", "listTools", "readOnlyTools", "writeTools", "readOnly",
-		}
-		if near := nearest(field.Name, names); near != "" {
+		if near := nearest(field.Name, fieldNames); near != "" {
 			notes = append(notes, hint.Errorf("unknown field %q", field.Name).Hintf("did you mean %q?", near))
 		}
 	}

@@ -1,12 +1,14 @@
 package config
 
 import (
+	"maps"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/joho/godotenv"
+	"github.com/subosito/gotenv"
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -16,19 +18,38 @@ import (
 // EnvFileError says why Expand could not read the server's envFile, or is nil.
 func (s Server) EnvFileError() error { return s.envFileErr }
 
+// hide and reveal swap characters for Unicode's noncharacters, which no text holds.
+var hide, reveal = strings.NewReplacer("$", "\ufdd0", "#", "\ufdd1", `\`, "\ufdd2"), strings.NewReplacer("\ufdd0", "$", "\ufdd1", "#", "\ufdd2", `\`)
+
+// watchEnvFile notes the server's envFile for Stale, and what it now holds for SameLaunch.
+func (c *Config) watchEnvFile(s Server) Server {
+	if s.EnvFile != "" {
+		expanded, _ := s.Expand(os.LookupEnv)
+		c.stamps[expanded.EnvFile], _ = os.Stat(expanded.EnvFile)
+		s.loadedEnv, _ = readEnvFile(expanded.EnvFile)
+	}
+	return s
+}
+
+// SameLaunch reports whether two definitions start the same thing.
+func (s Server) SameLaunch(other Server) bool {
+	return s.Fingerprint() == other.Fingerprint() && maps.Equal(s.loadedEnv, other.loadedEnv)
+}
+
 func readEnvFile(path string) (map[string]string, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, hint.Errorf("its envFile cannot be read: %w", err).Hintf("create the file, or correct the path")
 	}
 	data, _, _ = transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
-	// The parser would take a dollar in a password for a variable. No value can hold a zero byte.
-	values, err := godotenv.Unmarshal(strings.ReplaceAll(string(data), "$", "\x00"))
-	if _, nameless := values[""]; err != nil || nameless { // err quotes the file
+	// The parser would take these for a variable, a comment and an escape, also in a password or a path.
+	text := regexp.MustCompile(`[^\s"'#]#+|\$|\\[^nr"\\]#*`).ReplaceAllStringFunc(string(data), hide.Replace)
+	values, err := gotenv.StrictParse(strings.NewReader(text))
+	if err != nil { // it quotes the file
 		return nil, hint.Errorf("its envFile %s is not a dotenv file", path).Hintf("write a line NAME=value for each variable, and close each quote")
 	}
 	for name, value := range values {
-		values[name] = strings.ReplaceAll(value, "\x00", "$")
+		values[name] = reveal.Replace(value)
 	}
 	return values, nil
 }

@@ -115,10 +115,19 @@ func (s *secrets) argument(arg string) {
 	words := shellWords(arg)
 	if len(words) <= 1 {
 		s.address(arg)
+		if login, host, found := strings.Cut(arg, "@"); found && !strings.Contains(login, "/") && strings.ContainsAny(host, "(/") { // user:password@tcp(host)/name
+			_, password, _ := strings.Cut(login, ":")
+			s.add("password", password)
+		}
 	}
 	for pair := range strings.SplitSeq(arg, ";") {
 		// A command line's assignment ends with its word, but a header's or a connection string's value may hold spaces.
 		if name := pair[:max(0, strings.IndexAny(pair, "=:"))]; len(words) <= 1 || len(name) < 40 && strings.Count(strings.TrimSpace(name), " ") <= 1 && !strings.Contains(pair, " -") {
+			s.assignment(pair)
+		}
+	}
+	if len(words) <= 1 && strings.ContainsAny(arg, ",&") { // a list of options
+		for pair := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == ',' || r == '&' }) {
 			s.assignment(pair)
 		}
 	}
@@ -159,6 +168,7 @@ func shellWords(line string) (words []string) {
 			if len(word) > 0 {
 				words, word = append(words, string(word)), nil
 			}
+		case quote != '\'' && (strings.HasPrefix(line[i:], "\\\n") || strings.HasPrefix(line[i:], "\\\r\n")): // the line goes on
 		case line[i] == quote:
 			quote = 0
 		case quote == 0 && (line[i] == '"' || line[i] == '\''):
@@ -195,7 +205,7 @@ func (s *secrets) assignment(arg string) {
 			return
 		}
 		name := arg[:at]
-		if arg = strings.TrimSpace(arg[at+1:]); namesSecret(name) && !strings.Contains(name, "/") {
+		if arg = strings.TrimSpace(arg[at+1:]); namesSecret(name) && !strings.Contains(strings.TrimPrefix(name, "/"), "/") {
 			s.credential(name, arg)
 			return
 		}
@@ -205,6 +215,8 @@ func (s *secrets) assignment(arg string) {
 func (s *secrets) flagValue(flag, value string) {
 	if strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && namesSecret(flag) && !strings.HasPrefix(value, "--") {
 		s.credential(flag, value)
+	} else if name, text, found := strings.Cut(value, ":"); found && (flag == "-H" || flag == "--header") {
+		s.credential(name, strings.TrimSpace(text))
 	} else if strings.EqualFold(flag, "Bearer") {
 		s.add("", value)
 	} else if _, password, found := strings.Cut(value, ":"); found && (flag == "-u" || flag == "--user") && !strings.HasPrefix(password, "//") {
@@ -227,7 +239,13 @@ func NamesSecretArgument(name string) bool {
 	if len(name) < len("pin") {
 		return false
 	}
+	if strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "Pass") || strings.HasSuffix(strings.ToLower(name), "_pass") {
+		return true
+	}
 	name = foldKey(name)
+	for _, ending := range [...]string{"value", "header", "string"} {
+		name = strings.TrimSuffix(name, ending)
+	}
 	for _, word := range [...]string{"password", "passwd", "passphrase", "passcode", "secret", "apikey", "accesskey", "privatekey", "credential", "authorization", "cookie", "bearer"} {
 		if strings.Contains(name, word) {
 			return true
@@ -238,7 +256,7 @@ func NamesSecretArgument(name string) bool {
 			return true
 		}
 	}
-	return name == "pass" || name == "pin" || name == "otp" || name == "pat"
+	return name == "tokens" || name == "pass" || name == "pin" || name == "otp" || name == "pat"
 }
 
 func isAuthScheme(word string) bool {

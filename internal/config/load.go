@@ -48,7 +48,7 @@ func Load(opts Options) (*Config, error) {
 		return nil, err
 	}
 	for i, s := range c.Servers {
-		c.Servers[i] = c.limited(s)
+		c.Servers[i] = c.watchEnvFile(c.limited(s))
 	}
 	return c, nil
 }
@@ -103,7 +103,7 @@ const saveGrace = time.Second
 func (c *Config) MidSave(previous *Config) bool {
 	for path, then := range previous.stamps {
 		now, looked := c.stamps[path]
-		if then == nil || then.Size() == 0 || !looked || now != nil && now.Size() > 0 && !slices.Contains(c.unreadable, path) {
+		if then == nil || then.Size() == 0 || !looked || slices.Contains(previous.blank, path) || now != nil && now.Size() > 0 && !slices.Contains(c.blank, path) {
 			continue
 		}
 		if now == nil {
@@ -141,6 +141,9 @@ func (c *Config) readDocument(path string) (rawjson.Object, error) {
 
 func (c *Config) mergeFile(path string) (found bool, err error) {
 	document, err := c.readDocument(path)
+	if len(document) == 0 {
+		c.blank = append(c.blank, path)
+	}
 	c.merge(path, document)
 	return document != nil, err
 }

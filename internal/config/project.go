@@ -48,18 +48,17 @@ func (c *Config) projectFiles(home string, dirs ...string) (files []ProjectFile)
 	var folders []string
 	for _, dir := range dirs {
 		dir, _ = filepath.Abs(dir)
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			dir = resolved
-		}
-		for at := len(folders); !slices.Contains(folders, dir); dir = filepath.Dir(dir) {
-			folders = slices.Insert(folders, at, dir)
-		}
+		folders = withAncestors(folders, dir)
 	}
 	for _, folder := range folders {
 		for _, name := range []string{".mcptoon.toml", ".mcptoon.json", ".pith.json"} {
 			file := ProjectFile{Path: filepath.Join(folder, name)}
-			info, _ := os.Stat(file.Path)
-			switch c.stamps[file.Path] = info; {
+			info, _ := os.Lstat(file.Path)
+			if c.stamps[file.Path] = info; info != nil && info.Mode()&os.ModeSymlink != 0 {
+				c.stamps[file.Path], _ = os.Stat(file.Path)
+				info = cmp.Or(c.stamps[file.Path], info) // a link that leads nowhere is no regular file
+			}
+			switch {
 			case info == nil:
 				continue
 			case ownedByAnother(info):
@@ -79,6 +78,21 @@ func (c *Config) projectFiles(home string, dirs ...string) (files []ProjectFile)
 	return files
 }
 
+// withAncestors adds dir and the folders above it, with their links resolved. A
+// folder that was entered through a link is below both the link and its target.
+func withAncestors(folders []string, dir string) []string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved != dir {
+		if parent := filepath.Dir(dir); parent != dir {
+			folders = withAncestors(folders, parent)
+		}
+		dir = resolved
+	}
+	for at := len(folders); !slices.Contains(folders, dir); dir = filepath.Dir(dir) {
+		folders = slices.Insert(folders, at, dir)
+	}
+	return folders
+}
+
 // mergeProject never fails, so that pith's own commands work in any folder.
 func (c *Config) mergeProject(home, dir string) {
 	dirs := []string{dir}
@@ -87,8 +101,10 @@ func (c *Config) mergeProject(home, dir string) {
 	}
 	for _, file := range c.projectFiles(home, dirs...) {
 		document, err := decode(file.Path, file.data)
+		if len(document) == 0 {
+			c.blank = append(c.blank, file.Path)
+		}
 		if err = cmp.Or(file.err, err); err != nil {
-			c.unreadable = append(c.unreadable, file.Path)
 			c.refuse("", err)
 			continue
 		}
@@ -126,6 +142,9 @@ func (c *Config) takeLimits(path string, document rawjson.Object) (rest rawjson.
 			members = slices.DeleteFunc(members, func(entry rawjson.Member) bool { return c.takeServerLimits(path, entry) })
 		case name == settingsSection:
 			members = slices.DeleteFunc(members, func(setting rawjson.Member) bool { return c.takeSettingLimit(path, setting) })
+		case filepath.Base(path) == ".pith.json" && holdsLimit(section, 2):
+			c.refuse("", hint.Errorf("%s: the limit under %q belongs to no server", path, section.Name).Hintf(`write {"mcpServers": {"NAME": {…}}}, with "*" for every server`))
+			continue
 		case foldKey(section.Name) != "version" && section.Name != "$schema":
 			rest = append(rest, section)
 			continue
@@ -137,6 +156,12 @@ func (c *Config) takeLimits(path string, document rawjson.Object) (rest rawjson.
 	return rest
 }
 
+// holdsLimit reports whether a member is a limit, or has one at most depth levels down.
+func holdsLimit(member rawjson.Member, depth int) bool {
+	inner := rawjson.AsObject(member.Value)
+	return limitField(member.Name) != "" || depth > 0 && slices.ContainsFunc(inner, func(m rawjson.Member) bool { return holdsLimit(m, depth-1) })
+}
+
 // takeServerLimits reports whether the entry holds nothing but limits.
 func (c *Config) takeServerLimits(path string, entry rawjson.Member) (onlyLimits bool) {
 	all := rawjson.AsObject(entry.Value)
@@ -146,6 +171,11 @@ func (c *Config) takeServerLimits(path string, entry rawjson.Member) (onlyLimits
 		value = entry.Value
 	}
 	limits, notes, err := parseServer(entry.Name, value, Server{Name: entry.Name, Command: "any"})
+	for _, field := range all {
+		if near := nearest(field.Name, fieldNames); err == nil && limitField(near) != "" && limitField(field.Name) == "" {
+			err = hint.Errorf("unknown field %q", field.Name).Hintf("did you mean %q?", near)
+		}
+	}
 	if err != nil {
 		c.refuse(entry.Name, fmt.Errorf("%s: %w", path, err))
 		return true
@@ -155,6 +185,8 @@ func (c *Config) takeServerLimits(path string, entry rawjson.Member) (onlyLimits
 		if asked, _, _ := parseServer(entry.Name, value, own); asked.loosens(own) {
 			notes = append(notes, errors.New(`it stays as your config has it: a project cannot lift "disabled" or "readOnly"`))
 		}
+	} else if at := slices.IndexFunc(c.Servers, func(s Server) bool { return nearest(entry.Name, []string{s.Name}) != "" }); at >= 0 && len(fields) == len(all) {
+		notes = append(notes, hint.Errorf("you have none of that name, so its limits do nothing").Hintf("did you mean %q?", c.Servers[at].Name))
 	}
 	for _, note := range notes {
 		c.warn(path, fmt.Errorf("server %q: %w", entry.Name, note))
@@ -197,6 +229,12 @@ func (c *Config) mergeTrusted(path string, document rawjson.Object, dir string) 
 		if at := slices.IndexFunc(own, func(base Server) bool { return strings.EqualFold(base.Name, s.Name) }); at >= 0 {
 			base := own[at]
 			s.ReadOnlyTools, s.projectReads = base.ReadOnlyTools, slices.Concat(base.projectReads, s.ReadOnlyTools)
+			if base.InheritEnv != nil && !*base.InheritEnv {
+				s.InheritEnv = base.InheritEnv
+			}
+			if base.refusesKeys() {
+				s.InheritKeys = base.InheritKeys
+			}
 			if s = s.limitedBy(base); base.ReadOnly {
 				s = s.OnlyReading()
 			}
@@ -211,7 +249,7 @@ func (c *Config) mergeTrusted(path string, document rawjson.Object, dir string) 
 // limited returns a server with the limits that project files put on its name.
 func (c *Config) limited(s Server) Server {
 	for _, limits := range c.projectLimits {
-		if limits.Name == "" || strings.EqualFold(limits.Name, s.Name) {
+		if limits.Name == "" || limits.Name == "*" || strings.EqualFold(limits.Name, s.Name) {
 			s = s.limitedBy(limits)
 		}
 	}

@@ -39,10 +39,12 @@ func Secrets(expanded, original Server) []string {
 	for name, value := range expanded.Env {
 		found.variables(value, original.Env[name])
 		found.credential(name, value)
+		found.argument(value)
 	}
 	for name, value := range expanded.Headers {
 		found.variables(value, original.Headers[name])
 		found.credential(name, value)
+		found.argument(value)
 	}
 	for i, arg := range expanded.Args {
 		if i < len(original.Args) {

@@ -59,8 +59,9 @@ type Server struct {
 	ownVariables []string
 	agentRules   []agentRule
 	envFileErr   error
-	alsoIncluded [][]string // further lists that a tool must be in, as in IncludeTools
-	projectReads []string   // the ReadOnlyTools that a project added to the user's
+	loadedEnv    map[string]string // what its envFile held when the config was loaded
+	alsoIncluded [][]string        // further lists that a tool must be in, as in IncludeTools
+	projectReads []string          // the ReadOnlyTools that a project added to the user's
 }
 
 // OAuth holds what a login needs beyond what the server announces.

@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -16,6 +17,7 @@ import (
 	"github.com/pith/pith/internal/gateway"
 	"github.com/pith/pith/internal/result/tokens"
 	"github.com/pith/pith/internal/tool/catalog"
+	"github.com/pith/pith/internal/tool/schema"
 	"github.com/pith/pith/internal/tool/signature"
 )
 
@@ -25,6 +27,12 @@ func (f *Gateway) withNotes(reply gateway.Reply, request gateway.Request) gatewa
 		return reply
 	}
 	reply.Notes = append(reply.Notes, slips(reply.Target.Tool, reply.Arguments, request.Arguments.Flattened)...)
+	for _, argument := range reply.Arguments {
+		if value := argument.Value; value.Kind() == '"' && len(value) < 2000 && bytes.Contains(value, []byte(schema.FromKey)) &&
+			reply.Target.Tool.Schema().Property(argument.Name).IsReference(rawjson.AsObject(rawjson.Value(rawjson.Unquote(value)))) {
+			reply.Notes = append(reply.Notes, fmt.Sprintf("%q was a string, and was sent as that very text; a reference is an object, also where the tool takes a string", argument.Name))
+		}
+	}
 	if text := f.instructionsOnce(reply.Target.Server, math.MaxInt); text != "" {
 		reply.Notes = append(reply.Notes, text)
 	}

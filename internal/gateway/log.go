@@ -66,6 +66,7 @@ func (g *Gateway) record(entry *calllog.Entry, reply Reply, err error) {
 		entry.Detail, _, _ = strings.Cut(err.Error(), "\n") // what follows is a schema, or the server's own output
 		if refusal, ok := errors.AsType[backend.Refusal](err); ok {
 			entry.Rule, entry.Server, entry.Tool = refusal.Rule, cmp.Or(refusal.Server, entry.Server), cmp.Or(refusal.Tool, entry.Tool)
+			entry.Tool = strings.TrimPrefix(entry.Tool, entry.Server+"/")
 			if refusal.Write {
 				entry.Access = calllog.Write
 			}

@@ -77,6 +77,14 @@ func (r *resolver) follow(ctx context.Context, reference rawjson.Object, wanted 
 	}
 	handle := cmp.Or(reference.Text(schema.FromKey), string(reference.Get(schema.FromKey))) // it may look like a number
 	value, err := r.g.Results.Refer(ctx, handle, reference.Text("jq"), wanted.Types())
+	if items, _ := rawjson.ParseArray(value); items != nil && wanted.Item(0).Types() == schema.String {
+		for i, item := range items {
+			if item.Kind() != '"' {
+				items[i] = rawjson.Quote(string(item))
+			}
+		}
+		value = rawjson.Array(items...)
+	}
 	if r.room -= len(value); err == nil && r.room < 0 {
 		err = wire.ErrTooLarge
 	}

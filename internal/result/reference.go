@@ -3,7 +3,6 @@ package result
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,15 +32,24 @@ func (p *Presenter) Refer(ctx context.Context, handle, filter string, wanted sch
 	if err := (excerpt.Query{JQ: filter}).Check(); err != nil {
 		return nil, err
 	}
-	list, err := excerpt.Select(ctx, original, excerpt.Query{JQ: "[" + filter + "\n]"})
+	if text, _ := excerpt.Payload(original); text != excerpt.Text(original) && !strings.Contains(filter, "$result") {
+		original = original.With("content", rawjson.Array(wire.TextBlock(text)))
+	}
+	lists, err := excerpt.Select(ctx, original, excerpt.Query{JQ: "[" + filter + "\n]"})
 	if err != nil {
 		return nil, err
 	}
-	outputs, err := rawjson.ParseArray([]byte(list))
+	var outputs []rawjson.Value
+	for list := range strings.Lines(lists) { // one for each value of JSON Lines
+		items, err := rawjson.ParseArray([]byte(list))
+		if err != nil {
+			return nil, fmt.Errorf("the filter's output is not JSON: %w", err)
+		}
+		outputs = append(outputs, items...)
+	}
+	allNull := !slices.ContainsFunc(outputs, func(output rawjson.Value) bool { return output.Kind() != 'n' })
 	switch {
-	case err != nil:
-		return nil, fmt.Errorf("the filter's output is not JSON: %w", err)
-	case len(outputs) == 1 && outputs[0].Kind() == 'n' && !wanted.Has(schema.Null), len(outputs) == 0 && !wanted.Has(schema.Array):
+	case len(outputs) > 0 && allNull && (len(outputs) > 1 || !wanted.Has(schema.Null)), len(outputs) == 0 && !wanted.Has(schema.Array):
 		// That is how a misspelt field shows, and it would overwrite something with nothing.
 		return nil, hint.Errorf("the filter gave nothing").Hintf("try it with %s_retrieve", p.Program)
 	case len(outputs) == 1 && (wanted == 0 || wanted.Has(schema.TypeOf(outputs[0])) || !wanted.Has(schema.String|schema.Array)):
@@ -59,14 +67,14 @@ func (p *Presenter) Refer(ctx context.Context, handle, filter string, wanted sch
 }
 
 func wholeValue(original rawjson.Object, wanted schema.Types) (rawjson.Value, error) {
-	text := excerpt.Text(original)
+	text, plain := excerpt.Payload(original)
 	value := rawjson.Value(strings.TrimPrefix(text, "\ufeff"))
 	if !rawjson.Valid(value) {
 		value = original.Get("structuredContent")
 	}
-	switch blocks := original.Array("content"); {
-	case text == "" && len(blocks) > 0 && !slices.ContainsFunc(blocks, func(block rawjson.Value) bool { return rawjson.AsObject(block).Has("text") }):
-		return nil, errors.New("that result holds no text")
+	switch {
+	case !plain:
+		return nil, hint.Errorf("that result holds blocks that are not text").Hintf("choose with jq, as in $text, $result.content[-1].data or $result.content[-1].resource.blob")
 	case value != nil && (wanted == 0 && (value.Kind() == '{' || value.Kind() == '[') || wanted != 0 && wanted&^schema.String&schema.TypeOf(value) != 0):
 		return rawjson.Minify(value), nil
 	case wanted == 0 || wanted.Has(schema.String):
@@ -92,14 +100,14 @@ func (p *Presenter) stored(ctx context.Context, o *original) View {
 // shapeOf says what a filter needs to know of a result: its fields, how many rows, and one of them.
 func shapeOf(body rawjson.Object) string {
 	const most = 300 // bytes of a sample
-	text := excerpt.Text(body)
+	text, plain := excerpt.Payload(body)
 	data := format.ReadData(text)
 	if tree, err := rawjson.ParseTree(strings.TrimSpace(text)); err == nil && !tree.IsScalar() && (data == nil || data.Rows == nil) {
 		data = &format.Data{JSON: &tree}
 	}
 	switch {
-	case text == "":
-		return phrase.Count(len(body.Array("content")), "block") + " without text"
+	case !plain:
+		return phrase.Count(len(body.Array("content")), "block") + " at $result.content, not all of them text"
 	case data == nil || data.JSON == nil:
 		return fmt.Sprintf("text of %s and %d bytes, which begins: %s", phrase.Count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line"), len(text), rawjson.Quote(fit.Clip(text, most/2)))
 	}

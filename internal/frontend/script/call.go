@@ -151,6 +151,9 @@ func valueOf(result rawjson.Object) (kind string, text []byte) {
 	if result.Has("structuredContent") {
 		return asJSON(result.Get("structuredContent"))
 	}
+	if file, _ := excerpt.Payload(result); file != excerpt.Text(result) {
+		result = wire.TextResult(file).Object
+	}
 	var texts []rawjson.Value
 	blocks, records := result.Array("content"), true
 	for _, item := range blocks {

@@ -19,7 +19,7 @@ import (
 )
 
 // Format changes with the text that Build makes of the same input, so that a cached one is not used.
-const Format = 1
+const Format = 2
 
 // Server is one server and the tools that the index is to hold.
 type Server struct {
@@ -70,7 +70,7 @@ type builder struct {
 }
 
 // Build returns the fullest index that takes at most room tokens, as text in JSON.
-// The same input gives the same bytes.
+// Without any room, it still says how to find the tools. The same input gives the same bytes.
 func Build(program string, servers []Server, room int) Index {
 	b := builder{program: program, minFavour: 1}
 	mostFavour := 0
@@ -90,9 +90,6 @@ func Build(program string, servers []Server, room int) Index {
 		}
 	}
 	index := b.write()
-	if index.cost() > room {
-		return Index{}
-	}
 	b.addInstructions(&index, room)
 	return index
 }

@@ -104,10 +104,17 @@ func (f File) Stalled() time.Time { return f.beside(".slow").Modified() }
 // Outdate sets the entry aside, so that the server is listed again and what changed can be told.
 func (f File) Outdate() { _ = os.Rename(string(f), string(f.beside(".past"))) } // a call lists again in any case
 
-// TakeOutdated returns the entry that Outdate set aside, once, or nil.
-func (f File) TakeOutdated() *Catalog {
+// Previous returns the server's last listing where the entry is absent: the one that
+// Outdate set aside, or that of its last definition, as before an upgrade. It may be nil.
+func (f File) Previous() *Catalog {
 	defer os.Remove(string(f.beside(".past")))
-	return f.beside(".past").Load()
+	variants, _ := f.variants() // without any, nothing has changed
+	for _, variant := range variants {
+		if extension := filepath.Ext(variant.Name()); extension == ".json" || extension == ".past" {
+			return File(filepath.Join(filepath.Dir(string(f)), variant.Name())).Load()
+		}
+	}
+	return nil
 }
 
 // Lock waits until no other process lists the server. It only spares work, so
@@ -230,11 +237,10 @@ func (t *Tool) names(text string) bool {
 		slices.ContainsFunc(append([]string{t.Name}, t.Schema().Names()...), func(name string) bool { return strings.Contains(name, text) })
 }
 
-// prune removes the oldest of a name's files beyond maxFiles.
-func (f File) prune() error {
+// variants returns the files of the entry's server name, the newest first.
+func (f File) variants() (variants []os.FileInfo, err error) {
 	folder, base := filepath.Split(string(f))
 	entries, err := os.ReadDir(folder)
-	var variants []os.FileInfo
 	for _, entry := range entries {
 		if name := entry.Name(); len(name) == len(base) && name[:12] == base[:12] {
 			if info, err := entry.Info(); err == nil {
@@ -243,8 +249,14 @@ func (f File) prune() error {
 		}
 	}
 	slices.SortFunc(variants, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	return variants, err
+}
+
+// prune removes the oldest of a name's files beyond maxFiles.
+func (f File) prune() error {
+	variants, err := f.variants()
 	for _, old := range variants[min(len(variants), maxFiles):] {
-		err = errors.Join(err, os.Remove(filepath.Join(folder, old.Name())))
+		err = errors.Join(err, os.Remove(filepath.Join(filepath.Dir(string(f)), old.Name())))
 	}
 	return err
 }
