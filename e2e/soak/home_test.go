@@ -35,7 +35,7 @@ func life(cmd *exec.Cmd, random *rand.Rand, answered func(n int, text string)) e
 		if left == 0 { // somewhere in the calls that follow
 			time.AfterFunc(time.Duration(random.IntN(20_000))*time.Microsecond, func() { _ = cmd.Process.Kill() })
 		}
-		n := 200 + random.IntN(150)
+		n := 400 + random.IntN(150)
 		fmt.Fprintf(in, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"s%d_rows","arguments":{"n":%d}}}`+"\n", random.IntN(2), n)
 		var m testkit.Message
 		if line, err := lines.ReadBytes('\n'); err != nil || json.Unmarshal(line, &m) != nil {
