@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -49,47 +50,64 @@ type Log struct {
 	writing   sync.Mutex
 	secretsOf *config.Config
 	secrets   []string
+	file      *os.File // open until the next Flush, which more than halves what a run of writes costs
 }
 
 // Record queues an entry, whose Arguments are as they were sent and must not change.
 func (l *Log) Record(entry Entry) {
-	if l == nil {
-		return
-	}
-	l.mu.Lock()
-	l.pending = append(l.pending, entry)
-	full := len(l.pending) >= maxPending || len(entry.Arguments) > 64<<10 // which it would keep in memory
-	if l.timer == nil {
-		l.timer = time.AfterFunc(flushDelay, l.Flush)
-	}
-	l.mu.Unlock()
-	if full {
-		l.Flush()
+	if l != nil && (l.queue(entry) >= maxPending || len(entry.Arguments) > 64<<10) { // which it would keep in memory
+		l.write()
 	}
 }
 
 // Begin writes an entry now, with the outcome Unknown, and gives it the ID by which Record replaces it.
 func (l *Log) Begin(entry *Entry) {
 	if l != nil {
-		entry.ID, entry.Outcome = fmt.Sprintf("%016x", rand.Uint64()), Unknown
-		l.Record(*entry)
-		l.Flush()
+		entry.ID, entry.Outcome = strconv.FormatUint(rand.Uint64(), 16), Unknown
+		l.queue(*entry)
+		l.write()
 	}
 }
 
-// Flush writes what is queued. A process calls it before it ends.
+func (l *Log) queue(entry Entry) (pending int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.pending = append(l.pending, entry); l.timer == nil {
+		l.timer = time.AfterFunc(flushDelay, l.Flush)
+	}
+	return len(l.pending)
+}
+
+// Flush writes what is queued, and closes the file. A process calls it before it ends.
 func (l *Log) Flush() {
 	if l == nil {
 		return
 	}
+	l.mu.Lock()
+	if l.timer != nil {
+		l.timer.Stop()
+		l.timer = nil
+	}
+	l.mu.Unlock()
+	l.write()
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.close()
+}
+
+func (l *Log) close() {
+	if l.file != nil {
+		l.file.Close()
+		l.file = nil
+	}
+}
+
+func (l *Log) write() {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	l.mu.Lock()
 	entries := l.pending
-	if l.pending = nil; l.timer != nil {
-		l.timer.Stop()
-		l.timer = nil
-	}
+	l.pending = nil
 	l.mu.Unlock()
 	if len(entries) == 0 {
 		return
@@ -134,18 +152,19 @@ func (l *Log) secretsFor(cfg *config.Config) []string {
 	return l.secrets
 }
 
-// append opens the file each time, since another process may have replaced it. The system keeps appended writes whole.
+// append lets go of a file that is full, which another process may have replaced. The system keeps appended writes whole.
 func (l *Log) append(lines []byte) {
+	if l.file == nil {
+		if l.file, _ = atomicfile.OpenAppend(currentFile(l.Home)); l.file == nil {
+			return
+		}
+	}
+	_, _ = l.file.Write(lines)
+	if size, _ := l.file.Seek(0, io.SeekCurrent); size < maxFile {
+		return
+	}
+	l.close()
 	path := currentFile(l.Home)
-	file, err := atomicfile.OpenAppend(path)
-	if err != nil {
-		return
-	}
-	_, _ = file.Write(lines)
-	size, _ := file.Seek(0, io.SeekCurrent)
-	if file.Close(); size < maxFile {
-		return
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Millisecond)
 	defer cancel()
 	if unlock, err := atomicfile.Lock(ctx, filepath.Join(filepath.Dir(path), "lock")); err == nil {
