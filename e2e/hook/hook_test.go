@@ -133,6 +133,7 @@ func TestWhatDecidesAView(t *testing.T) {
 		"switched off":     {want: "whole", files: []string{`.claude.json={"mcpServers": {` + gateway + `}, "projects": {"$HOME/project": {"disabledMcpServers": ["pith"]}}}`}},
 		"another store":    {want: "whole", files: []string{`.claude.json={"mcpServers": {"pith": {"command": "pith", "args": ["serve"], "env": {"PITH_HOME": "/elsewhere"}}}}`}},
 		"denied":           {want: "whole", files: []string{local + `={"permissions": {"deny": ["mcp__*__pith_*"]}}`}},
+		"behind a hook":    {want: "whole", files: []string{settings + "=" + strings.Replace(hooks("mcp__pith__.*"), "Post", "Pre", 1)}},
 		"to be asked":      {want: "whole", files: []string{settings + `={"permissions": {"ask": ["mcp__pith"]}}`}},
 		"someone to ask":   {want: "cut", files: []string{".claude/settings.json={}"}},
 		"nobody to ask":    {want: "whole", env: "CLAUDE_CODE_SESSION_ATTENDED=0", files: []string{`.claude/settings.json={"permissions": {"allow": ["mcp__*"]}}`}},

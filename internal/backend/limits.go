@@ -57,6 +57,9 @@ func (s *Server) Permitted(known *catalog.Catalog, name string) (*catalog.Tool, 
 		refusal.Err = hint.Errorf("%s does not offer %q: %s forbids it", s.Name, name, s.AgentRule(name)).Hintf("use another tool, or ask the user to allow it")
 	case refusal.Rule != "":
 		refusal.Err = hint.Errorf("%s does not offer %q: its includeTools or excludeTools leaves that name out", s.Name, name).Hintf("use another tool, or ask the user to allow it")
+		if s.ImportedFrom != "" {
+			refusal.Err = hint.Errorf("%s; the import put the agent's denials there", refusal.Err.Error()).Hintf("use another tool, or ask the user to allow it in pith's config too")
+		}
 	case s.ReadOnly && tool != nil && !tool.ReadOnly():
 		refusal.Rule = "readOnly"
 		refusal.Err = hint.Errorf("%s of %s did not run: it is not read-only, and the user allows only reads", name, s.Name).Hintf("use another tool; if it only reads, the user can name it in readOnlyTools")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -84,7 +85,11 @@ func (a *cli) changeAgents(ctx context.Context, opts agentOptions, build func() 
 	}
 	for _, file := range change.Files {
 		if file.Error != "" {
-			fmt.Fprintf(a.stderr, "error: %s was left alone: %s\n", file.Label, file.Error)
+			subject := file.Label
+			if slices.ContainsFunc(change.Files, func(other *takeover.Outcome) bool { return other.Label == file.Label && other.Error == "" }) {
+				subject = "a file of " + subject
+			}
+			fmt.Fprintf(a.stderr, "error: %s was left alone: %s\n", subject, file.Error)
 		}
 	}
 	if err == nil && change.Failed() {

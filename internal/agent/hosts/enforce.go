@@ -101,6 +101,7 @@ func (r rule) lift(denials []denial, server string) (left []denial) {
 	for _, d := range denials {
 		globs := r.about(server)
 		switch {
+		case d.scoped || r.scoped: // pith does not know which subagent calls
 		case d.what == r.what && d.project == "" && r.project != "":
 			continue
 		case d.file != r.file:
@@ -171,8 +172,10 @@ func limit(rules []rule, gateway, tool string) string {
 			denials, allowed = r.lift(denials, gateway), true
 		case has:
 			allowed = true
-		// pith allows its retrieval itself. A glob that starts with a star may be for any server's tools.
-		case slices.ContainsFunc(globs, func(glob string) bool { return !strings.HasSuffix(glob, "_retrieve") && glob[0] != '*' }):
+		// pith allows its retrieval itself, and who allows a script wants it. A glob that starts with a star may be for any server's tools.
+		case slices.ContainsFunc(globs, func(glob string) bool {
+			return !strings.HasSuffix(glob, "_retrieve") && !strings.Contains(glob, "_run") && glob[0] != '*'
+		}):
 			others = &r
 		}
 	}

@@ -86,7 +86,7 @@ func (m Machine) Files(agent Agent) []*File {
 // readAll reads the files and the rules of the user and of every project that counts,
 // and returns the current folder as the agent spells it.
 func (m Machine) readAll(agent Agent) (files []*File, rules []rule, here string) {
-	m.above = m.folders()
+	m.above = m.folders(agent)
 	files = m.userFiles(agent)
 	projects, spelled := slices.Clone(m.above), map[int]bool{}
 	if m.watch == nil {

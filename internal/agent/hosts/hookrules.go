@@ -75,6 +75,7 @@ func (m matchers) handlerRules(event, matcher string, handler rawjson.Object) (r
 		what = "the hook for " + strconv.Quote(matcher)
 	}
 	r := everyCall(what)
+	r.afterCall = event == "PostToolUse"
 	switch plainName(event) {
 	case "pretooluse", "posttooluse", "posttoolusefailure", "permissionrequest", "permissiondenied", "beforetool", "aftertool":
 		m.match(&r, matcher)

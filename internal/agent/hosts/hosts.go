@@ -34,7 +34,9 @@ type Agent struct {
 	approves     bool       // a project file counts only once the user has approved it
 	dialect
 
-	climbs bool // it reads the project files of the folders above the current one too
+	// leavesHome says that outside a repository it climbs through the home folder, to the root.
+	leavesHome bool
+	climbs     bool // it reads the project files of the folders above the current one too
 	// borrowedFiles are another agent's project files, whose servers it loads too.
 	borrowedFiles  []string
 	pluginGateways []string // its names for the gateway that pith's plugin bundles
@@ -183,12 +185,15 @@ func (m Machine) existing(pattern string) []string {
 
 // folders returns the current folder, and then those above it in which a project may keep its
 // files: up to the repository's root, or else to the home folder. A worktree adds its main checkout.
-func (m Machine) folders() []string {
+func (m Machine) folders(agent Agent) []string {
 	dir, err := filepath.EvalSymlinks(m.Dir)
 	if err != nil {
 		dir = m.Dir
 	}
 	home, _ := filepath.EvalSymlinks(m.Home)
+	if agent.leavesHome {
+		home = ""
+	}
 	var folders []string
 	for ; folders == nil || dir != home && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		folders = append(folders, dir)

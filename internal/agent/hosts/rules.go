@@ -26,11 +26,12 @@ type rule struct {
 
 	// byName says that it does not hold for the gateway's calls even where it matches them, as a hook
 	// does not, which sees only pith_call.
-	byName  bool
-	scoped  bool   // it holds for one subagent or profile
-	shared  bool   // it is only about the servers of a project file
-	project string // where it holds, if not everywhere
-	file    string
+	byName    bool
+	afterCall bool   // it is a hook that may change a result
+	scoped    bool   // it holds for one subagent or profile
+	shared    bool   // it is only about the servers of a project file
+	project   string // where it holds, if not everywhere
+	file      string
 }
 
 type effect int
@@ -108,6 +109,14 @@ func (f *File) GuardOnTools(server, project string, tools []string) string {
 		case slices.ContainsFunc(tools, func(tool string) bool { return r.tool(server, tool) }):
 			return r.String() + " would no longer apply"
 		}
+	}
+	return ""
+}
+
+// RivalHook names a hook of the user's beside which pith's leaves a server's results alone, or returns "".
+func (f *File) RivalHook(server string) string {
+	if i := slices.IndexFunc(f.rules, func(r rule) bool { return r.afterCall && r.about(server) != nil }); i >= 0 {
+		return f.rules[i].String()
 	}
 	return ""
 }

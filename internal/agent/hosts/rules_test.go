@@ -39,6 +39,10 @@ func TestRulesOutsideTheEntry(t *testing.T) {
 		{"gemini", files{gemini: `{"mcpServers": ` + db + `, "tools": {"exclude": ["mcp_db_drop", "wipe", "run_shell_command(rm)"]}}`}, "excludeTools:[drop,wipe]"},
 		{"gemini", files{gemini: `{"mcpServers": ` + db + `}`, ".gemini/mcp-server-enablement.json": `{"DB": {"enabled": false}}`}, "disabled:true"},
 		{"gemini", files{gemini: `{"mcpServers": ` + db + `}`, ".gemini/policies/a.toml": "[[rule]]\nmcpName = 'db'\ndecision = 'ask_user'"}, "the policy for"},
+		{"gemini", files{gemini: `{"mcpServers": ` + db + `, "tools": {"exclude": ["mcp_db_delete_every_single_rec..._production_database_right_now"]}}`}, "excludeTools:[delete_every_single_rec*_production_database_right_now]"},
+		{"gemini", files{gemini: `{"mcpServers": {"mcp_db": {"command": "x"}}, "tools": {"exclude": ["mcp_db_drop"]}}`}, "excludeTools:[drop]"},
+		{"gemini", files{gemini: `{"mcpServers": ` + db + `, "mcp": {"excluded": ["${OFF:-db}"]}}`}, "holds a variable"},
+		{"claude-code", files{".claude.json": `{"mcpServers": {"my__db": {"command": "x"}}}`, settings: `{"permissions": {"deny": ["mcp__my__db"]}}`}, "disabled:true"},
 		{"zed", files{zed: `{"context_servers": ` + db + `, "agent": {"tool_permissions": {"tools": {"mcp:db:drop": {"default": "deny"}}}}}`}, "excludeTools:[drop]"},
 		{"zed", files{zed: `{"context_servers": ` + db + `, "agent": {"profiles": {"ask": {"context_servers": {"db": {"tools": {"drop": false}}}}}}}`}, `the profile "ask"`},
 	} {

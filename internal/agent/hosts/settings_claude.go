@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
 )
 
 // claudePattern reads a permission rule, leaving out its condition.
@@ -12,6 +13,10 @@ func claudePattern(text string) func(string) []string {
 	glob, _, _ := strings.Cut(text, "(")
 	if strings.Count(glob, "__") == 1 && !strings.HasSuffix(glob, "*") { // a whole server
 		glob += "__*"
+	} else if strings.Count(glob, "__") > 1 { // or one that has the separator in its name
+		return anyOf(byPattern(claudeFormat, glob), wholeServers(func(server string) bool {
+			return strings.Contains(server, "__") && "mcp__"+config.SafeName(server) == glob
+		}))
 	}
 	return byPattern(claudeFormat, glob)
 }

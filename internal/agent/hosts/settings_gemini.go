@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pith/pith/internal/base/rawjson"
@@ -9,10 +10,21 @@ import (
 )
 
 func geminiPattern(text string) func(string) []string {
-	if strings.Contains(text, "__") { // as older versions wrote it
-		return anyOf(byPattern("%s__", text), byPattern(geminiFormat, text))
+	const longestName = 63 // a longer one loses its middle
+	if len(text) == longestName && text[30:33] == "..." {
+		text = text[:30] + "*" + text[33:]
 	}
-	return byPattern(geminiFormat, text)
+	prefixed, bare := byPattern(geminiFormat, text), byPattern("%s_", text)
+	pattern := func(server string) []string {
+		if strings.HasPrefix(server, "mcp_") { // the prefix is not doubled
+			return slices.Concat(prefixed(server), bare(server))
+		}
+		return prefixed(server)
+	}
+	if strings.Contains(text, "__") { // as older versions wrote it
+		return anyOf(byPattern("%s__", text), pattern)
+	}
+	return pattern
 }
 
 func geminiRules(settings rawjson.Object) []rule {
@@ -22,6 +34,11 @@ func geminiRules(settings rawjson.Object) []rule {
 		toolRules(allow, "allowed tool", geminiPattern, texts(tools.Get("allowed"))...))
 	if allowed := slices.Concat(texts(Lookup(settings, "mcp", "allowed")), texts(settings.Get("allowMCPServers"))); len(allowed) > 0 {
 		rules = append(rules, onlyServers("mcp.allowed", allowed))
+	}
+	for _, text := range slices.Concat(texts(Lookup(settings, "mcp", "excluded")), texts(tools.Get("exclude")), texts(tools.Get("confirmationRequired"))) {
+		if strings.Contains(text, "$") && !strings.Contains(text, "(") { // a command's may be its own
+			rules = append(rules, rule{effect: opaque, what: "the rule " + strconv.Quote(text) + " holds a variable"})
+		}
 	}
 	if Lookup(settings, "admin", "mcp", "enabled").Kind() == 'f' {
 		rules = append(rules, onlyServers("admin.mcp", nil))

@@ -38,8 +38,11 @@ func opencodePermissions(settings rawjson.Object) (rules []rule) {
 		fields := rawjson.AsObject(item)
 		all = append(all, permission{fields.Text("action"), cmp.Or(fields.Text("resource"), "*"), fields.Text("effect")})
 	}
-	for _, p := range all {
-		effect := guard
+	for i, p := range all {
+		effect, kind := guard, "rule"
+		if i < len(settings.Object("tools")) { // which lifts no permission of another file
+			kind = "switch"
+		}
 		switch {
 		case p.resource != "*" && p.verdict == "allow":
 			continue
@@ -48,7 +51,7 @@ func opencodePermissions(settings rawjson.Object) (rules []rule) {
 		case p.verdict == "allow":
 			effect = except
 		}
-		rules = append(rules, toolRules(effect, "rule", inFormat("%s_"), p.action)...)
+		rules = append(rules, toolRules(effect, kind, inFormat("%s_"), p.action)...)
 	}
 	return append(rules, opencodeSkills(all)...)
 }

@@ -154,8 +154,8 @@ func Agents() []Agent {
 		rules:    opencodeRules,
 		skills:   []string{opencodeDir + "/skills", "~/.claude/skills", "~/.agents/skills"},
 		commands: opencodeDir + "/commands",
-		climbs:   true,
-		sources:  opencodeSources,
+		climbs:   true, leavesHome: true,
+		sources: opencodeSources,
 	}, {
 		ID: "zed", Name: "Zed", Mode: config.ModeGateway,
 		Traits: Traits{clients: []string{"zed"}},

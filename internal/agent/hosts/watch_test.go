@@ -63,6 +63,7 @@ func TestWhatTheGatewayOffersInAProject(t *testing.T) {
 		{"opencode", files{"shop/opencode.json": `{"mcp": {"a": {"enabled": false}, "b": {"enabled": true}}, "permission": {"b_put": "deny"}}`}, "b.get c"},
 		{"opencode", files{opencode: `{"permission": {"*": "deny", "pith_*": "allow", "a_get": "allow"}}`}, "a.get c"},
 		{"opencode", files{opencode: `{"tools": {"a_*": false, "b_*": false}}`, "shop/opencode.json": `{"tools": {"a_*": true}, "agent": {"r": {"tools": {"b_*": true}}}}`}, "a c"},
+		{"opencode", files{opencode: `{"permission": {"a_put": "deny"}}`, "shop/opencode.json": `{"tools": {"a_put": true}}`}, "a.get b c"},
 		{"copilot", files{".copilot/settings.json": `{"disabledMcpServers": ["a"]}`, "shop/.mcp.json": `{"mcpServers": {"b": {"command": "x"}}}`}, "c"},
 		{"zed", files{"shop/.zed/settings.json": `{"context_servers": {"b": {"enabled": false}}}`}, "a c"},
 	} {
@@ -136,6 +137,10 @@ func TestWhatLimitsPithCall(t *testing.T) {
 		{"codex", ".codex/config.toml", codex + "default_tools_approval_mode = 'prompt'\ntools.pith_call.approval_mode = 'approve'", ""},
 		{"opencode", ".config/opencode/opencode.json", `{"permission": {"pith_*": "allow", "pith_pith_call": "ask"}}`, "the rule"},
 		{"opencode", ".config/opencode/opencode.json", `{"permission": {"*": "ask", "pith_*": "allow"}}`, ""},
+		{"opencode", ".config/opencode/opencode.json", `{"agent": {"plan": {"permission": {"pith_pith_call": "deny"}}, "build": {"permission": {"pith_*": "allow"}}}}`, "the rule"},
+		{"opencode", ".config/opencode/opencode.json", `{"permission": {"pith_pith_call": "ask"}, "agent": {"mine": {"permission": {"*": "allow"}}}}`, "the rule"},
+		{"opencode", "opencode.json", `{"permission": {"pith_pith_call": "ask"}}`, "the rule"},
+		{"claude-code", settings, `{"permissions": {"allow": ["mcp__pith__pith_run_readonly"]}}`, ""},
 		{"nobody", "x", "", "which agent"},
 	} {
 		m := machine(t, "linux", map[string]string{c.file: c.text})

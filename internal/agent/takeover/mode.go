@@ -141,6 +141,7 @@ func (d *draft) putBack(f *hosts.File, returning []edit, out *Outcome) (plan.Ste
 			return nil, err
 		}
 	}
+	d.record.LineEnd = lineEndOf(d.data) // what came back may have brought other line ends
 	return d.backward()
 }
 

@@ -229,3 +229,16 @@ func TestRestoreFollowsAConversionOfLineEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestServersThatComeBackBringTheirLineEnds(t *testing.T) {
+	const file, text = ".codex/config.toml", "mcp_servers.a.command='x'\r\nmcp_servers.b={command='x'}"
+	w := newWorld(t, map[string]string{file: text})
+	for _, mode := range []config.Mode{config.ModeGateway, config.ModeDirect} {
+		w.apply(func() (*Change, error) {
+			return Sync(Options{Scope: w.Scope, Program: "/bin/" + string(mode) + "/pith", Import: true, Takeover: true, Mode: mode})
+		})
+	}
+	if w.apply(w.restore); w.read(file) != text {
+		t.Errorf("restored %q", w.read(file))
+	}
+}

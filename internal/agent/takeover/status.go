@@ -166,6 +166,11 @@ func (s *Status) inspectMode(scope Scope, cfg *config.Config, f *hosts.File, j *
 	if mode != config.ModeHook {
 		return
 	}
+	for _, e := range f.Entries {
+		if rival := f.RivalHook(e.Name()); rival != "" && !e.IsGateway() {
+			s.drift(false, "narrow its matcher, if it leaves results alone", "pith does not shorten results of %s that %s matches, since that may redact them", e.Name(), rival)
+		}
+	}
 	settings, advice := scope.Machine.Settings(f.Agent, scope.Machine.HookPath(f.Agent)), "pith sync --agent "+f.Agent.ID
 	report := func(fault bool, advice, detail string) {
 		s.Drift = append(s.Drift, Drift{fault, settings.Path + ": " + detail, advice})

@@ -65,6 +65,9 @@ func blankExtras(data []byte) ([]byte, error) {
 }
 
 func syntaxError(data []byte, err error) error {
+	if bytes.IndexByte(data, 0) >= 0 {
+		return errors.New("line 1: it is not UTF-8 text, and may be UTF-16")
+	}
 	message := strings.TrimPrefix(err.Error(), "hujson: ")
 	if where, _, ok := strings.Cut(message, "invalid literal"); ok { // the literal may be a secret
 		message = where + "invalid value (check its quotes and backslashes)"

@@ -20,7 +20,12 @@ func (s *session) canRetrieve(e *event, past conversation, home string) bool {
 	maps.Copy(servers, s.servers)
 	for name, entry := range servers {
 		tool := toolPrefix(name) + retrieveTool
-		if !s.sharesStore(entry, home) || !s.permits(e, tool) {
+		// A hook that the call just made did not pass through may be there to block pith's.
+		screened := slices.ContainsFunc(s.settings(), func(d document) bool {
+			list := d.values.Object("hooks").Get("PreToolUse")
+			return hooksInto(list, tool) && !hooksInto(list, toolPrefix(e.server)+e.tool)
+		})
+		if screened || !s.sharesStore(entry, home) || !s.permits(e, tool) {
 			continue
 		}
 		// The transcript knows best: a gateway may have failed to start, and a subagent be defined anywhere.

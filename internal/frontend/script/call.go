@@ -34,6 +34,7 @@ type call struct {
 	handle  string
 	failure string // why there is no result, or a failed one
 	refused bool   // it was not sent
+	reads   bool   // its tool is known to be read-only
 	late    bool   // because the script had ended
 }
 
@@ -42,7 +43,7 @@ func (c *call) name() string { return strings.TrimPrefix(c.server+"/"+c.tool, "/
 // call returns the answer for the engine.
 func (r *run) call(ctx context.Context, c *call) (kind string, text []byte) {
 	reply, err := r.send(ctx, c)
-	c.arguments = clip(c.arguments, shownArguments)
+	c.arguments, c.reads = clip(c.arguments, shownArguments), reply.Target.Tool != nil && reply.Target.Tool.ReadOnly()
 	if err == nil && !reply.HasResult() {
 		err = reply.Fault()
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pith/pith/internal/base/child"
@@ -58,6 +59,7 @@ func (r *run) report(ctx context.Context, end ending, options result.Options) ga
 	options.Agent, options.Cap = agent.ID, agent.Cap
 	view := r.g.Results.Present(ctx, result.Call{}, wire.BodyOf(rawjson.Object{{Name: "content", Value: rawjson.Array(blocks...)}}), options)
 	reply := gateway.Reply{Handle: view.Handle, Outcome: view.Outcome, Filtered: true}
+	failed := slices.DeleteFunc(slices.Clone(r.calls), func(c *call) bool { return c.failure == "" || c.reads })
 	switch {
 	case end.err != nil:
 		// The account comes first and is never shortened: a handle that is left out has its call run again.
@@ -68,6 +70,8 @@ func (r *run) report(ctx context.Context, end ending, options result.Options) ga
 		view.Body = failure
 	case end.underWay || end.unsent > 0:
 		reply.Notes = []string{"the script ended without awaiting all its calls" + r.account(ctx, end)}
+	case len(failed) > 0: // a forgotten await, or a wide catch, must not pass for success
+		reply.Notes = []string{fmt.Sprintf("%s failed, first %s: %s", phrase.Count(len(failed), "call"), failed[0].name(), clip(strings.Join(strings.Fields(failed[0].failure), " "), shownFailure))}
 	case blocks == nil && end.value == nil:
 		reply.Notes = []string{"the script made " + phrase.Count(len(r.calls), "call") + ", and neither returned nor logged anything"}
 	}

@@ -10,7 +10,8 @@
   // Integers over 2^53 are BigInts, which JSON reads and writes in full.
   const exact = (key, value, { source }) =>
     typeof value == "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value
-  JSON.parse = (text, reviver) => parse(text, reviver ?? (/\d{16}/.test(text) ? exact : undefined))
+  JSON.parse = (text, reviver) => parse(text, !/\d{16}/.test(text) ? reviver : typeof reviver != "function" ? exact :
+    function (key, value, context) { return reviver.call(this, key, exact(key, value, context), context) })
   define(BigInt.prototype, "toJSON", function () { return rawJSON(this.toString()) })
   // These would otherwise be written as {}.
   define(Map.prototype, "toJSON", function () { return Object.fromEntries(this) })
@@ -21,8 +22,8 @@
   // So is a literal, which would be rounded. Only the parser knows code from text: there, an @ is an error.
   const compile = code => {
     const compiled = new AsyncFunction(code)
-    const marked = code.replace(/(?<![\w$.]|\de[+-])[1-9]\d{15,}(?![\w.])/g, (digits, at) => {
-      if (Number.isSafeInteger(+digits)) return digits
+    const marked = code.replace(/(?<![\w$.]|\de[+-])(?:[1-9][\d_]{15,}|0[xX][\da-fA-F_]{14,}|0[oObB][0-7_]{18,})(?![\w.])/g, (digits, at) => {
+      if (Number.isSafeInteger(+digits.replaceAll("_", ""))) return digits
       try { new AsyncFunction(code.slice(0, at) + "@" + code.slice(at)) } catch { return digits + "n" }
       return digits
     })
