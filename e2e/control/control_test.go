@@ -84,7 +84,9 @@ func (p *place) log(flags ...string) (entries []calllog.Entry) {
 	return entries
 }
 
-func via(tool, arguments string) string { return `{"tool":"` + tool + `","arguments":` + arguments + `}` }
+func via(tool, arguments string) string {
+	return `{"tool":"` + tool + `","arguments":` + arguments + `}`
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()
