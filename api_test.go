@@ -93,6 +93,7 @@ func write(t *testing.T, name, text string) {
 
 // The other module requires what pith does, so the module cache has all of it.
 func TestAnotherModuleRunsTheManualsProgram(t *testing.T) {
+	testkit.SkipHeavy(t)
 	const module = "github.com/pith/pith"
 	dir := t.TempDir()
 	_, program, _ := strings.Cut(string(must(os.ReadFile("docs/library.md"))), "```go\n")

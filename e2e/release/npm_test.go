@@ -56,6 +56,8 @@ func TestNpmPackage(t *testing.T) {
 		t.Errorf("want every system as an optional dependency, and no scripts:\n%s", manifest)
 	}
 
+	checkInstalled(t, launcher, env...)
+
 	oldNode := filepath.Join(modules, "old-node.js")
 	if err := os.WriteFile(oldNode, []byte("delete process.execve"), 0o600); err != nil {
 		t.Fatal(err)

@@ -34,13 +34,6 @@ func inCheckout(words ...string) *exec.Cmd {
 	return cmd
 }
 
-func inScratch(t *testing.T, words ...string) *exec.Cmd {
-	cmd := exec.Command(words[0], words[1:]...)
-	cmd.Dir = t.TempDir()
-	cmd.Env = testkit.Env(t, cmd.Dir)
-	return cmd
-}
-
 func read(t *testing.T, path ...string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(path...))
@@ -50,13 +43,32 @@ func read(t *testing.T, path ...string) string {
 	return string(data)
 }
 
-// checkInstalled checks that a binary wraps a server outside the checkout, and returns its version.
-func checkInstalled(t *testing.T, binary string) (version string) {
-	host := testkit.Connect(t, inScratch(t, binary, "--", "mockserver"))
+// checkInstalled uses a binary outside the checkout, and returns its version. Filters and
+// scripts run in a second copy of the program, which it has to find wherever it is installed.
+func checkInstalled(t *testing.T, binary string, env ...string) (version string) {
+	home := t.TempDir()
+	pith := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(binary, args...)
+		cmd.Dir, cmd.Env = home, append(testkit.Env(t, home), env...)
+		return cmd
+	}
+	host := testkit.Connect(t, pith("--", "mockserver"))
 	if answer := host.Call("invoke_tool", `{"tool_name":"say","tool_input":{"text":"hello"}}`).Text(); answer != "hello" {
 		t.Errorf("the wrapped server answered %q", answer)
 	}
-	return strings.TrimPrefix(output(t, inScratch(t, binary, "--version")), "pith ")
+	if demo := output(t, pith("demo")); !strings.Contains(demo, `"$from"`) {
+		t.Errorf("the demo shows no reference:\n%s", demo)
+	}
+	output(t, pith("add", "mock", "--", "mockserver"))
+	if count := output(t, pith("call", "--no-daemon", "--jq", "length", "mock", "say", "--text", "[4,5,6]")); count != "3" {
+		t.Errorf("the filter gave %q", count)
+	}
+	script := pith("run", "--no-daemon", "-")
+	script.Stdin = strings.NewReader(`return (await tools.mock.say({text: "[4,5,6]"})).reduce((a, b) => a + b)`)
+	if sum := output(t, script); sum != "15" {
+		t.Errorf("the script gave %q", sum)
+	}
+	return strings.TrimPrefix(output(t, pith("--version")), "pith ")
 }
 
 func TestBuildInCloneNamesItsCommit(t *testing.T) {

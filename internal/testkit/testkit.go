@@ -60,7 +60,8 @@ var hostEnv = os.Environ()
 var build = sync.OnceValues(func() (string, error) {
 	args, dir := []string{"build"}, filepath.Join(Root(), ".tools", "bin")
 	if UnderRace() {
-		args, dir = append(args, "-race"), dir+"-race"
+		// QuickJS runs on one goroutine, and under the detector is too slow to stop within its grace.
+		args, dir = append(args, "-race", "-gcflags=modernc.org/...=-race=false -dwarf=false"), dir+"-race"
 	}
 	unlock, err := atomicfile.Lock(context.Background(), filepath.Join(dir, ".lock"))
 	if err != nil {
