@@ -53,6 +53,7 @@ func limited(cmd *exec.Cmd, blocks int) *exec.Cmd {
 }
 
 func TestEightProcessesOnOneHome(t *testing.T) {
+	testkit.SkipHeavy(t) // the race detector sees nothing between processes
 	for _, disk := range []string{"with failing writes", "on a full disk"} {
 		t.Run(disk, func(t *testing.T) {
 			home := t.TempDir()
