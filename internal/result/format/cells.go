@@ -132,6 +132,9 @@ func listedCells(n *node) (cells []cell) {
 			}
 		}
 	}
+	if !hasPart(&items[0], addressPart, rowPart) { // as with most lists, whose members need no copy
+		return nil
+	}
 	fromZero, valued := false, 0
 	var fields []node
 	for i := range items {
@@ -206,6 +209,9 @@ func placeOf(n *node, fields []node) (c cell, counted, ok bool) {
 
 // nestedCells reads rows that each hold a list of cells, as in Google's grid data.
 func nestedCells(n, parent *node) (cells []cell) {
+	if first := &n.Kids[0]; len(first.Kids) > 3 && first.Member("values", 0) == nil && first.Member("cells", 0) == nil {
+		return nil
+	}
 	firstRow, firstColumn, valued := 1, 1, 0
 	for i := 0; parent != nil && i < len(parent.Kids) && i < 30; i++ {
 		switch number, _ := strconv.Atoi(parent.Kids[i].Raw); parent.Kids[i].Name {

@@ -176,7 +176,9 @@ func (s *preview) pruneMembers(n *node, path []string, depth int, outer role) (n
 	}
 	// Among hundreds of values, the names of folded ones take room from those that can be shown.
 	wide := len(n.Kids) > 100 && countScalars(n, 100) == 100 && slices.ContainsFunc(n.Kids, func(kid node) bool { return kid.IsScalar() })
-	for _, i := range s.candidates(n, mostSearched, max(50, last)) { // a cursor stands near one end
+	candidates := s.candidates(n, mostSearched, max(50, last)) // a cursor stands near one end
+	s.lost = slices.Grow(s.lost, len(candidates))
+	for _, i := range candidates {
 		skipped--
 		member := &n.Kids[i]
 		r, exact := roleOf(member.Name)
@@ -229,13 +231,15 @@ func (s *preview) wants(member *node, r role, depth int) bool {
 // between that lead to a failure.
 func (s *preview) candidates(n *node, first, last int) []int {
 	positions := slices.DeleteFunc(slices.Clone(s.failing[n]), func(i int) bool { return !s.urgent(&n.Kids[i]) })
+	positions = slices.Grow(positions, min(first, len(n.Kids))+min(last, len(n.Kids)))
 	for i := range min(first, len(n.Kids)) {
 		positions = append(positions, i)
 	}
 	for i := max(0, len(n.Kids)-last); i < len(n.Kids); i++ {
 		positions = append(positions, i)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(positions)))
+	slices.Sort(positions)
+	return slices.Compact(positions)
 }
 
 // urgent reports whether n leads to one of the failures that this detail has room for.
