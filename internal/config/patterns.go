@@ -6,10 +6,15 @@ import (
 	"unicode/utf8"
 )
 
-// excludes takes every reading of a pattern, since a miss lets a tool run: "?"
+// excludes also takes a whole name in any letter case. A part would go too far: "*PR*" is not meant for list_projects.
+func excludes(pattern, tool string) bool {
+	return Fits(pattern, tool) || strings.EqualFold(pattern, tool) || strings.EqualFold(pattern, SafeName(tool))
+}
+
+// Fits takes every reading of a pattern, since a miss lets a tool run: "?"
 // and "[…]" as text and as wildcards, and the name also as hosts show it, which
 // is what people copy.
-func excludes(pattern, tool string) bool {
+func Fits(pattern, tool string) bool {
 	shown := SafeName(tool)
 	return matchGlob(pattern, tool) || matchGlob(pattern, shown) ||
 		strings.ContainsAny(pattern, "?[") && (matchShell(pattern, tool) || matchShell(pattern, shown))

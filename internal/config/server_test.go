@@ -133,6 +133,22 @@ func TestAnExclusionFitsTheNameAsHostsShowIt(t *testing.T) {
 	}
 }
 
+func TestOnlyAWholeNameThatForbidsIgnoresLetterCase(t *testing.T) {
+	forbidding := Server{ExcludeTools: []string{"Delete_Item", "*PR*"}, WriteTools: []string{"GET"}}
+	for tool, want := range map[string]bool{"delete_item": false, "delete.item": false, "mergePR": false, "list_projects": true} {
+		if forbidding.Allows(tool) != want {
+			t.Errorf("%s: want %v", tool, want)
+		}
+	}
+	if readOnly, given := forbidding.Mark("get"); readOnly || !given {
+		t.Error("GET did not make get a write")
+	}
+	granting := Server{IncludeTools: []string{"GET"}, ReadOnlyTools: []string{"GET"}}
+	if readOnly, _ := granting.Mark("get"); readOnly || granting.Allows("get") {
+		t.Error("GET granted something to get")
+	}
+}
+
 func TestAReferenceForwardedAsTextCountsAsUnset(t *testing.T) {
 	server := Server{Args: []string{"${A}", "${B:-fallback}"}}
 	expanded, unset := server.Expand(func(name string) (string, bool) { return "${env:" + name + "}", true })

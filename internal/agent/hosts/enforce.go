@@ -105,7 +105,7 @@ func (r rule) lift(denials []denial, server string) (left []denial) {
 		case d.what == r.what && d.project == "" && r.project != "":
 			continue
 		case d.file != r.file:
-		case slices.ContainsFunc(globs, func(glob string) bool { return matches(glob, d.glob) }):
+		case slices.ContainsFunc(globs, func(glob string) bool { return config.Fits(glob, d.glob) }):
 			continue
 		default:
 			d.but = slices.Concat(d.but, globs)
@@ -160,7 +160,7 @@ func limit(rules []rule, gateway, tool string) string {
 		switch {
 		case r.shared:
 		case r.effect == deny && r.spared != nil:
-			if globs != nil && !slices.ContainsFunc(r.spared, func(glob string) bool { return matches(glob, tool) }) {
+			if globs != nil && !slices.ContainsFunc(r.spared, func(glob string) bool { return config.Fits(glob, tool) }) {
 				return r.String()
 			}
 		case (r.effect == deny || r.effect == guard) && has:

@@ -61,11 +61,6 @@ func globAfter(glob, prefix string) (rests []string) {
 	return rests
 }
 
-// matches reports whether a name fits a glob.
-func matches(glob, name string) bool {
-	return !config.Server{ExcludeTools: []string{glob}}.Allows(name)
-}
-
 // wholeServers matches every tool of the servers for which is holds.
 func wholeServers(is func(server string) bool) func(string) []string {
 	return func(server string) []string {

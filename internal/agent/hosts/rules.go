@@ -65,7 +65,7 @@ func (r rule) has(server, tool string) bool {
 	if r.tool != nil {
 		return r.tool(server, tool)
 	}
-	return slices.ContainsFunc(r.about(server), func(glob string) bool { return matches(glob, tool) })
+	return slices.ContainsFunc(r.about(server), func(glob string) bool { return config.Fits(glob, tool) })
 }
 
 // general reports whether the rule holds for every call through the gateway too.

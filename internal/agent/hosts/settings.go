@@ -123,7 +123,7 @@ func serverLists(settings rawjson.Object) (rules []rule) {
 			return slices.ContainsFunc(commands, func(words []string) bool { return slices.Equal(words, append([]string{s.Command}, s.Args...)) }) ||
 				s.URL != "" && slices.ContainsFunc(urls, func(glob string) bool {
 					glob, url := strings.ToLower(glob), strings.ToLower(s.URL)
-					return matches(glob, url) || strings.Count(glob, "/") == 2 && matches(glob+"/*", url) // no path is any path
+					return config.Fits(glob, url) || strings.Count(glob, "/") == 2 && config.Fits(glob+"/*", url) // no path is any path
 				})
 		}
 		r := rule{what: "the list " + key}

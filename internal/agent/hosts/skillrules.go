@@ -9,6 +9,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/pith/pith/internal/base/rawjson"
+	"github.com/pith/pith/internal/config"
 )
 
 // This file reads the switches that keep a skill from an agent's model. A rule that
@@ -20,7 +21,7 @@ func hideSkills(when bool, globs ...string) []rule {
 		return nil
 	}
 	return []rule{{effect: hide, skill: func(name, _ string) bool {
-		return slices.ContainsFunc(globs, func(glob string) bool { return matches(strings.ToLower(glob), strings.ToLower(name)) })
+		return slices.ContainsFunc(globs, func(glob string) bool { return config.Fits(strings.ToLower(glob), strings.ToLower(name)) })
 	}}}
 }
 
@@ -75,13 +76,13 @@ func geminiSkills(settings rawjson.Object) []rule {
 }
 
 func opencodeSkills(permissions []permission) []rule {
-	permissions = slices.DeleteFunc(slices.Clone(permissions), func(p permission) bool { return !matches(p.action, "skill") })
+	permissions = slices.DeleteFunc(slices.Clone(permissions), func(p permission) bool { return !config.Fits(p.action, "skill") })
 	if len(permissions) == 0 {
 		return nil
 	}
 	return []rule{{effect: hide, skill: func(name, _ string) (hidden bool) {
 		for _, p := range permissions {
-			if matches(p.resource, name) { // a rule that asks before every tool asks before the gateway's too
+			if config.Fits(p.resource, name) { // a rule that asks before every tool asks before the gateway's too
 				hidden = p.verdict == "deny" || p.verdict == "ask" && p.action == "skill"
 			}
 		}
