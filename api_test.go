@@ -115,5 +115,5 @@ func TestAnotherModuleRunsTheManualsProgram(t *testing.T) {
 	if err != nil {
 		t.Error(err)
 	}
-	contains(t, string(output), "mock, text", "pith_search", "QUIET PLEASE")
+	testkit.Contains(t, string(output), "mock, text", "pith_search", "QUIET PLEASE")
 }

@@ -47,15 +47,6 @@ func call(t *testing.T, proxy *pith.Proxy, name, arguments string) pith.Result {
 	return must(proxy.Call(t.Context(), name, json.RawMessage(arguments)))
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in %.600q", part, text)
-		}
-	}
-}
-
 func connect(t *testing.T, proxy *pith.Proxy) (session *mcp.ClientSession, served <-chan error) {
 	near, far := net.Pipe()
 	ended := make(chan error, 1)
@@ -86,11 +77,11 @@ func TestAModelsCallsGoStraightBackAtEveryLevel(t *testing.T) {
 					t.Errorf("the schema of %s is %s", tool.Name, tool.InputSchema)
 				}
 			}
-			contains(t, listing, c.lists, c.tool+" ", "pith_retrieve ")
-			contains(t, must(proxy.Instructions(t.Context())), "mock")
+			testkit.Contains(t, listing, c.lists, c.tool+" ", "pith_retrieve ")
+			testkit.Contains(t, must(proxy.Instructions(t.Context())), "mock")
 			handle := call(t, proxy, c.tool, c.argument).Handle()
-			contains(t, call(t, proxy, "pith_retrieve", `{"handle":"`+handle+`","jq":".[401].id"}`).Text(), "9007199254741393")
-			contains(t, call(t, proxy, must(proxy.Search(t.Context(), "greet a person", 0))[0].Name, `{"name":"you"}`).Text(), "Hello, you!")
+			testkit.Contains(t, call(t, proxy, "pith_retrieve", `{"handle":"`+handle+`","jq":".[401].id"}`).Text(), "9007199254741393")
+			testkit.Contains(t, call(t, proxy, must(proxy.Search(t.Context(), "greet a person", 0))[0].Name, `{"name":"you"}`).Text(), "Hello, you!")
 		})
 	}
 }
@@ -103,7 +94,7 @@ func TestBytesPassUnchanged(t *testing.T) {
 	}
 	const indented = "{\n\"options\":{\"b\":1.0,\"a\":9007199254740993}\n}"
 	arguments := json.RawMessage(indented)
-	contains(t, must(proxy.Call(t.Context(), "echo", arguments)).Text(), `{"b":1.0,"a":9007199254740993}`)
+	testkit.Contains(t, must(proxy.Call(t.Context(), "echo", arguments)).Text(), `{"b":1.0,"a":9007199254740993}`)
 	if string(arguments) != indented {
 		t.Errorf("the caller's arguments became %q", arguments)
 	}
@@ -132,11 +123,11 @@ func TestWhatAModelCanActOnIsAResult(t *testing.T) {
 			t.Errorf("%s %s gave %s", c[0], c[1], result.JSON)
 		}
 	}
-	contains(t, must(proxy.Search(t.Context(), "sleep", 1))[0].Name, "mock_sleep")
+	testkit.Contains(t, must(proxy.Search(t.Context(), "sleep", 1))[0].Name, "mock_sleep")
 	_, err := proxy.Search(t.Context(), "zzzz", 1)
-	contains(t, fmt.Sprint(err), "no database")
+	testkit.Contains(t, fmt.Sprint(err), "no database")
 	_, err = proxy.Inspect(t.Context(), "mock_delete_item")
-	contains(t, fmt.Sprint(err), "excludeTools")
+	testkit.Contains(t, fmt.Sprint(err), "excludeTools")
 }
 
 func TestOpenRefusesBadOptions(t *testing.T) {
@@ -157,7 +148,7 @@ func TestOpenRefusesBadOptions(t *testing.T) {
 		"both have tools named a_": {Level: pith.LevelHigh, Servers: []pith.Server{{Name: "a", Funcs: funcs}, {Name: "A", Funcs: funcs}}},
 	} {
 		_, err := pith.Open(t.Context(), options)
-		contains(t, fmt.Sprint(err), want)
+		testkit.Contains(t, fmt.Sprint(err), want)
 	}
 }
 
@@ -192,12 +183,12 @@ func TestStateDirOutlivesTheProxy(t *testing.T) {
 	if got := must(second.Retrieve(t.Context(), view.Handle(), pith.Part{})); string(got.JSON) != string(original.JSON) {
 		t.Errorf("the original came back as %.200s", got.JSON)
 	}
-	contains(t, must(second.Retrieve(t.Context(), view.Handle(), pith.Part{Grep: "failed"})).Text(), "Order 333")
-	contains(t, must(second.Search(t.Context(), "greet a person", 1))[0].Name, "hello_salute")
+	testkit.Contains(t, must(second.Retrieve(t.Context(), view.Handle(), pith.Part{Grep: "failed"})).Text(), "Order 333")
+	testkit.Contains(t, must(second.Search(t.Context(), "greet a person", 1))[0].Name, "hello_salute")
 	_, err := open(t, pith.Options{}).Retrieve(t.Context(), view.Handle(), pith.Part{})
-	contains(t, fmt.Sprint(err), "no original")
+	testkit.Contains(t, fmt.Sprint(err), "no original")
 	_, err = second.Compress(t.Context(), pith.Result{JSON: []byte(`{"rows":[]}`)})
-	contains(t, fmt.Sprint(err), "TextResult")
+	testkit.Contains(t, fmt.Sprint(err), "TextResult")
 }
 
 func oneFunc(run func(context.Context, json.RawMessage) (pith.Result, error)) pith.Server {
@@ -233,7 +224,7 @@ func TestFuncs(t *testing.T) {
 		`{"n":4}`:   {"timeout", "isError"},
 		`{"n":5}`:   {`{"content":[]}`},
 	} {
-		contains(t, string(call(t, proxy, "go_f", arguments).JSON), want...)
+		testkit.Contains(t, string(call(t, proxy, "go_f", arguments).JSON), want...)
 	}
 }
 
@@ -270,11 +261,11 @@ func TestConcurrentCallsKeepTheirAnswers(t *testing.T) {
 		callers.Go(func() {
 			for j := range 10 {
 				text := fmt.Sprintf("<%d.%d>", i, j)
-				contains(t, call(t, proxy, "mock_say", `{"text":"`+text+`"}`).Text(), text)
-				contains(t, call(t, proxy, "hello_greet", `{"name":"`+text+`"}`).Text(), text)
-				contains(t, must(proxy.Search(t.Context(), "sleep", 1))[0].Name, "mock_sleep")
+				testkit.Contains(t, call(t, proxy, "mock_say", `{"text":"`+text+`"}`).Text(), text)
+				testkit.Contains(t, call(t, proxy, "hello_greet", `{"name":"`+text+`"}`).Text(), text)
+				testkit.Contains(t, must(proxy.Search(t.Context(), "sleep", 1))[0].Name, "mock_sleep")
 				result := must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "mock_say", Arguments: map[string]string{"text": text}}))
-				contains(t, result.Content[0].(*mcp.TextContent).Text, text)
+				testkit.Contains(t, result.Content[0].(*mcp.TextContent).Text, text)
 			}
 		})
 	}
@@ -318,7 +309,7 @@ func TestCloseLeavesNothing(t *testing.T) {
 		<-ctx.Done()
 		return pith.Result{}, ctx.Err()
 	})))
-	contains(t, call(t, proxy, "web_ping", "").Text(), "pong")
+	testkit.Contains(t, call(t, proxy, "web_ping", "").Text(), "pong")
 	must(proxy.Retrieve(t.Context(), call(t, proxy, "mock_rows", `{"n":500}`).Handle(), pith.Part{Limit: 1}))
 	var pid int
 	must(fmt.Sscanf(call(t, proxy, "mock_whoami", "").Text(), "pid=%d", &pid))

@@ -39,7 +39,7 @@ func TestAQuestionReachesTheClientThatCalled(t *testing.T) {
 		})
 		session := must(client.Connect(t.Context(), &mcp.IOTransport{Reader: near, Writer: near}, nil))
 		defer session.Close()
-		contains(t, must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "web_ask"})).Content[0].(*mcp.TextContent).Text, action)
+		testkit.Contains(t, must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: "web_ask"})).Content[0].(*mcp.TextContent).Text, action)
 	}
 }
 
@@ -51,6 +51,6 @@ func TestPipedRequestsAreAnsweredAndServersHeard(t *testing.T) {
 	if err := proxy.Serve(t.Context(), in, &out); err != nil {
 		t.Fatal(err)
 	}
-	contains(t, out.String(), `"id":7`, "printed")
-	contains(t, stderr.String(), "[mock] aside")
+	testkit.Contains(t, out.String(), `"id":7`, "printed")
+	testkit.Contains(t, stderr.String(), "[mock] aside")
 }

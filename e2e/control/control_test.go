@@ -101,21 +101,3 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
 }
-
-func contains(t *testing.T, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("no %q in:\n%.3000s", want, got)
-		}
-	}
-}
-
-func lacks(t *testing.T, got string, unwanted ...string) {
-	t.Helper()
-	for _, text := range unwanted {
-		if at := strings.Index(got, text); at >= 0 {
-			t.Errorf("%q is in: …%.300s", text, got[max(0, at-150):])
-		}
-	}
-}

@@ -15,9 +15,9 @@ func TestAProjectsServerStartsInItsFolder(t *testing.T) {
 	p.write("shop/.pith.json", `{"mcpServers":{"own":{"command":"mockserver","envFile":".env"}},"settings":{"log":"off"}}`)
 	p.write("shop/.env", "GREETING=hello")
 	output, _ := p.try("call", "own", "whoami")
-	contains(t, output, "is not trusted", `no server "own"`)
+	testkit.Contains(t, output, "is not trusted", `no server "own"`)
 	p.run("trust")
-	contains(t, p.run("call", "own", "whoami", "--text", "GREETING"), "dir="+filepath.Join(p.home, "shop")+" value=hello", "cannot loosen")
+	testkit.Contains(t, p.run("call", "own", "whoami", "--text", "GREETING"), "dir="+filepath.Join(p.home, "shop")+" value=hello", "cannot loosen")
 	equal(t, "entries of a log that the project would switch off", len(p.log()), 2)
 }
 
@@ -27,7 +27,7 @@ func TestAProjectsLimitIsNotLostToASlip(t *testing.T) {
 	refused := func(want string) {
 		t.Helper()
 		output, _ := p.try("call", "m", "set_value", "--text", "written")
-		contains(t, output, want)
+		testkit.Contains(t, output, want)
 		equal(t, "writes", p.received("written"), 0)
 	}
 	for file, want := range map[string]string{
@@ -43,7 +43,7 @@ func TestAProjectsLimitIsNotLostToASlip(t *testing.T) {
 	refused("")
 	p.write("shop/.pith.json", `{"mcpServers":{"m":{"inheritEnv":true}}}`)
 	p.run("trust")
-	contains(t, p.run("call", "m", "whoami", "--text", "OTHER_KEY"), "value= ")
+	testkit.Contains(t, p.run("call", "m", "whoami", "--text", "OTHER_KEY"), "value= ")
 	must(t, os.Symlink("absent", filepath.Join(p.home, ".pith.json")))
 	refused("not a regular file")
 }
@@ -52,14 +52,14 @@ func TestAGatewayFollowsAnEnvFile(t *testing.T) {
 	p := newPlace(t)
 	p.configure(`"envFile":` + testkit.Quote(filepath.Join(p.home, "keys.env")))
 	h := p.serve()
-	contains(t, h.Call("pith_call", via("m/whoami", input("KEY"))).Text(), "envFile cannot be read")
+	testkit.Contains(t, h.Call("pith_call", via("m/whoami", input("KEY"))).Text(), "envFile cannot be read")
 	for _, key := range []string{"the-first-secret", "the-rotated-secret"} {
 		p.write("keys.env", "KEY="+key)
 		testkit.Eventually(t, key, func() bool { return strings.Contains(h.Call("pith_call", via("m/whoami", input("KEY"))).Text(), key) })
 		h.Call("pith_call", via("m/set_value", input(key)))
 	}
 	h.Close()
-	lacks(t, p.run("log"), "-secret")
+	testkit.Lacks(t, p.run("log"), "-secret")
 }
 
 func TestAnotherUsersFileIsIgnored(t *testing.T) {
@@ -69,7 +69,7 @@ func TestAnotherUsersFileIsIgnored(t *testing.T) {
 	if os.Chown(filepath.Join(p.home, "shop/.pith.json"), os.Getuid()+1, -1) != nil {
 		t.Skip("needs the right to give a file away")
 	}
-	contains(t, p.run("call", "m", "say", "--text", "hi"), "another user owns it", "hi")
+	testkit.Contains(t, p.run("call", "m", "say", "--text", "hi"), "another user owns it", "hi")
 }
 
 func TestSavingAFileDisturbsNothing(t *testing.T) {
@@ -119,16 +119,16 @@ func TestAServersEnvironment(t *testing.T) {
 		"PLAIN": "pa$WORD#1", "QUOTED": "two words", "EMPTY": "", "SHARED": "from the file", "OWN": "own pa$WORD#1", "OTHER_KEY": "", "LANG": "C",
 		"SAYS": `a "b"`, "FOLDER": `C:\users\me`, "NONE": "", "ODD": `a$#\\#b`, "SINGLE": `a\n`,
 	} {
-		contains(t, p.run("call", "m", "whoami", "--text", name), "value="+want+" args")
+		testkit.Contains(t, p.run("call", "m", "whoami", "--text", name), "value="+want+" args")
 	}
-	contains(t, p.run("call", "old", "whoami", "--text", "OTHER_KEY"), "value=another-servers")
+	testkit.Contains(t, p.run("call", "old", "whoami", "--text", "OTHER_KEY"), "value=another-servers")
 	for text, want := range map[string]string{`KEY="never-closed-secret`: "not a dotenv file", "just-a-secret-key": "not a dotenv file"} {
 		p.write("keys.env", text)
 		output, _ := p.try("call", "m", "whoami")
-		contains(t, output, want)
-		lacks(t, output, "secret")
+		testkit.Contains(t, output, want)
+		testkit.Lacks(t, output, "secret")
 	}
 	must(t, os.Remove(filepath.Join(p.home, "keys.env")))
 	output, _ := p.try("call", "m", "whoami")
-	contains(t, output, "envFile cannot be read", "keys.env")
+	testkit.Contains(t, output, "envFile cannot be read", "keys.env")
 }

@@ -99,14 +99,14 @@ func TestNoSecretIsPrintedOrStored(t *testing.T) {
 		for _, words := range [][]string{line, append(slices.Clone(line), "--json")} {
 			if output, _ := p.try(words...); strings.Contains(output, "s3cr3t") {
 				t.Errorf("pith %s:", words)
-				lacks(t, output, "s3cr3t")
+				testkit.Lacks(t, output, "s3cr3t")
 			}
 		}
 	}
 	h := p.serve()
-	lacks(t, string(h.Request("tools/list", "{}").Result)+h.Call("pith_search", `{"query":"echo"}`).Text()+h.Call("pith_servers", "{}").Text(), "s3cr3t")
+	testkit.Lacks(t, string(h.Request("tools/list", "{}").Result)+h.Call("pith_search", `{"query":"echo"}`).Text()+h.Call("pith_servers", "{}").Text(), "s3cr3t")
 	h.Close()
-	lacks(t, h.Stderr.String(), "s3cr3t")
+	testkit.Lacks(t, h.Stderr.String(), "s3cr3t")
 
 	// The undo journal holds the entries that were taken out of an agent's config, and is a config in that.
 	must(t, filepath.WalkDir(filepath.Join(p.home, ".pith"), func(path string, entry fs.DirEntry, err error) error {
@@ -116,7 +116,7 @@ func TestNoSecretIsPrintedOrStored(t *testing.T) {
 		data, err := os.ReadFile(path)
 		if strings.Contains(string(data), "s3cr3t") {
 			t.Errorf("%s:", path)
-			lacks(t, string(data), "s3cr3t")
+			testkit.Lacks(t, string(data), "s3cr3t")
 		}
 		return err
 	}))
@@ -133,6 +133,6 @@ func TestAServersTextDoesNotSteerTheTerminal(t *testing.T) {
 		{"inspect", "c", "t"}, {"search", "does"}, {"manifest", "--full"}, {"doctor"}, {"log"},
 	} {
 		output, _ := p.try(line...)
-		lacks(t, output, "\x1b", "\a", "\u009b")
+		testkit.Lacks(t, output, "\x1b", "\a", "\u009b")
 	}
 }

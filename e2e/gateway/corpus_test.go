@@ -87,14 +87,14 @@ func TestCorpusCatalogs(t *testing.T) {
 	}
 	for i, text := range callAll(h, "pith_inspect", inputs) {
 		signatures += tokens.Count(text)
-		contains(t, text, strings.TrimSpace(tools[i].Description))
+		testkit.Contains(t, text, strings.TrimSpace(tools[i].Description))
 	}
 	atMost(t, "signatures against minified JSON", float64(signatures)/float64(direct), 0.70)
 
 	var bench struct{ Tools, Direct int }
 	must(t, json.Unmarshal([]byte(p.run("bench", "--json")), &bench))
 	equal(t, "pith bench's tools and tokens", [2]int{bench.Tools, bench.Direct}, [2]int{len(tools), direct})
-	contains(t, h.Call("pith_usage", "{}").Text(), fmt.Sprintf("about %d%% shorter", 100*(direct-cost)/direct))
+	testkit.Contains(t, h.Call("pith_usage", "{}").Text(), fmt.Sprintf("about %d%% shorter", 100*(direct-cost)/direct))
 	p.run("config", "set", "exposure", "full")
 	equal(t, "tools that the SDK accepts under full exposure", len(p.serve().tools()), len(tools)+9)
 }

@@ -17,14 +17,14 @@ func TestGrepOnACall(t *testing.T) {
 	p.write("k.json", `{"tools":[{"name":"get","inputSchema":{"type":"object","properties":{"context":{},"grep":{},"name":{}}}}]}`)
 	c := p.serve()
 	found := c.call("pith_call_readonly", `{"tool":"m_rows","arguments":{"n":1000},"grep":"failed","context":1}`, "Order 665", "Order 667")
-	lacks(t, found, "Order 664")
+	testkit.Lacks(t, found, "Order 664")
 	c.call("pith_retrieve", `{"handle":"`+handleIn(t, found)+`","grep":9007199254741000,"context":"2"}`, "Order 6", "Order 10")
 	c.call("pith_call", `{"tool":"m_rows","n":1000,"grep":"absent"}`, "no matching rows", "handle=")
 	c.refused("pith_call", `{"tool":"m_rows","grep":["a","b"]}`, "did not run")
 
 	c.call("pith_call", `{"tool":"k_get","grep":"pods","context":3}`, `"arguments":{"grep":"pods","context":3}`)
 	c.call("pith_call", `{"tool":"k_get","arguments":{"name":"a"},"grep":"context","context":"staging"}`, "staging")
-	lacks(t, c.call("pith_call", `{"tool":"k_get","arguments":{"name":"a"},"grep":"arguments","context":3}`, `{"name":"a"}`), "context")
+	testkit.Lacks(t, c.call("pith_call", `{"tool":"k_get","arguments":{"name":"a"},"grep":"arguments","context":3}`, `{"name":"a"}`), "context")
 }
 
 func TestNoKeyIsIgnoredInSilence(t *testing.T) {
@@ -57,7 +57,7 @@ func TestNoAnswerIsBareJSON(t *testing.T) {
 	h, handle := newPlace(t, mock("m", "")).raw(), ""
 	for _, step := range bareAnswers {
 		answer := h.Call(step.tool, strings.Replace(step.arguments, "$HANDLE", handle, 1))
-		if contains(t, answer.Text(), step.want); handle == "" {
+		if testkit.Contains(t, answer.Text(), step.want); handle == "" {
 			handle = handleIn(t, answer.Text())
 		}
 		result := rawjson.AsObject(rawjson.Value(answer.Result))
@@ -76,8 +76,8 @@ func TestGeminiReadsEveryAnswer(t *testing.T) {
 		steps = append(steps, agents.Call("pith", step.tool, step.arguments))
 	}
 	for i, result := range h.Run(steps...).Results {
-		contains(t, result, bareAnswers[i].want)
-		lacks(t, result, "expected record")
+		testkit.Contains(t, result, bareAnswers[i].want)
+		testkit.Lacks(t, result, "expected record")
 	}
 }
 

@@ -166,7 +166,7 @@ func (c *client) expect(failure bool, tool, arguments string, wants []string) st
 	if failed != failure {
 		c.t.Fatalf("%s %.300s: failed is %v:\n%.2000s", tool, arguments, failed, text)
 	}
-	contains(c.t, text, wants...)
+	testkit.Contains(c.t, text, wants...)
 	return text
 }
 
@@ -209,23 +209,5 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %.500v, want %.500v", what, fmt.Sprint(got), fmt.Sprint(want))
-	}
-}
-
-func contains(t *testing.T, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is missing from:\n%.2000s", want, got)
-		}
-	}
-}
-
-func lacks(t *testing.T, got string, unwanted ...string) {
-	t.Helper()
-	for _, text := range unwanted {
-		if strings.Contains(got, text) {
-			t.Errorf("%q should not be in:\n%.2000s", text, got)
-		}
 	}
 }

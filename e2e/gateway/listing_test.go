@@ -53,9 +53,9 @@ func (p *place) manyTools(server string, n int) string {
 func TestTheListingIsCallable(t *testing.T) {
 	p := newPlace(t, mock("m", `"excludeTools":["hang"]`), `"broken":{"command":"mockserver","args":["-fail","no"],"description":"Invoices of the shop"}`)
 	first := p.list("test")
-	contains(t, first.writes(), "\nm: ", "delete_item(id)", "set_value(text?)", "\nbroken (not listed yet): Invoices of the shop", "m says: Mock instructions.")
-	contains(t, first.reads(), "say(text)«Return text»", "tags?:[]")
-	lacks(t, first.writes(), "hang", "say(")
+	testkit.Contains(t, first.writes(), "\nm: ", "delete_item(id)", "set_value(text?)", "\nbroken (not listed yet): Invoices of the shop", "m says: Mock instructions.")
+	testkit.Contains(t, first.reads(), "say(text)«Return text»", "tags?:[]")
+	testkit.Lacks(t, first.writes(), "hang", "say(")
 	equal(t, "the answer", first.Call("pith_call_readonly", via("m/say", textInput("hi"))).Text(), "hi")
 
 	// Neither a new run of the server nor a lost cache changes a byte, and nothing does during a connection.
@@ -65,25 +65,25 @@ func TestTheListingIsCallable(t *testing.T) {
 	first.Call("pith_call", via("m/add_tool", textInput("newcomer")))
 	first.Call("pith_call", via("m/newcomer", "{}"))
 	equal(t, "the listing after a change", string(first.Request("tools/list", "{}").Result), first.text)
-	contains(t, p.list("test").writes(), "newcomer()")
+	testkit.Contains(t, p.list("test").writes(), "newcomer()")
 }
 
 func TestAnAgentThatDefersStaysCompact(t *testing.T) {
 	p := newPlace(t, mock("m", ""))
 	claude, codex := p.list("claude-code"), p.list("codex-mcp-client")
-	lacks(t, claude.text+codex.text+p.list("test", "--agent", "codex").text, "delete_item")
+	testkit.Lacks(t, claude.text+codex.text+p.list("test", "--agent", "codex").text, "delete_item")
 	for name, want := range map[string]bool{"pith_search": true, "pith_call": true, "pith_retrieve": true, "pith_usage": false} {
 		equal(t, name+" is always loaded", claude.tools[name].Object("_meta").IsTrue("anthropic/alwaysLoad"), want)
 	}
-	lacks(t, codex.text, "alwaysLoad")
+	testkit.Lacks(t, codex.text, "alwaysLoad")
 
 	// The server's instructions come once, and never into a result that is to stay as it came.
 	equal(t, "a raw result", claude.Call("pith_call", `{"tool":"m/say","text":"hi","raw":true}`).Text(), "hi")
 	equal(t, "a script's result", codex.Call("pith_call", via("m/say", textInput("hi"))).Text(), "hi")
 	equal(t, "the first view", claude.Call("pith_call", via("m/say", textInput("hi"))).Text(), "hi\n[The server m says: Mock instructions.]")
-	lacks(t, claude.Call("pith_call", via("m/say", textInput("hi"))).Text()+claude.Call("pith_search", `{"query":"say"}`).Text(), "Mock instructions")
-	contains(t, codex.Call("pith_search", `{"query":"say"}`).Text(), "Mock instructions.")
-	lacks(t, codex.Call("pith_inspect", `{"tool":"say"}`).Text(), "Mock instructions")
+	testkit.Lacks(t, claude.Call("pith_call", via("m/say", textInput("hi"))).Text()+claude.Call("pith_search", `{"query":"say"}`).Text(), "Mock instructions")
+	testkit.Contains(t, codex.Call("pith_search", `{"query":"say"}`).Text(), "Mock instructions.")
+	testkit.Lacks(t, codex.Call("pith_inspect", `{"tool":"say"}`).Text(), "Mock instructions")
 	var rows []json.RawMessage
 	must(t, json.Unmarshal([]byte(codex.Call("pith_call", via("m/rows", `{"n":2000}`)).Text()), &rows))
 	equal(t, "rows that a script gets", len(rows), 2000)
@@ -100,20 +100,20 @@ func TestTheListingStepsDown(t *testing.T) {
 	} {
 		p.run("config", "set", "listing", step.budget)
 		l := p.list("test")
-		contains(t, l.writes(), step.want)
-		lacks(t, l.writes(), step.unwanted)
+		testkit.Contains(t, l.writes(), step.want)
+		testkit.Lacks(t, l.writes(), step.unwanted)
 		var budget int
 		must(t, json.Unmarshal([]byte(step.budget), &budget))
 		atMost(t, "tokens of the listing", l.cost, budget)
 	}
 	l := p.list("test")
-	contains(t, l.writes(), "pith_search finds the tools")
+	testkit.Contains(t, l.writes(), "pith_search finds the tools")
 	for range 4 {
 		l.Call("pith_call", via("billing/update_invoice_299", `{"customer":"a"}`))
 	}
 	equal(t, "the listing after four calls", p.list("test").text, l.text)
 	p.run("call", "--no-daemon", "billing", "update_invoice_299", "--customer", "a")
-	contains(t, p.list("test").writes(), "update_invoice_299(customer,remark_for_staff?)")
+	testkit.Contains(t, p.list("test").writes(), "update_invoice_299(customer,remark_for_staff?)")
 }
 
 func TestListTools(t *testing.T) {
@@ -127,7 +127,7 @@ func TestListTools(t *testing.T) {
 		equal(t, "the mark", l.tools["t_deploy"].Object("_meta").IsTrue("anthropic/requiresUserInteraction"), true)
 		equal(t, "a tool that is not to be listed", l.tools["t_plain_one"] == nil, true)
 		for _, refused := range []testkit.Message{l.Call("pith_call", via("t_deploy", "{}")), l.Call("deploy", "{}"), l.Call("t_pay", "{}"), l.Call("pith_call", via("pay", "{}"))} {
-			contains(t, refused.Text(), "did not run", "listTools")
+			testkit.Contains(t, refused.Text(), "did not run", "listTools")
 		}
 		equal(t, "the listed tool failed", l.Call("t_deploy", "{}").Failed(), false)
 		equal(t, "calls that reached the server", p.calls("t")-before, 1)
@@ -137,18 +137,18 @@ func TestListTools(t *testing.T) {
 func TestAWrongCallTeaches(t *testing.T) {
 	p := newPlace(t, mock("m", ""))
 	l := p.list("test")
-	contains(t, l.Call("pith_call", via("m/delete_itme", "{}")).Text(), `did you mean "delete_item"`, "m_delete_item(id): Delete an item for good")
-	contains(t, l.Call("pith_call", via("erase_item", "{}")).Text(), "m_delete_item(id)")
+	testkit.Contains(t, l.Call("pith_call", via("m/delete_itme", "{}")).Text(), `did you mean "delete_item"`, "m_delete_item(id): Delete an item for good")
+	testkit.Contains(t, l.Call("pith_call", via("erase_item", "{}")).Text(), "m_delete_item(id)")
 	for _, slip := range []string{`{"tag":["a"]}`, `{"Options":{}}`, `{"txet":"a"}`} {
-		contains(t, l.Call("pith_call", via("m/echo", slip)).Text(), "echo has no parameter", "did you mean")
+		testkit.Contains(t, l.Call("pith_call", via("m/echo", slip)).Text(), "echo has no parameter", "did you mean")
 	}
-	contains(t, l.Call("pith_call", `{"tool":"m/echo","arguments":{"n":1},"tag":["a"]}`).Text(), `did you mean "tags"?`)
-	lacks(t, l.Call("pith_call", via("m/echo", `{"colour":"red","tag":"a","tags":[]}`)).Text()+
+	testkit.Contains(t, l.Call("pith_call", `{"tool":"m/echo","arguments":{"n":1},"tag":["a"]}`).Text(), `did you mean "tags"?`)
+	testkit.Lacks(t, l.Call("pith_call", via("m/echo", `{"colour":"red","tag":"a","tags":[]}`)).Text()+
 		l.Call("pith_call", `{"tool":"m/echo","arguments":{"tag":"a"},"raw":true}`).Text()+
 		p.run("call", "--no-daemon", "m", "echo", `{"tag":"a"}`), "did you mean")
 
 	both := l.Call("pith_inspect", `{"tools":["m/say","nothing","m_rows"]}`)
-	contains(t, both.Text(), "m_say(text:string)", `there is no tool "nothing"`, "m_rows(n?:")
+	testkit.Contains(t, both.Text(), "m_say(text:string)", `there is no tool "nothing"`, "m_rows(n?:")
 	equal(t, "failed with one wrong name of three", both.Failed(), false)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/pith/pith/internal/base/rawjson"
 	"github.com/pith/pith/internal/result/tokens"
+	"github.com/pith/pith/internal/testkit"
 )
 
 // sink defines a server whose one tool echoes what it was sent.
@@ -83,8 +84,8 @@ func TestReferences(t *testing.T) {
 	handle := handleIn(t, p.run("call", "m", "rows", "--n", "3", "--store"))
 	equal(t, "the shell's arguments", sentArguments(p.run("call", "sink", "put", "--text", `{"$from":"`+handle+`","jq":".[2].title"}`, "--rows", `{"$from":"`+handle+`","jq":"map(.id)"}`)),
 		`{"text":"Order 2","rows":[9007199254740992,9007199254740993,9007199254740994]}`)
-	contains(t, p.run("log", "--agent", "shell"), `"jq":".[2].title"`)
-	lacks(t, p.run("log", "--agent", "shell"), "Order 2")
+	testkit.Contains(t, p.run("log", "--agent", "shell"), `"jq":".[2].title"`)
+	testkit.Lacks(t, p.run("log", "--agent", "shell"), "Order 2")
 }
 
 func TestStoreGivesTheShape(t *testing.T) {
@@ -104,5 +105,5 @@ func TestStoreGivesTheShape(t *testing.T) {
 	equal(t, "a tool's own store", sentArguments(c.call("pith_call", `{"tool":"sink/sell","store":true}`)), `{"store":true}`)
 	equal(t, "the same in the shell", sentArguments(p.run("call", "sink", "sell", "--store")), `{"store":true}`)
 	p.configure()
-	lacks(t, p.list("test").text, "$from", "store")
+	testkit.Lacks(t, p.list("test").text, "$from", "store")
 }

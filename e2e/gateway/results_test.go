@@ -59,8 +59,8 @@ func TestAShortenedResultCanBeHadWhole(t *testing.T) {
 	equal(t, "a second retrieval", c.call("pith_retrieve", `{"handle":"`+handle+`"}`), first)
 	equal(t, "the shell's retrieval", p.run("retrieve", handle), original)
 	c.call("pith_retrieve", `{"handle":"`+handle+`","jq":".[] | select(.state == \"failed\") | .id"}`, "9007199254741658")
-	lacks(t, c.call("pith_retrieve", `{"handle":"`+handle+`","grep":"Order 500\""}`, "Parcel 3959500"), "Order 501")
-	lacks(t, c.call("pith_retrieve", `{"handle":"`+handle+`","offset":998,"limit":1}`, "Order 998"), "Order 997", "Order 999")
+	testkit.Lacks(t, c.call("pith_retrieve", `{"handle":"`+handle+`","grep":"Order 500\""}`, "Parcel 3959500"), "Order 501")
+	testkit.Lacks(t, c.call("pith_retrieve", `{"handle":"`+handle+`","offset":998,"limit":1}`, "Order 998"), "Order 997", "Order 999")
 	for _, unknown := range []string{"0123456789abcdef", "../config.json", files[0]} {
 		c.refused("pith_retrieve", `{"handle":`+testkit.Quote(unknown)+`}`, "hint:")
 	}
@@ -79,9 +79,9 @@ func TestAShrunkResultHasOneRepresentation(t *testing.T) {
 	records := h.Call("pith_call", rawRows).Text()
 	const tail = `"structuredContent":{"marker":"only-structured"},"_meta":{"n":1.0}}`
 	view := h.Call("m_raw", textInput(`{"content":[{"type":"text","text":`+testkit.Quote(`{"marker":"only-text","rows":`+records+`}`)+`}],`+tail))
-	contains(t, view.Text(), "only-text", "only-structured", "pith_retrieve handle=")
-	contains(t, string(view.Result), `"_meta":{"n":1.0}`)
-	lacks(t, string(view.Result), `"structuredContent":`)
+	testkit.Contains(t, view.Text(), "only-text", "only-structured", "pith_retrieve handle=")
+	testkit.Contains(t, string(view.Result), `"_meta":{"n":1.0}`)
+	testkit.Lacks(t, string(view.Result), `"structuredContent":`)
 
 	for _, untouched := range []string{
 		`{"content":[{"type":"text","text":"{\"id\": 9007199254740993}"},{"type":"future","x":1.0}],` + tail,
@@ -108,15 +108,15 @@ func TestModesAndPoliciesHoldAtOnce(t *testing.T) {
 	} {
 		p.run(strings.Fields(step.command)...)
 		if view := c.call("pith_call", rows, step.want); step.want != "pith_retrieve" {
-			contains(t, view, "Order 500")
-			lacks(t, view, "pith_retrieve")
+			testkit.Contains(t, view, "Order 500")
+			testkit.Lacks(t, view, "pith_retrieve")
 		}
 	}
 	p.run("config", "set", "budget", "300")
 	equal(t, "the view fits the new budget", len(c.call("pith_call", rows)) < 1200, true)
 	failure := c.refused("pith_call", `{"tool":"m_rows","n":3,"jq":".foo"}`, "did run")
-	contains(t, p.run("retrieve", handleIn(t, failure)), "Order 2")
-	lacks(t, c.call("pith_call", `{"tool":"m_rows","n":3,"jq":"[$ENV, env]"}`), "PATH")
+	testkit.Contains(t, p.run("retrieve", handleIn(t, failure)), "Order 2")
+	testkit.Lacks(t, c.call("pith_call", `{"tool":"m_rows","n":3,"jq":"[$ENV, env]"}`), "PATH")
 }
 
 func TestWithoutRoomTheOriginalGoesOutWhole(t *testing.T) {
@@ -146,7 +146,7 @@ func TestWithoutRoomTheOriginalGoesOutWhole(t *testing.T) {
 			c.call("pith_search", `{"query":"records"}`, "m_rows(")
 			c.call("pith_usage", "{}", "3 results")
 			left, _ := filepath.Glob(filepath.Join(p.home, ".pith", "originals", "*pith*"))
-			lacks(t, strings.Join(left, "\n")+"\n", ".pith\n", ".tmp")
+			testkit.Lacks(t, strings.Join(left, "\n")+"\n", ".pith\n", ".tmp")
 		})
 	}
 }
@@ -169,17 +169,17 @@ func TestDedupe(t *testing.T) {
 	const repeat = "identical to a recent one"
 	p := newPlace(t, mock("m", ""))
 	c := p.serve()
-	lacks(t, c.call("pith_call", rows), repeat)
+	testkit.Lacks(t, c.call("pith_call", rows), repeat)
 	line := c.call("pith_call", rows, repeat, "Order 0")
 	equal(t, "calls", p.calls("m"), 2)
 	equal(t, "the original", p.run("retrieve", handleIn(t, line)), c.call("pith_call", rawRows))
-	lacks(t, c.call("m_rows", `{"n":2}`)+c.call("m_rows", `{"n":2}`)+p.serve().call("pith_call", rows), repeat)
+	testkit.Lacks(t, c.call("m_rows", `{"n":2}`)+c.call("m_rows", `{"n":2}`)+p.serve().call("pith_call", rows), repeat)
 	for n := range 8 {
 		c.call("m_rows", fmt.Sprintf(`{"n":%d}`, 100+n))
 	}
-	lacks(t, c.call("pith_call", rows), repeat)
+	testkit.Lacks(t, c.call("pith_call", rows), repeat)
 	p.run("config", "set", "dedupe", "off")
-	lacks(t, c.call("pith_call", rows), repeat)
+	testkit.Lacks(t, c.call("pith_call", rows), repeat)
 }
 
 func TestNoDedupeOverHTTP(t *testing.T) {
@@ -217,7 +217,7 @@ func TestSavingsAreNetAndCapped(t *testing.T) {
 	handle := handleIn(t, c.call("m_rows", `{"n":5000}`)) // ten times what a host accepts
 	c.call("pith_retrieve", `{"handle":"`+handle+`"}`)
 	line := c.call("pith_usage", "{}", "pith saved about", "1 result", "estimated", "tool lists: about", "compression: smart")
-	lacks(t, line, "\n")
+	testkit.Lacks(t, line, "\n")
 	c.Close()
 	l := p.ledger()
 	equal(t, "the baseline", l.All.OriginalTokens, 25_000)
@@ -229,10 +229,10 @@ func TestSavingsAreNetAndCapped(t *testing.T) {
 	files, _ := filepath.Glob(filepath.Join(p.home, ".pith", "usage", "*"))
 	for _, file := range files {
 		data, _ := os.ReadFile(file)
-		lacks(t, string(data), "Order", "records", handle)
+		testkit.Lacks(t, string(data), "Order", "records", handle)
 	}
 	p.run("config", "set", "footer", "off")
-	lacks(t, p.serve().InitializeResult().Instructions, "pith_usage")
+	testkit.Lacks(t, p.serve().InitializeResult().Instructions, "pith_usage")
 }
 
 func TestTheLedgerLosesNoCallOfConcurrentGateways(t *testing.T) {

@@ -39,9 +39,9 @@ func TestACachedCatalogWakesNoServer(t *testing.T) {
 	prompt, err := c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "b_greet"})
 	must(t, err)
 	equal(t, "the prompt", prompt.Messages[0].Content.(*mcp.TextContent).Text, "b greet")
-	contains(t, c.read("mock://note"), "several servers", "pith://server/a/mock://note")
+	testkit.Contains(t, c.read("mock://note"), "several servers", "pith://server/a/mock://note")
 	_, err = c.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "greet"})
-	contains(t, fmt.Sprint(err), "a_greet, b_greet")
+	testkit.Contains(t, fmt.Sprint(err), "a_greet, b_greet")
 	equal(t, "starts", [2]int{p.starts("a"), p.starts("b")}, [2]int{1, 2})
 }
 
@@ -76,12 +76,12 @@ func TestAnUpgradeBehindTheSameDefinition(t *testing.T) {
 	p.writeTools("tools.json", "first", "stays")
 	p.write("label", "one")
 	c := p.serve()
-	contains(t, c.resources(), "mock://one/own")
+	testkit.Contains(t, c.resources(), "mock://one/own")
 
 	p.writeTools("tools.json", "second", "stays")
-	lacks(t, c.call("pith_manifest", "{}", "first"), "second")
+	testkit.Lacks(t, c.call("pith_manifest", "{}", "first"), "second")
 	p.run("manifest", "--refresh")
-	lacks(t, c.call("pith_manifest", "{}", "second"), "first")
+	testkit.Lacks(t, c.call("pith_manifest", "{}", "second"), "first")
 
 	p.writeTools("tools.json", "third", "stays")
 	p.write("label", "three")
@@ -90,8 +90,8 @@ func TestAnUpgradeBehindTheSameDefinition(t *testing.T) {
 	c.call("m_third", "{}")
 	testkit.Eventually(t, "the host hears of the new resources", func() bool { return c.resourceChanges.Load() > changes })
 	c.Close()
-	contains(t, p.run("manifest"), "m (2): third stays")
-	contains(t, p.serve().resources(), "mock://three/own")
+	testkit.Contains(t, p.run("manifest"), "m (2): third stays")
+	testkit.Contains(t, p.serve().resources(), "mock://three/own")
 }
 
 func TestARunningServerIsListedAgainAfterItsTTL(t *testing.T) {
@@ -145,7 +145,7 @@ func TestSlowBrokenAndHangingServersAffectOnlyThemselves(t *testing.T) {
 		_, err := c.CallTool(ctx, &mcp.CallToolParams{Name: "pith_search", Arguments: map[string]string{"query": "say"}})
 		must(t, err)
 	}
-	contains(t, c.resources(), "mock://good/own")
+	testkit.Contains(t, c.resources(), "mock://good/own")
 	c.refused("broken_echo", "{}", "no licence")
 	c.call("pith_health", "{}", `"status":"degraded"`)
 
@@ -153,7 +153,7 @@ func TestSlowBrokenAndHangingServersAffectOnlyThemselves(t *testing.T) {
 	c.call("slow_say", textInput("late"), "late")
 	c.call("pith_manifest", "{}", "slow (18)")
 	c.Close()
-	contains(t, p.journal("hung"), "start ")
+	testkit.Contains(t, p.journal("hung"), "start ")
 	for _, name := range []string{"good", "hung", "hung4"} {
 		p.awaitEnd(name)
 	}
@@ -174,10 +174,10 @@ func TestAServerThatHangsOrDiesInACall(t *testing.T) {
 	h := p.raw()
 	h.Send("tools/call", `{"name":"m_hang"}`)
 	timed := h.Send("tools/call", `{"name":"timed_sleep","arguments":{"n":600000}}`)
-	contains(t, h.Call("other_die", textInput("last words")).Text(), "last words", "not repeated")
-	contains(t, h.Call("other_say", textInput("back")).Text(), "back")
+	testkit.Contains(t, h.Call("other_die", textInput("last words")).Text(), "last words", "not repeated")
+	testkit.Contains(t, h.Call("other_say", textInput("back")).Text(), "back")
 	equal(t, "calls of die", strings.Count(p.journal("other"), `"die"`), 1)
-	contains(t, h.Response(timed).Text(), "within", "2s")
+	testkit.Contains(t, h.Response(timed).Text(), "within", "2s")
 }
 
 func TestConfigChangesWhileServing(t *testing.T) {
@@ -220,7 +220,7 @@ func TestACallOutlivesItsServersRemoval(t *testing.T) {
 	id := h.Send("tools/call", `{"name":"m_sleep","arguments":{"n":500,"text":"finished"}}`)
 	testkit.Eventually(t, "the call arrives", func() bool { return p.calls("m") == 1 })
 	p.configure()
-	contains(t, h.Call("pith_manifest", "{}").Text(), "No servers")
+	testkit.Contains(t, h.Call("pith_manifest", "{}").Text(), "No servers")
 	equal(t, "the result", h.Response(id).Text(), "finished")
 }
 
@@ -231,7 +231,7 @@ func TestEachGatewayOwnsItsServers(t *testing.T) {
 	a.call("m_set_value", textInput("1"))
 	b.call("m_set_value", textInput("2"))
 	a.call("m_get_value", "{}", "value=1")
-	contains(t, p.run("daemon", "status"), "not running")
+	testkit.Contains(t, p.run("daemon", "status"), "not running")
 }
 
 func remoteServer(t *testing.T, token string) string {
@@ -286,13 +286,13 @@ func TestSecretsAppearInNoLogCacheOrError(t *testing.T) {
 		out, _ := p.command(strings.Fields(line)...).CombinedOutput() // most fail
 		seen += string(out)
 	}
-	contains(t, seen, "Stopped the daemon", "Answers the holder of ***", "m_delete_item(")
+	testkit.Contains(t, seen, "Stopped the daemon", "Answers the holder of ***", "m_delete_item(")
 	for line := range strings.Lines(seen + c.stderr.String()) {
-		lacks(t, line, "planted")
+		testkit.Lacks(t, line, "planted")
 	}
 	must(t, filepath.WalkDir(filepath.Join(p.home, ".pith"), func(path string, entry fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); err == nil && entry.Name() != "config.json" {
-			lacks(t, path+string(data), "planted")
+			testkit.Lacks(t, path+string(data), "planted")
 			info, _ := entry.Info()
 			equal(t, "others' rights to "+path, info.Mode().Perm()&0o077, 0)
 		}
@@ -318,8 +318,8 @@ func TestRealServers(t *testing.T) {
 	image, err := c.CallTool(t.Context(), &mcp.CallToolParams{Name: "pith_call", Arguments: map[string]string{"tool": "get-tiny-image"}})
 	must(t, err)
 	equal(t, "the image's type", image.Content[1].(*mcp.ImageContent).MIMEType, "image/png")
-	contains(t, c.prompts(), "simple-prompt")
+	testkit.Contains(t, c.prompts(), "simple-prompt")
 	uri, _, _ := strings.Cut(c.resources(), " ")
-	contains(t, c.read(uri), uri+" #")
-	contains(t, c.read("demo://resource/dynamic/text/3"), "Resource 3")
+	testkit.Contains(t, c.read(uri), uri+" #")
+	testkit.Contains(t, c.read("demo://resource/dynamic/text/3"), "Resource 3")
 }

@@ -31,7 +31,7 @@ func TestCompactListsFewToolsThatSuitTheStrictestHost(t *testing.T) {
 		checkStrict(t, name, tool.InputSchema.(map[string]any))
 	}
 	instructions := c.InitializeResult().Instructions
-	contains(t, instructions, "a-server-with-a-long-name-0", " more.", "withheld", "pith_search", "pith_call", "pith_usage")
+	testkit.Contains(t, instructions, "a-server-with-a-long-name-0", " more.", "withheld", "pith_search", "pith_call", "pith_usage")
 	equal(t, "the instructions are within 2 KB", len(instructions) < 2000, true)
 }
 
@@ -56,7 +56,7 @@ func TestSearchThenCall(t *testing.T) {
 	equal(t, "hits", strings.Count(found, "shop_"), 2)
 	name, _, _ := strings.Cut(c.call("pith_search", `{"query":"天气预报"}`), "(")
 	c.call("pith_call", via(name, "{}"), `"name":"天气"`)
-	lacks(t, c.call("pith_search", `{"query":"天气 item","server":"SHOP"}`), name)
+	testkit.Lacks(t, c.call("pith_search", `{"query":"天气 item","server":"SHOP"}`), name)
 	c.call("pith_search", `{"query":"zzzz"}`, "No tool matches", "pith_manifest")
 	c.call("pith_manifest", "{}", "shop (18): echo say", "地图 (1): 天气")
 	c.call("pith_inspect", `{"tool":"say","server":"shop"}`, "shop_say(", "text:string", "(read-only)")
@@ -126,7 +126,7 @@ func TestFullExposure(t *testing.T) {
 	equal(t, "delete_item is destructive", *tools["m_delete_item"].Annotations.DestructiveHint, true)
 	equal(t, "report has an output schema", tools["typed_report"].OutputSchema != nil, false)
 	checkStrict(t, "m_echo", tools["m_echo"].InputSchema.(map[string]any))
-	lacks(t, c.InitializeResult().Instructions, "withheld")
+	testkit.Lacks(t, c.InitializeResult().Instructions, "withheld")
 	c.call("m_add_tool", textInput("later"))
 	testkit.Eventually(t, "the list changes", func() bool { return c.toolChanges.Load() > 0 && c.tools()["m_later"] != nil })
 }
@@ -135,11 +135,11 @@ func TestAToolAddedLaterIsReachedWithoutListingAgain(t *testing.T) {
 	h := newPlace(t, mock("m", "")).raw()
 	before := h.Request("tools/list", "{}")
 	h.Call("m_add_tool", textInput("frobnicate"))
-	contains(t, h.Call("pith_search", `{"query":"frobnicate"}`).Text(), "m_frobnicate(")
-	contains(t, h.Call("pith_call", via("m_frobnicate", "{}")).Text(), `"name":"frobnicate"`)
+	testkit.Contains(t, h.Call("pith_search", `{"query":"frobnicate"}`).Text(), "m_frobnicate(")
+	testkit.Contains(t, h.Call("pith_call", via("m_frobnicate", "{}")).Text(), `"name":"frobnicate"`)
 	equal(t, "the list", string(h.Request("tools/list", "{}").Result), string(before.Result))
 	for _, m := range h.Rest() {
-		lacks(t, m.Method, "tools/list_changed")
+		testkit.Lacks(t, m.Method, "tools/list_changed")
 	}
 }
 
@@ -160,27 +160,27 @@ func TestDenyListsHoldOnEveryRoute(t *testing.T) {
 	}
 	listed, _ := json.Marshal(c.tools())
 	for _, text := range []string{string(listed), c.call("pith_manifest", "{}"), c.call("pith_search", `{"query":"delete an item"}`), c.refused("pith_call", via("ex_delete", id))} {
-		lacks(t, text, "delete_item", "off_", "only_say")
+		testkit.Lacks(t, text, "delete_item", "off_", "only_say")
 	}
-	lacks(t, c.InitializeResult().Instructions, "off")
+	testkit.Lacks(t, c.InitializeResult().Instructions, "off")
 	c.refused("off_echo", "{}", "off is disabled")
 
 	h := p.raw() // a server would read the last of two names
 	h.Request("tools/call", `{"name":"delete_item","name":"ex_echo","arguments":`+id+`}`)
 	h.Request("tools/call", `{"name":"ex_echo","name":"delete_item","arguments":`+id+`}`)
 	h.Request("resources/read", `{"uri":"pith://server/off/mock://note"}`)
-	lacks(t, p.journal("ex")+p.journal("in")+p.journal("only"), "delete_item")
+	testkit.Lacks(t, p.journal("ex")+p.journal("in")+p.journal("only"), "delete_item")
 	equal(t, "starts of the disabled server", p.starts("off"), 0)
 }
 
 func TestServersFlagOffersASubset(t *testing.T) {
 	p := newPlace(t, mock("a", ""), mock("b", ""), mock("c", ""))
 	c := p.serve("--servers", "a,C")
-	lacks(t, c.call("pith_manifest", "{}", "a (18)", "c (18)"), "b (")
+	testkit.Lacks(t, c.call("pith_manifest", "{}", "a (18)", "c (18)"), "b (")
 	c.refused("pith_call", via("b_echo", "{}"))
 	equal(t, "starts of b", p.starts("b"), 0)
 	out, err := p.command("serve", "--servers", "nope").CombinedOutput()
-	contains(t, fmt.Sprint(string(out), err), `"nope"`, "exit status 2")
+	testkit.Contains(t, fmt.Sprint(string(out), err), `"nope"`, "exit status 2")
 }
 
 func TestReadOnlyCallsRunNoWrite(t *testing.T) {
@@ -219,7 +219,7 @@ func TestMcptoonNames(t *testing.T) {
 	listed, _ := json.Marshal(c.tools())
 	view := c.call("mcptoon_call", `{"name":"m_rows","arguments":{"n":500}}`, "[mcptoon left out", "mcptoon_retrieve handle=")
 	page := c.call("mcptoon_retrieve", `{"handle":"`+handleIn(t, view)+`"}`, "next: mcptoon_retrieve")
-	lacks(t, string(listed)+c.InitializeResult().Instructions+view+page+c.refused("mcptoon_call_readonly", via("m_set_value", "{}"), "mcptoon_call"), "pith_")
+	testkit.Lacks(t, string(listed)+c.InitializeResult().Instructions+view+page+c.refused("mcptoon_call_readonly", via("m_set_value", "{}"), "mcptoon_call"), "pith_")
 	c.call("pith_search", `{"query":"value"}`, "mcptoon_inspect")
 }
 
@@ -232,5 +232,5 @@ func TestASkillIsNeitherCalledNorDroppedSilently(t *testing.T) {
 	c.refused("pith_inspect", `{"tool":"bad"}`, "bad/SKILL.md")
 	c.call("pith_skills", "{}", `"totalSkills":1`, "bad/SKILL.md")
 	report, _ := p.command("report").CombinedOutput()
-	contains(t, string(report), "bad/SKILL.md", "Skills: 1")
+	testkit.Contains(t, string(report), "bad/SKILL.md", "Skills: 1")
 }

@@ -33,9 +33,9 @@ func TestRetrievalGivesTheRowsAndFiltersThatAViewNames(t *testing.T) {
 		equal(t, name+" fits the agent's cap", len(view) <= 8000, true)
 		rows := regexp.MustCompile(`(?m)^(\d+),.*,(\w+x)\b`).FindAllStringSubmatch(view, -1)
 		last := rows[len(rows)-1]
-		contains(t, ask(`"limit":1,"offset":`+last[1]), last[2])
-		contains(t, ask(`"jq":"$rows[`+last[1]+`]"`), last[2])
-		contains(t, ask(`"jq":`+testkit.Quote(regexp.MustCompile(`such as (.*)\), grep`).FindStringSubmatch(view)[1])), "item0x")
+		testkit.Contains(t, ask(`"limit":1,"offset":`+last[1]), last[2])
+		testkit.Contains(t, ask(`"jq":"$rows[`+last[1]+`]"`), last[2])
+		testkit.Contains(t, ask(`"jq":`+testkit.Quote(regexp.MustCompile(`such as (.*)\), grep`).FindStringSubmatch(view)[1])), "item0x")
 	}
 }
 
@@ -48,7 +48,7 @@ func TestAFirstPageLeadsToTheRest(t *testing.T) {
 	ask := func(offset string) string {
 		return c.call("pith_retrieve", `{"handle":"`+handleIn(t, view)+`","limit":6,"offset":`+offset+`}`)
 	}
-	contains(t, ask(regexp.MustCompile(`offset=(\d+)`).FindStringSubmatch(view)[1]), fmt.Sprintf("On day %d ", strings.Count(view, "On day")))
+	testkit.Contains(t, ask(regexp.MustCompile(`offset=(\d+)`).FindStringSubmatch(view)[1]), fmt.Sprintf("On day %d ", strings.Count(view, "On day")))
 	entry := regexp.MustCompile(`\n(\d+): (## Part \d+)\n`).FindStringSubmatch(view)
 	equal(t, "the outline's offset", strings.HasPrefix(ask(entry[1]), entry[2]+"\n"), true)
 	equal(t, "the original", p.run("retrieve", handleIn(t, view)), page)
@@ -63,5 +63,5 @@ func TestAFailedCallsLogIsFolded(t *testing.T) {
 	log := joined(900, "10:00:00 INFO copied block # to the mirror\n") + "10:00:01 ERROR disk full"
 	answer := h.Call("m_raw", textInput(`{"content":[{"type":"text","text":`+testkit.Quote(log)+`}],"isError":true}`))
 	equal(t, "it failed", answer.Failed(), true)
-	contains(t, answer.Text(), "ERROR disk full", " of 901 lines", "pith_retrieve handle=")
+	testkit.Contains(t, answer.Text(), "ERROR disk full", " of 901 lines", "pith_retrieve handle=")
 }

@@ -22,15 +22,15 @@ func TestEveryPairingOfRevisions(t *testing.T) {
 		for _, era := range []string{"legacy", "modern"} {
 			h := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), "mockserver", "-era", era))
 			if h.Modern = host == "2026-07-28"; h.Modern {
-				contains(t, string(h.Request("server/discover", "{}").Result), host, "Mock instructions.")
+				testkit.Contains(t, string(h.Request("server/discover", "{}").Result), host, "Mock instructions.")
 			} else {
-				contains(t, string(h.Initialize(host).Result), `"protocolVersion":"`+host, "Mock instructions.")
+				testkit.Contains(t, string(h.Initialize(host).Result), `"protocolVersion":"`+host, "Mock instructions.")
 			}
 			echo := invoke(h, "echo", textInput("hi"))
 			if strings.Contains(echo.Text(), "protocolVersion") != (era == "modern") || strings.Contains(string(echo.Result), "resultType") != h.Modern {
 				t.Errorf("%s host, %s server: %s", host, era, echo.Result)
 			}
-			contains(t, echo.Text(), `"arguments":{"text":"hi"}`)
+			testkit.Contains(t, echo.Text(), `"arguments":{"text":"hi"}`)
 			h.Close()
 		}
 	}
@@ -49,7 +49,7 @@ func TestProbe(t *testing.T) {
 			journal := writeFile(t, "")
 			h := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), append([]string{"mockserver", "-journal", journal}, strings.Fields(test.flags)...)...))
 			h.Modern = true
-			contains(t, invoke(h, "say", textInput("through")).Text(), "through")
+			testkit.Contains(t, invoke(h, "say", textInput("through")).Text(), "through")
 			if got := strings.Count(read(journal), "start "); got != test.starts {
 				t.Errorf("started %d times:\n%s", got, read(journal))
 			}
@@ -79,7 +79,7 @@ func TestCallsRunTogetherAndInOrder(t *testing.T) {
 func TestNoiseOnStdoutIsSkipped(t *testing.T) {
 	t.Parallel()
 	h := wrap(t, "mockserver", "-banner", "Welcome!\n{\"level\":\"info\",\"id\":1,\"error\":\"none\"}\n[1,2]\nno line end")
-	contains(t, invoke(h, "print", `{"text":"{broken","n":20000}`).Text(), "printed")
+	testkit.Contains(t, invoke(h, "print", `{"text":"{broken","n":20000}`).Text(), "printed")
 	testkit.Eventually(t, "the banner in the log", func() bool { return strings.Contains(h.Stderr.String(), "Welcome!") })
 }
 
@@ -87,14 +87,14 @@ func TestBadInputFromTheHost(t *testing.T) {
 	t.Parallel()
 	h := wrap(t, "mockserver")
 	h.Write("not json\n\n\r")
-	contains(t, string(h.Response("null").Error), "-32700")
+	testkit.Contains(t, string(h.Response("null").Error), "-32700")
 	h.Write(`{"jsonrpc":"2.0","id":"deep","method":"tools/call","params":` + invocation("echo", `{"a":`+strings.Repeat("[", 10_001)+strings.Repeat("]", 10_001)+"}") + "}")
-	contains(t, string(h.Response(`"deep"`).Error), "10,000")
+	testkit.Contains(t, string(h.Response(`"deep"`).Error), "10,000")
 	h.Write(`[{"jsonrpc":"2.0","id":"p","method":"ping"},{"jsonrpc":"2.0","method":"notifications/x"},{"jsonrpc":"2.0","id":"s","method":"tools/call","params":` + invocation("say", textInput("batched")) + `}]`)
-	contains(t, string(h.Take("the batch", func(m testkit.Message) bool { return m.Method == "unparsed" }).Params), `"id":"p"`, "batched")
-	contains(t, string(h.Request("no/such", "{}").Error), "-32601")
+	testkit.Contains(t, string(h.Take("the batch", func(m testkit.Message) bool { return m.Method == "unparsed" }).Params), `"id":"p"`, "batched")
+	testkit.Contains(t, string(h.Request("no/such", "{}").Error), "-32601")
 	fails(t, invoke(h, "deep", `{"n":10001}`), "10,000")
-	contains(t, invoke(h, "say", textInput("alive")).Text(), "alive")
+	testkit.Contains(t, invoke(h, "say", textInput("alive")).Text(), "alive")
 }
 
 func TestDeathFailsCallsOnceAndTheNextRestarts(t *testing.T) {
@@ -106,18 +106,18 @@ func TestDeathFailsCallsOnceAndTheNextRestarts(t *testing.T) {
 	waiting := h.Send("tools/call", invocation("sleep", `{"n":600000}`))
 	fails(t, invoke(h, "die", textInput("bad key hunter2-very-secret")), "exit status 1", "bad key ***", "not repeated")
 	fails(t, h.Response(waiting), "bad key")
-	contains(t, invoke(h, "say", textInput("again")).Text(), "again")
+	testkit.Contains(t, invoke(h, "say", textInput("again")).Text(), "again")
 	if text := read(journal); strings.Count(text, "start ") != 2 || strings.Count(text, `"die"`) != 1 || strings.Count(text, `"sleep"`) != 1 {
 		t.Errorf("the server received:\n%s", text)
 	}
-	lacks(t, h.Stderr.String(), "hunter2")
+	testkit.Lacks(t, h.Stderr.String(), "hunter2")
 	testkit.Eventually(t, "the grandchild's end", func() bool { return !alive(grandchild[0]) })
 }
 
 func TestAServerThatCannotStartSaysWhy(t *testing.T) {
 	t.Parallel()
 	h := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), "mockserver", "-fail", "GITHUB_TOKEN is required"))
-	contains(t, string(h.Initialize("2025-11-25").Error), "GITHUB_TOKEN is required", "hint")
+	testkit.Contains(t, string(h.Initialize("2025-11-25").Error), "GITHUB_TOKEN is required", "hint")
 }
 
 // alive does not count a zombie, which only waits for init to collect it.
@@ -165,8 +165,8 @@ func TestCancellationAndTimeout(t *testing.T) {
 	id := h.Send("tools/call", invocation("sleep", `{"n":300}`))
 	h.Write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + id + `,"reason":"changed my mind"}}`)
 	fails(t, invoke(h, "sleep", `{"n":600000}`), "timeout of 2s")
-	contains(t, invoke(h, "say", textInput("alive")).Text(), "alive")
-	contains(t, read(journal), `"reason":"changed my mind"`, "timeout of 2s")
+	testkit.Contains(t, invoke(h, "say", textInput("alive")).Text(), "alive")
+	testkit.Contains(t, read(journal), `"reason":"changed my mind"`, "timeout of 2s")
 	if rest := h.Rest(); len(rest) > 0 {
 		t.Errorf("a cancelled call was answered: %s", rest)
 	}
@@ -176,8 +176,8 @@ func TestTheDefaultTimeoutSparesSlowStartsAndLongCalls(t *testing.T) {
 	t.Parallel()
 	slowStart := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), "mockserver", "-delay", "10500ms"))
 	started := slowStart.Send("tools/call", invocation("say", textInput("started")))
-	contains(t, invoke(wrap(t, "mockserver"), "sleep", `{"n":10500,"text":"finished"}`).Text(), "finished")
-	contains(t, slowStart.Response(started).Text(), "started")
+	testkit.Contains(t, invoke(wrap(t, "mockserver"), "sleep", `{"n":10500,"text":"finished"}`).Text(), "finished")
+	testkit.Contains(t, slowStart.Response(started).Text(), "started")
 }
 
 func TestANewToolIsAnnouncedAndCallable(t *testing.T) {
@@ -186,10 +186,10 @@ func TestANewToolIsAnnouncedAndCallable(t *testing.T) {
 		h := wrap(t, "mockserver", "-era", era)
 		list(t, h)
 		invoke(h, "add_tool", textInput("late"))
-		contains(t, invoke(h, "late", "{}").Text(), `"name":"late"`)
+		testkit.Contains(t, invoke(h, "late", "{}").Text(), `"name":"late"`)
 		h.Take("the list change", func(m testkit.Message) bool { return m.Method == "notifications/tools/list_changed" })
 		tools, _ := list(t, h)
-		contains(t, tools[0].Description, "<tool>late()")
+		testkit.Contains(t, tools[0].Description, "<tool>late()")
 	}
 }
 
@@ -206,7 +206,7 @@ func TestASlowServerHoldsUpNoCallToAnother(t *testing.T) {
 	if err := os.Remove(gate); err != nil {
 		t.Fatal(err)
 	}
-	contains(t, h.Response(call).Text(), "at once")
-	contains(t, h.Call("slow_invoke_tool", `{"tool_name":"say","text":"late"}`).Text(), "late")
+	testkit.Contains(t, h.Response(call).Text(), "at once")
+	testkit.Contains(t, h.Call("slow_invoke_tool", `{"tool_name":"say","text":"late"}`).Text(), "late")
 	h.Take("the list change", func(m testkit.Message) bool { return m.Method == "notifications/tools/list_changed" })
 }

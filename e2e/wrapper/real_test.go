@@ -18,11 +18,11 @@ func TestFilesystemServer(t *testing.T) {
 	folder := t.TempDir()
 	session, ctx := connectSDK(t, "", nil, testkit.Tool(t, "mcp-server-filesystem"), folder), t.Context()
 	path := testkit.Quote(filepath.Join(folder, "note.json"))
-	contains(t, show(session.ListTools(ctx, nil)), "read_text_file(path")
-	contains(t, show(session.CallTool(ctx, sdkInvocation("write_file", `{"path":`+path+`,"content":"{\"id\": 9007199254740993}"}`))), "Successfully")
-	contains(t, show(session.CallTool(ctx, sdkInvocation("edit_file", `{"path":`+path+`,"edits":"[{\"oldText\":\"id\",\"newText\":\"key\"}]"}`))), "diff")
-	contains(t, read(filepath.Join(folder, "note.json")), `{"key": 9007199254740993}`)
-	contains(t, show(session.CallTool(ctx, sdkInvocation("read_text_file", `{"path":7}`))), `"isError":true`, "-32602", `\"properties\": {`)
+	testkit.Contains(t, show(session.ListTools(ctx, nil)), "read_text_file(path")
+	testkit.Contains(t, show(session.CallTool(ctx, sdkInvocation("write_file", `{"path":`+path+`,"content":"{\"id\": 9007199254740993}"}`))), "Successfully")
+	testkit.Contains(t, show(session.CallTool(ctx, sdkInvocation("edit_file", `{"path":`+path+`,"edits":"[{\"oldText\":\"id\",\"newText\":\"key\"}]"}`))), "diff")
+	testkit.Contains(t, read(filepath.Join(folder, "note.json")), `{"key": 9007199254740993}`)
+	testkit.Contains(t, show(session.CallTool(ctx, sdkInvocation("read_text_file", `{"path":7}`))), `"isError":true`, "-32602", `\"properties\": {`)
 }
 
 func TestMemoryServer(t *testing.T) {
@@ -30,8 +30,8 @@ func TestMemoryServer(t *testing.T) {
 	h := wrap(t, testkit.Tool(t, "mcp-server-memory"), "--toonify", "-e", "MEMORY_FILE_PATH="+filepath.Join(t.TempDir(), "memory.jsonl"))
 	invoke(h, "create_entities", `{"entities":[{"name":"tea","entityType":"drink","observations":["green","hot"]}]}`)
 	graph := invoke(h, "read_graph", "{}")
-	contains(t, graph.Text(), "entities[1]", "observations[2]: green,hot")
-	lacks(t, string(graph.Result), "structuredContent")
+	testkit.Contains(t, graph.Text(), "entities[1]", "observations[2]: green,hot")
+	testkit.Lacks(t, string(graph.Result), "structuredContent")
 }
 
 func TestEverythingServerAnswersAsItDoesDirectly(t *testing.T) {
@@ -71,9 +71,9 @@ func TestEverythingServerReachesTheHost(t *testing.T) {
 			return &mcp.CreateMessageResult{Role: "assistant", Model: "test", Content: &mcp.TextContent{Text: "sampled by the host"}}, nil
 		},
 	}, testkit.Tool(t, "mcp-server-everything")), t.Context()
-	contains(t, show(session.InitializeResult(), nil), `"instructions":"#`)
-	contains(t, show(session.CallTool(ctx, sdkInvocation("trigger-sampling-request", `{"prompt":"hi"}`))), "sampled by the host")
-	contains(t, show(session.CallTool(ctx, sdkInvocation("trigger-elicitation-request", "{}"))), "There is no tool") // the host cannot be asked
+	testkit.Contains(t, show(session.InitializeResult(), nil), `"instructions":"#`)
+	testkit.Contains(t, show(session.CallTool(ctx, sdkInvocation("trigger-sampling-request", `{"prompt":"hi"}`))), "sampled by the host")
+	testkit.Contains(t, show(session.CallTool(ctx, sdkInvocation("trigger-elicitation-request", "{}"))), "There is no tool") // the host cannot be asked
 	if err := session.SetLoggingLevel(ctx, &mcp.SetLoggingLevelParams{Level: "debug"}); err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func TestEverythingServerReachesTheHost(t *testing.T) {
 	long := sdkInvocation("trigger-long-running-operation", `{"duration":0.1,"steps":2}`)
 	long.Meta = mcp.Meta{"progressToken": 1}
 	for _, call := range []*mcp.CallToolParams{long, sdkInvocation("toggle-subscriber-updates", "{}")} {
-		lacks(t, show(session.CallTool(ctx, call)), "rror")
+		testkit.Lacks(t, show(session.CallTool(ctx, call)), "rror")
 	}
 	testkit.Eventually(t, "a log, progress and an update", func() bool {
 		text := heard.String()

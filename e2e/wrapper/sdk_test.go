@@ -134,24 +134,24 @@ func TestSDKOnBothSides(t *testing.T) {
 				session, ctx := connectSDK(t, version, &mcp.ClientOptions{ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
 					fmt.Fprint(&progress, r.Params.ProgressToken, " ", r.Params.Message)
 				}}, backend(t)...), t.Context()
-				contains(t, show(session.InitializeResult(), nil), version, "Add with care.")
-				contains(t, show(session.ListTools(ctx, nil)), "3 tools.", "add(a, b)", "waits()")
+				testkit.Contains(t, show(session.InitializeResult(), nil), version, "Add with care.")
+				testkit.Contains(t, show(session.ListTools(ctx, nil)), "3 tools.", "add(a, b)", "waits()")
 
 				add := sdkInvocation("add", `{"a":2,"b":40}`)
 				add.Meta = mcp.Meta{"progressToken": "mine"}
-				contains(t, show(session.CallTool(ctx, add)), `"text":"42"`)
+				testkit.Contains(t, show(session.CallTool(ctx, add)), `"text":"42"`)
 				testkit.Eventually(t, "progress", func() bool { return progress.String() == "mine halfway" })
-				contains(t, show(session.CallTool(ctx, sdkInvocation("add", `{"a":"x","b":1}`))), `"isError":true`, `\"required\": [`)
+				testkit.Contains(t, show(session.CallTool(ctx, sdkInvocation("add", `{"a":"x","b":1}`))), `"isError":true`, `\"required\": [`)
 
 				var uris string
 				for resource, err := range session.Resources(ctx, nil) {
 					uris += show(resource, err)
 				}
-				contains(t, uris, "sdk://one", "sdk://two", "compressor://uncompressed-tools")
-				contains(t, show(session.ListResourceTemplates(ctx, nil)), "sdk://item/{id}")
-				contains(t, show(session.ReadResource(ctx, &mcp.ReadResourceParams{URI: "sdk://item/7"})), "read sdk://item/7")
-				contains(t, show(session.GetPrompt(ctx, &mcp.GetPromptParams{Name: "greet"})), "greeted")
-				contains(t, show(session.Complete(ctx, &mcp.CompleteParams{Ref: &mcp.CompleteReference{Type: "ref/prompt", Name: "greet"}, Argument: mcp.CompleteParamsArgument{Name: "who"}})), "completed")
+				testkit.Contains(t, uris, "sdk://one", "sdk://two", "compressor://uncompressed-tools")
+				testkit.Contains(t, show(session.ListResourceTemplates(ctx, nil)), "sdk://item/{id}")
+				testkit.Contains(t, show(session.ReadResource(ctx, &mcp.ReadResourceParams{URI: "sdk://item/7"})), "read sdk://item/7")
+				testkit.Contains(t, show(session.GetPrompt(ctx, &mcp.GetPromptParams{Name: "greet"})), "greeted")
+				testkit.Contains(t, show(session.Complete(ctx, &mcp.CompleteParams{Ref: &mcp.CompleteReference{Type: "ref/prompt", Name: "greet"}, Argument: mcp.CompleteParamsArgument{Name: "who"}})), "completed")
 
 				waits := func(want string) func() bool {
 					return func() bool { return strings.Contains(show(session.CallTool(ctx, sdkInvocation("waits", "{}"))), want) }
@@ -182,15 +182,15 @@ func TestHeadersAndSessionRenewal(t *testing.T) {
 	cmd.Env = append(cmd.Env, "TOKEN=top-secret-token")
 	h := testkit.Connect(t, cmd)
 	for range 3 {
-		contains(t, invoke(h, "add", `{"a":1,"b":2}`).Text(), "3")
+		testkit.Contains(t, invoke(h, "add", `{"a":1,"b":2}`).Text(), "3")
 		restart()
 	}
 
 	refused := testkit.StartHost(t, testkit.Pith(t, t.TempDir(), url+"?key=secret-in-the-url", "-H", "Authorization=Bearer wrong-secret-token", "-l", "debug"))
 	fault := string(refused.Initialize("2025-11-25").Error)
 	refused.Close()
-	contains(t, fault, "401")
-	lacks(t, fault+refused.Stderr.String(), "wrong-secret-token", "secret-in-the-url")
+	testkit.Contains(t, fault, "401")
+	testkit.Lacks(t, fault+refused.Stderr.String(), "wrong-secret-token", "secret-in-the-url")
 }
 
 func TestRemoteFailuresAreAnsweredAndNeverRepeated(t *testing.T) {
@@ -235,7 +235,7 @@ func TestTimeoutBoundsConnecting(t *testing.T) {
 	for limit, args := range map[string][]string{"300ms": {url, "-t", "0.3"}, "200ms": {url + "/sse", "-t", "0.2"}, "10s": {url}} {
 		t.Run(limit, func(t *testing.T) {
 			t.Parallel()
-			contains(t, string(testkit.StartHost(t, testkit.Pith(t, t.TempDir(), args...)).Initialize("2025-11-25").Error), "did not answer within "+limit)
+			testkit.Contains(t, string(testkit.StartHost(t, testkit.Pith(t, t.TempDir(), args...)).Initialize("2025-11-25").Error), "did not answer within "+limit)
 		})
 	}
 }

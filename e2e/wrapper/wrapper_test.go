@@ -33,28 +33,10 @@ func invoke(h *testkit.Host, tool, input string) testkit.Message {
 
 func textInput(text string) string { return `{"text":` + testkit.Quote(text) + `}` }
 
-func contains(t *testing.T, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is missing from:\n%.3000s", want, got)
-		}
-	}
-}
-
-func lacks(t *testing.T, got string, unwanted ...string) {
-	t.Helper()
-	for _, text := range unwanted {
-		if strings.Contains(got, text) {
-			t.Errorf("%q should not be in:\n%.3000s", text, got)
-		}
-	}
-}
-
 func fails(t *testing.T, response testkit.Message, wants ...string) {
 	t.Helper()
-	contains(t, string(response.Result), `"isError":true`)
-	contains(t, response.Text(), wants...)
+	testkit.Contains(t, string(response.Result), `"isError":true`)
+	testkit.Contains(t, response.Text(), wants...)
 }
 
 type listedTool struct {
@@ -108,21 +90,21 @@ func TestLevels(t *testing.T) {
 		if names != "get_tool_schema invoke_tool" || !strings.HasPrefix(tools[0].Description, "4 tools.") || !strings.HasSuffix(tools[0].Description, want) {
 			t.Errorf("%s: %s: %s", level, names, tools[0].Description)
 		}
-		contains(t, tools[0].Description[:150], "inexact tool_name", "nearest")
-		contains(t, string(tools[1].InputSchema), `"tool_input":{"type":"object","properties":{},"additionalProperties":true}`)
+		testkit.Contains(t, tools[0].Description[:150], "inexact tool_name", "nearest")
+		testkit.Contains(t, string(tools[1].InputSchema), `"tool_input":{"type":"object","properties":{},"additionalProperties":true}`)
 	}
 	h := sample(t, "--compression", "max", "-n", "My Server!")
 	if tools, names := list(t, h); names != "my_server__get_tool_schema my_server__invoke_tool my_server__list_tools" || strings.Contains(tools[0].Description, "<tool>") {
 		t.Errorf("max: %s", tools)
 	}
-	contains(t, h.Call("my_server__list_tools", "{}").Text(), "<tool>weather(): 查询天气</tool>")
-	contains(t, h.Call("invoke_tool", `{"tool_name":"bare"}`).Text(), `"name":"bare"`)
+	testkit.Contains(t, h.Call("my_server__list_tools", "{}").Text(), "<tool>weather(): 查询天气</tool>")
+	testkit.Contains(t, h.Call("invoke_tool", `{"tool_name":"bare"}`).Text(), `"name":"bare"`)
 }
 
 func TestSchemaAndNearestTools(t *testing.T) {
 	t.Parallel()
 	h := sample(t)
-	contains(t, h.Call("get_tool_schema", `{"tool_name":"find"}`).Text(), "More.</tool>\n\n{\n  \"type\": \"object\",\n  \"required\": [\n")
+	testkit.Contains(t, h.Call("get_tool_schema", `{"tool_name":"find"}`).Text(), "More.</tool>\n\n{\n  \"type\": \"object\",\n  \"required\": [\n")
 	fails(t, h.Call("get_tool_schema", `{"tool_name":"wether"}`), "The nearest are:\n<tool>weather()", "bare, delete_page, find, weather")
 	fails(t, h.Call("get_tool_schema", `{"tool_name":"search the wiki"}`), "The nearest are:\n<tool>find(")
 	fails(t, invoke(h, "deletePage", "{}"), "The nearest are:\n<tool>delete_page(")
@@ -146,10 +128,10 @@ func TestArgumentsAreMended(t *testing.T) {
 		`{"tool_name":"find","tool_input":{"q":7,"other":1.0,"quiet":true},"why":"x"}`: `{"q":7,"other":1.0,"quiet":true}`,
 		`{"tool_name":"weather","tool_input":{ "z":9007199254740993, "a":"{}" }}`:      `{ "z":9007199254740993, "a":"{}" }`,
 	} {
-		contains(t, h.Call("invoke_tool", sent).Text(), `"arguments":`+want+"}")
+		testkit.Contains(t, h.Call("invoke_tool", sent).Text(), `"arguments":`+want+"}")
 	}
 	declaring := wrap(t, "mockserver", "-catalog", writeFile(t, `{"tools":[{"name":"run","inputSchema":{"properties":{"args":{"type":"object"}}}}]}`))
-	contains(t, declaring.Call("invoke_tool", `{"tool_name":"run","args":{"a":1}}`).Text(), `"arguments":{"args":{"a":1}}`)
+	testkit.Contains(t, declaring.Call("invoke_tool", `{"tool_name":"run","args":{"a":1}}`).Text(), `"arguments":{"args":{"a":1}}`)
 	fails(t, invoke(h, "find", "{}"), "missing: q", `"$defs": {`)
 	fails(t, invoke(h, "find", `"{oops"`), "not valid JSON")
 	fails(t, invoke(h, "find", `[1,2,3]`), "an array")
@@ -200,7 +182,7 @@ func TestResultsPassByteForByte(t *testing.T) {
 	}
 	for _, id := range []string{`"a\u0062"`, `9007199254740993`, `-1`, `1.0`, `""`} {
 		h.Write(`{"jsonrpc":"2.0","id":` + id + `,"method":"tools/call","params":` + invocation("say", textInput(id)) + `}`)
-		contains(t, h.Response(id).Text(), id)
+		testkit.Contains(t, h.Response(id).Text(), id)
 	}
 }
 
@@ -215,13 +197,13 @@ func TestToonifyAndQuiet(t *testing.T) {
 		}
 	}
 	fails(t, invoke(h, "raw", textInput(`{"content":[{"type":"text","text":"{\"a\":1}"}],"isError":true}`)), `{"a":1}`)
-	contains(t, h.Call("get_tool_schema", `{"tool_name":"say"}`).Text(), `"type": "object"`)
+	testkit.Contains(t, h.Call("get_tool_schema", `{"tool_name":"say"}`).Text(), `"type": "object"`)
 	if got := h.Call("invoke_tool", `{"tool_name":"big","tool_input":{"n":5000},"quiet":true}`).Text(); strings.Count(got, "x") < 1000 || len(got) > 1200 {
 		t.Errorf("quiet gave %d bytes", len(got))
 	}
 	for _, h := range []*testkit.Host{h, wrap(t, "mockserver", "--toonify", "--results", "smart")} {
-		contains(t, h.Call("invoke_tool", `{"tool_name":"rows","n":2,"quiet":true}`).Text(), "[2]{id,title")
-		contains(t, h.Call("invoke_tool", `{"tool_name":"rows","n":200,"quiet":true}`).Text(), "[200]{id,title", "truncated by quiet")
+		testkit.Contains(t, h.Call("invoke_tool", `{"tool_name":"rows","n":2,"quiet":true}`).Text(), "[2]{id,title")
+		testkit.Contains(t, h.Call("invoke_tool", `{"tool_name":"rows","n":200,"quiet":true}`).Text(), "[200]{id,title", "truncated by quiet")
 	}
 }
 
@@ -233,11 +215,11 @@ func TestResultsFlagAddsRetrieval(t *testing.T) {
 	}
 	_, handle, _ := strings.Cut(invoke(h, "rows", `{"n":900}`).Text(), "pith_retrieve handle=")
 	handle, _, _ = strings.Cut(handle, " ")
-	contains(t, h.Call("pith_retrieve", `{"handle":"`+handle+`","jq":".[451].id"}`).Text(), "9007199254741443")
+	testkit.Contains(t, h.Call("pith_retrieve", `{"handle":"`+handle+`","jq":".[451].id"}`).Text(), "9007199254741443")
 
 	home := t.TempDir()
 	plain := testkit.Connect(t, testkit.Pith(t, home, "mockserver"))
-	lacks(t, invoke(plain, "rows", `{"n":900}`).Text(), "pith_retrieve")
+	testkit.Lacks(t, invoke(plain, "rows", `{"n":900}`).Text(), "pith_retrieve")
 	plain.Close()
 	if left, _ := os.ReadDir(filepath.Join(home, ".pith")); len(left) != 1 || left[0].Name() != "log" {
 		t.Errorf("the plain wrapper wrote %v", left)
@@ -250,8 +232,8 @@ func TestFiltersHoldOnEveryRoute(t *testing.T) {
 	h := wrap(t, "--include-tools", "s*, delete_item", "mockserver", "-journal", journal, "--exclude-tools=delete_*,spawn")
 	tools, _ := list(t, h)
 	catalog := string(h.Request("resources/read", `{"uri":"compressor://uncompressed-tools"}`).Result)
-	contains(t, tools[0].Description+catalog, "3 tools", "<tool>say(", `\"name\":\"sleep\"`)
-	lacks(t, tools[0].Description+catalog, "delete_item", "spawn", "echo")
+	testkit.Contains(t, tools[0].Description+catalog, "3 tools", "<tool>say(", `\"name\":\"sleep\"`)
+	testkit.Lacks(t, tools[0].Description+catalog, "delete_item", "spawn", "echo")
 	const item = `{"id":"1"}`
 	for _, response := range []testkit.Message{
 		invoke(h, "delete_item", item), h.Call("delete_item", item), h.Call("mockserver_delete_item", item), invoke(h, "mockserver/delete_item", item), invoke(h, "echo", "{}"),
@@ -259,9 +241,9 @@ func TestFiltersHoldOnEveryRoute(t *testing.T) {
 	} {
 		fails(t, response, "There is no tool")
 	}
-	contains(t, h.Request("tools/call", `{"name":"delete_item","name":"say","arguments":{"text":"safe"}}`).Text(), "safe")
+	testkit.Contains(t, h.Request("tools/call", `{"name":"delete_item","name":"say","arguments":{"text":"safe"}}`).Text(), "safe")
 	received, _ := os.ReadFile(journal)
-	lacks(t, string(received), "delete_item")
+	testkit.Lacks(t, string(received), "delete_item")
 }
 
 func TestExclusionPatterns(t *testing.T) {
@@ -269,9 +251,9 @@ func TestExclusionPatterns(t *testing.T) {
 	h := wrap(t, "mockserver", "--exclude-tools", "delete_?tem,[r-s]et_*,remove_*")
 	fails(t, invoke(h, "delete_item", `{"id":"1"}`), "There is no tool")
 	fails(t, invoke(h, "set_value", "{}"), "There is no tool")
-	contains(t, invoke(h, "get_value", "{}").Text(), "value=")
+	testkit.Contains(t, invoke(h, "get_value", "{}").Text(), "value=")
 	testkit.Eventually(t, "the warning", func() bool { return strings.Contains(h.Stderr.String(), `"remove_*" fits none`) })
-	lacks(t, h.Stderr.String(), "delete_", "et_*")
+	testkit.Lacks(t, h.Stderr.String(), "delete_", "et_*")
 }
 
 func TestEnvironmentAndFolder(t *testing.T) {
@@ -280,9 +262,9 @@ func TestEnvironmentAndFolder(t *testing.T) {
 	cmd := testkit.Pith(t, t.TempDir(), "-e", "GIVEN=a=${OUTER} ${UNSET_ONE}", "--cwd", folder, "--", "mockserver", "--", "${OUTER}", "-c", "")
 	cmd.Env = append(cmd.Env, "OUTER=out")
 	h := testkit.Connect(t, cmd)
-	contains(t, invoke(h, "whoami", textInput("GIVEN")).Text(), filepath.Base(folder), "value=a=out ${UNSET_ONE} ", `["${OUTER}" "-c" ""]`)
-	contains(t, invoke(h, "whoami", textInput("OUTER")).Text(), "value=out ")
-	contains(t, h.Stderr.String(), "UNSET_ONE, which is not set")
+	testkit.Contains(t, invoke(h, "whoami", textInput("GIVEN")).Text(), filepath.Base(folder), "value=a=out ${UNSET_ONE} ", `["${OUTER}" "-c" ""]`)
+	testkit.Contains(t, invoke(h, "whoami", textInput("OUTER")).Text(), "value=out ")
+	testkit.Contains(t, h.Stderr.String(), "UNSET_ONE, which is not set")
 }
 
 func TestConfigs(t *testing.T) {
@@ -297,13 +279,13 @@ func TestConfigs(t *testing.T) {
 	if names != "a_get_tool_schema a_invoke_tool b_get_tool_schema b_invoke_tool c_get_tool_schema c_invoke_tool" {
 		t.Fatalf("several: %s", names)
 	}
-	contains(t, tools[4].Description, "no key")
+	testkit.Contains(t, tools[4].Description, "no key")
 	h.Call("a_invoke_tool", `{"tool_name":"set_value","text":"mine"}`)
-	contains(t, h.Call("a_get_value", "{}").Text()+h.Call("b_invoke_tool", `{"tool_name":"get_value"}`).Text()+".", "value=minevalue=.")
+	testkit.Contains(t, h.Call("a_get_value", "{}").Text()+h.Call("b_invoke_tool", `{"tool_name":"get_value"}`).Text()+".", "value=minevalue=.")
 	fails(t, h.Call("get_value", "{}"), "ambiguous", "a/get_value", "b/get_value")
 	fails(t, h.Call("c_invoke_tool", `{"tool_name":"echo"}`), "no key")
-	contains(t, string(h.Request("resources/list", "{}").Result), "compressor://b/uncompressed-tools", "mock://A/own", "mock://B/own")
-	contains(t, string(h.Request("prompts/get", `{"name":"b_greet"}`).Result), "B greet")
+	testkit.Contains(t, string(h.Request("resources/list", "{}").Result), "compressor://b/uncompressed-tools", "mock://A/own", "mock://B/own")
+	testkit.Contains(t, string(h.Request("prompts/get", `{"name":"b_greet"}`).Result), "B greet")
 }
 
 func TestLinkNamedMCPCompressor(t *testing.T) {
@@ -359,7 +341,7 @@ func TestEveryRealCatalogIsListedWhole(t *testing.T) {
 		h := wrap(t, "mockserver", "-catalog", file)
 		tools, _ := list(t, h)
 		for _, tool := range catalog.Tools {
-			contains(t, tools[0].Description, "\n<tool>"+tool.Name+"(")
+			testkit.Contains(t, tools[0].Description, "\n<tool>"+tool.Name+"(")
 		}
 		h.Close()
 	}
