@@ -209,6 +209,7 @@ func placeOf(n *node, fields []node) (c cell, counted, ok bool) {
 
 // nestedCells reads rows that each hold a list of cells, as in Google's grid data.
 func nestedCells(n, parent *node) (cells []cell) {
+	// A row without cells holds at most the three spellings of its number. This spares a wide record the copy below.
 	if first := &n.Kids[0]; len(first.Kids) > 3 && first.Member("values", 0) == nil && first.Member("cells", 0) == nil {
 		return nil
 	}
